@@ -1,0 +1,1 @@
+"""Explains an LLM bill from logs: where the money went and why the prompt cache missed."""

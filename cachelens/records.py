@@ -1,0 +1,90 @@
+"""What every source yields. Nothing here holds prompt or reply text."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+from xxhash import xxh3_64_intdigest
+
+MAX_TOKENS = 100_000_000  # per call: far above any context window
+TokenCount = Annotated[int, Meta(ge=0, le=MAX_TOKENS)]
+Dollars = Annotated[float, Meta(ge=0, le=1e9)]
+
+Confidence = Literal["proven", "reported", "likely", "unknown"]
+
+
+def digest(*parts: object) -> int:
+    """A 64-bit identity that is the same on every machine and in every release."""
+    return xxh3_64_intdigest("\x1f".join(map(str, parts)).encode("utf-8", "replace"))
+
+
+class Finding(Struct, frozen=True, omit_defaults=True, gc=False):
+    """A cause that would explain a miss. Beside a hit it means nothing."""
+
+    cause: str
+    confidence: Confidence
+    evidence: str
+    root: str | None = None  # shared by all misses that one bug explains
+
+
+class Call(Struct, kw_only=True, omit_defaults=True, gc=False):
+    """One sighting of a billed call in one file. None means that the log does not say."""
+
+    key: int  # equal for all sightings of the call
+    line: int = 0
+    source: str
+    # Who wrote the log. Only sightings from different vantages may be one call under two keys.
+    vantage: Literal["client", "gateway", "app", "echo"]
+    # A pass is a further billed part of one request; a summary is several calls logged as a sum.
+    kind: Literal["call", "pass", "keepalive", "compaction", "summary"]
+    is_copy: bool = False  # history that a fork took over from its parent
+    request_id: str | None = None
+
+    session_id: str | None = None
+    agent_id: str | None = None  # subagents only
+    thread: str | None = None  # None leaves the search for a predecessor to the diagnosis
+    previous_key: int | None = None
+    continues_thread: str | None = None  # the predecessor is that thread's latest call
+
+    started_at: float | None = None  # seconds since the epoch
+    answered_at: float | None = None
+    is_local_time: bool = False  # the log gave no zone: the reader's clock time, stored as if UTC
+
+    model: str | None = None
+    provider: str | None = None
+    deployment: str | None = None
+    speed: str | None = None
+    service_tier: str | None = None
+    region: str | None = None
+    refusal: str | None = None  # the category of a refusal before any output
+
+    input_tokens: int  # uncached
+    cache_read_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    long_write_tokens: int | None = None  # the part of the write on the longer, dearer tier
+    output_tokens: int | None = None
+    web_searches: int | None = None
+    logged_cost_usd: float | None = None
+    estimated_tokens: int | None = None  # the application's own guess at the prompt
+    base_tokens: int | None = None  # its guess at the system prompt
+
+    caching: bool | None = None
+    ttl_seconds: int | None = None  # the tier that was asked for, or last written
+    settings: dict[str, str] | None = None  # parameters whose change invalidates the cache
+    findings: list[Finding] | None = None
+    turns: int | None = None  # exchanges in the history
+    starts_turn: bool | None = None  # follows a person's message, not a tool result
+    added_positions: int | None = None  # content blocks since the predecessor
+    added_chars: dict[str, int] | None = None  # since the predecessor, by tool; "" is the person
+
+    project: str | None = None
+    branch: str | None = None
+    client_version: str | None = None
+    policy: str | None = None
+    user: str | None = None
+    team: str | None = None
+    api_key: str | None = None  # an alias or hash, never the secret
+    labels: dict[str, str] | None = None
+
+    @property
+    def prompt_tokens(self) -> int:
+        return self.input_tokens + (self.cache_read_tokens or 0) + (self.cache_write_tokens or 0)

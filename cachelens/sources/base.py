@@ -1,0 +1,111 @@
+"""What a log format provides.
+
+Reading has two steps, so that one huge file can use every core. `Format.decode` turns one record
+into an event and knows nothing of its neighbours. `Reader.add` takes the events in file order.
+"""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any, ClassVar
+
+import msgspec
+
+from cachelens.records import Call
+
+Fields = Mapping[str, msgspec.Raw]
+
+_FIRST_SECOND = 946_684_800  # the year 2000
+_LAST_SECOND = 4_102_444_800  # the year 2100
+
+
+class BadRecord(Exception):
+    """One record cannot be used. The message never quotes prompt text."""
+
+
+class NeedsFullRead(Exception):
+    """A resumed read met a reference to a line that its checkpoint does not cover."""
+
+
+class Unbilled:
+    """The event for a call that the provider did not charge for."""
+
+
+class Reader:
+    """Turns the events of one file into calls. This default suits events that are calls."""
+
+    def __init__(self, checkpoint: bytes | None = None) -> None:
+        self.calls: list[Call] = []
+        self.repeats = 0  # records that restate a call
+        self.unbilled = 0
+
+    def add(self, event: Any, line: int) -> None:
+        if isinstance(event, Unbilled):
+            self.unbilled += 1
+        else:
+            event.line = line
+            self.calls.append(event)
+
+    def take_settled(self) -> list[Call]:
+        """Hand over the calls that no later record can change."""
+        calls, self.calls = self.calls, []
+        return calls
+
+    def take_rest(self) -> list[Call]:
+        return self.take_settled()
+
+    def checkpoint(self) -> tuple[bytes, list[int]]:
+        """State to resume from, and the lines of the calls that a resumed read yields again."""
+        return b"", []
+
+
+class Format:
+    """A log format. A claim is made on content alone, never on a file's name."""
+
+    name: str
+    version: int = 1  # raise it when the result changes: files still on disk are read again
+    reader_class: ClassVar[type[Reader]] = Reader
+
+    def claims(self, fields: Fields) -> bool:
+        """Whether a JSON object with these top-level fields is a record of this format."""
+        return False
+
+    def claims_text(self, text: bytes) -> bool:
+        """Whether these whole lines, among other output, hold a record of this format."""
+        return False
+
+    def text_markers(self) -> list[bytes]:
+        """For text logs: a line without any of these is other output."""
+        return []
+
+    def decode(self, record: bytes) -> Any:
+        """An event, a list of events, or None for a record of no interest."""
+        raise NotImplementedError
+
+    def reader(self, checkpoint: bytes | None) -> Reader:
+        return self.reader_class(checkpoint)
+
+
+def text_field(fields: Fields, name: str) -> str:
+    """A short string field, undecoded, for telling formats apart."""
+    return bytes(memoryview(fields.get(name, b""))[:64]).decode("ascii", "replace").strip('"')
+
+
+def epoch_seconds(moment: str | float | None) -> float | None:
+    """From ISO 8601 (UTC if it has no zone), or epoch seconds down to nanoseconds."""
+    if not moment:
+        return None
+    if isinstance(moment, str):
+        try:
+            parsed = datetime.fromisoformat(moment)
+        except ValueError:
+            return None
+        seconds = (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
+        return seconds if _FIRST_SECOND <= seconds < _LAST_SECOND else None
+    for per_second in (1, 10**3, 10**6, 10**9):
+        if _FIRST_SECOND * per_second <= moment < _LAST_SECOND * per_second:
+            return moment / per_second
+    return None
+
+
+def project_name(folder: str | None) -> str | None:
+    return folder.replace("\\", "/").rstrip("/").rpartition("/")[2] or None if folder else None

@@ -1,0 +1,66 @@
+"""A format described in TOML. docs/own-formats.md is the reference."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+from cachelens.errors import CachelensError
+from cachelens.tomlfile import load_toml
+
+Name = Annotated[str, Meta(min_length=1)]
+
+
+class TextGrammar(Struct, forbid_unknown_fields=True):
+    usage: Name
+    before: Name | None = None
+    tag: Annotated[str, Meta(min_length=2, max_length=2)] | None = None
+    separators: Name = "="
+
+
+class FieldNames(Struct, forbid_unknown_fields=True):
+    """For each of our fields, its name in the log. In JSON, a dotted path."""
+
+    input_tokens: Name | None = None
+    prompt_tokens: Name | None = None
+    cache_read_tokens: Name | None = None
+    cache_write_tokens: Name | None = None
+    cache_write_1h_tokens: Name | None = None
+    output_tokens: Name | None = None
+    cost_usd: Name | None = None
+    request_id: Name | None = None
+    timestamp: Name | None = None
+    model: Name | None = None
+    provider: Name | None = None
+    deployment: Name | None = None
+    session: Name | None = None
+    policy: Name | None = None
+    caching: Name | None = None
+    turns: Name | None = None
+    project: Name | None = None
+    user: Name | None = None
+    team: Name | None = None
+    system_estimate: Name | None = None
+    other_estimates: list[Name] = field(default_factory=list)
+    ignore: list[Name] = field(default_factory=list)
+
+
+class Definition(Struct, forbid_unknown_fields=True):
+    name: Name
+    type: Literal["text", "json"]
+    fields: FieldNames
+    text: TextGrammar | None = None
+    where: dict[str, str | int | bool] = field(default_factory=dict)
+    date_order: Literal["day-first", "month-first"] | None = None
+
+
+def read_definition(path: Path) -> Definition:
+    definition = load_toml(path, Definition)
+    if (definition.type == "text") != (definition.text is not None):
+        raise CachelensError(f'{path}: the table `text` goes with `type = "text"`, and only then')
+    if not (definition.fields.input_tokens or definition.fields.prompt_tokens):
+        raise CachelensError(
+            f"{path}: needs `fields.input_tokens` (uncached input) "
+            "or `fields.prompt_tokens` (input with cached tokens)"
+        )
+    return definition

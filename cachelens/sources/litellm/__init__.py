@@ -1,0 +1,1 @@
+"""The forms in which a LiteLLM gateway logs its calls."""

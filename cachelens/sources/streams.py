@@ -1,0 +1,94 @@
+"""Opens a log, plain or gzipped, and cuts it into blocks of whole lines."""
+
+import gzip
+import io
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+BLOCK_BYTES = 1 << 20
+MAX_RECORD_BYTES = 128 << 20
+TOO_LARGE = f"larger than the limit of {MAX_RECORD_BYTES >> 20} MB for one record"
+
+# Repetitive logs shrink up to a few hundred times; deflate's ceiling is near 1,030.
+MAX_GZIP_RATIO = 600
+GZIP_ALLOWANCE_BYTES = 256 << 20
+
+Stream = io.BufferedReader
+
+
+class RefusedFile(Exception):
+    """The whole file is left out."""
+
+
+class Gunzipped(io.RawIOBase):
+    """Ends quietly where the archive is damaged, so that everything before it is still read."""
+
+    def __init__(self, packed: Stream) -> None:
+        self.damage: str | None = None
+        self._packed = packed
+        self._unpacked = gzip.GzipFile(fileobj=packed)
+        self._size_bytes = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
+        if self.damage:
+            return 0
+        try:
+            data = self._unpacked.read1(len(buffer))
+        except (EOFError, zlib.error, gzip.BadGzipFile):
+            self.damage = "the gzip archive is cut off or damaged from here on"
+            return 0
+        self._size_bytes += len(data)
+        if self._size_bytes > max(GZIP_ALLOWANCE_BYTES, MAX_GZIP_RATIO * self._packed.tell()):
+            raise RefusedFile(f"unpacks to over {MAX_GZIP_RATIO} times its size; unpack it first")
+        buffer[: len(data)] = data
+        return len(data)
+
+
+@contextmanager
+def open_log(path: Path) -> Iterator[Stream]:
+    with path.open("rb") as file:
+        stream = io.BufferedReader(Gunzipped(file)) if file.peek(2)[:2] == b"\x1f\x8b" else file
+        if stream.peek(3)[:3] == b"\xef\xbb\xbf":
+            stream.read(3)
+        yield stream  # type: ignore[misc]
+
+
+def archive_damage(stream: Stream) -> str | None:
+    return stream.raw.damage if isinstance(stream.raw, Gunzipped) else None
+
+
+class Block(NamedTuple):
+    """Whole records. Line numbers count from the block's start."""
+
+    data: bytes
+    size_bytes: int  # of the log that it covers
+    is_final: bool = False  # a last line with no newline: perhaps still being written
+    refusal: str | None = None  # in place of one record
+
+
+def line_blocks(stream: Stream) -> Iterator[Block]:
+    while data := stream.read(BLOCK_BYTES):
+        if data.endswith(b"\n"):
+            yield Block(data, len(data))
+            continue
+        rest = stream.readline(MAX_RECORD_BYTES)
+        start = data.rfind(b"\n") + 1
+        is_too_long = len(data) - start + len(rest) > MAX_RECORD_BYTES
+        if rest.endswith(b"\n") and not is_too_long:
+            yield Block(data + rest, len(data) + len(rest))
+            continue
+        if start:
+            yield Block(data[:start], start)
+        size_bytes = len(data) - start + len(rest)
+        if not is_too_long:
+            yield Block(data[start:] + rest, size_bytes, is_final=True)
+            return
+        while not rest.endswith(b"\n") and (rest := stream.readline(BLOCK_BYTES)):
+            size_bytes += len(rest)
+        yield Block(b"", size_bytes, is_final=not rest, refusal=TOO_LARGE)

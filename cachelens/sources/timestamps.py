@@ -1,0 +1,60 @@
+"""Finds a timestamp in text, in the spellings that loggers and spreadsheets use."""
+
+import re
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from cachelens.sources.base import BadRecord, epoch_seconds
+
+_CLOCK = (
+    r"(?P<clock>\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AP]M)?)"
+    r"(?P<zone> ?(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)(?![\w:]))?"
+)
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
+_DATE = (
+    r"(?P<iso>\d{4}[-/.]\d\d?[-/.]\d\d?)"
+    r"|(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)[-/.](?:\d{4}|\d\d)"
+    rf"|\d\d?[-/ ]{_MONTH}[-/ ](?:\d{{4}}|\d\d)|{_MONTH} +\d\d?,? \d{{4}}"
+)
+_DATED = re.compile(rf"(?<!\d)(?P<date>{_DATE})(?:(?:[T_:]|,? +){_CLOCK})?", re.IGNORECASE)
+_EPOCH = re.compile(r"(?<![\w.])1\d{9}(?:\d{3}){0,3}(?:\.\d+)?(?![\w.])")
+
+
+class Moment(NamedTuple):
+    seconds: float  # since the epoch; without a zone, as if in UTC
+    has_zone: bool
+
+
+def find_moment(text: str, date_order: str | None = None, needs_clock: bool = True) -> Moment | None:
+    """`date_order`, day-first or month-first, settles whether 01/02 is in January or February."""
+    for match in _DATED.finditer(text):
+        if match["clock"] or not needs_clock:
+            try:
+                parsed = _parse(match, date_order)
+            except (ValueError, OverflowError):
+                raise BadRecord(f"`{match[0]}` is not a valid time") from None
+            seconds = epoch_seconds(parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp())
+            return Moment(seconds, parsed.tzinfo is not None) if seconds else None
+    if (epoch := _EPOCH.search(text)) and (seconds := epoch_seconds(float(epoch[0]))):
+        return Moment(seconds, has_zone=True)
+    return None
+
+
+def _parse(match: re.Match[str], date_order: str | None) -> datetime:
+    try:
+        return datetime.fromisoformat(match[0])
+    except ValueError:
+        pass
+    from dateutil import parser
+
+    day_first = match["mark"] == "."
+    if match["first"] and date_order:
+        day_first = date_order == "day-first"
+    elif match["first"] and not day_first:
+        first, second = int(match["first"]), int(match["second"])
+        if first != second and max(first, second) <= 12:
+            raise BadRecord(
+                f"the date `{match['date']}` could be day-first or month-first; write it year-first"
+            )
+    clock = (match["clock"] or "").replace(",", ".")
+    return parser.parse(f"{match['date']} {clock}{match['zone'] or ''}", dayfirst=day_first)

@@ -1,0 +1,70 @@
+"""Numbers and log text as people read them. Rounding happens only here."""
+
+import re
+
+# Control characters drive terminals and abort the chart renderer; the rest reorder text or are
+# not allowed in XML.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def printable(text: object) -> str:
+    return _UNPRINTABLE.sub("\ufffd", str(text))
+
+
+def usd(amount: float | None) -> str:
+    """Cents from ten cents up; below that, four places, since single calls cost that little."""
+    if amount is None:
+        return "unpriced"
+    size = abs(amount)
+    if size < 1e-9:
+        return "$0.00"
+    if size < 0.00005:
+        return "<$0.0001"
+    return ("−" if amount < 0 else "") + (f"${size:,.2f}" if size >= 0.1 else f"${size:.4f}")
+
+
+def signed_usd(amount: float) -> str:
+    return ("+" if amount >= 0.00005 else "") + usd(amount)
+
+
+def count(number: float | None) -> str:
+    return "–" if number is None else f"{number:,.0f}"
+
+
+def tokens(number: float | None) -> str:
+    if number is None:
+        return "–"
+    for size, suffix in ((1e9, "B"), (1e6, "M")):
+        if abs(number) >= size:
+            return f"{number / size:.1f}{suffix}"
+    return f"{number / 1e3:.0f}k" if abs(number) >= 1e5 else count(number)
+
+
+def percent(share: float | None) -> str:
+    if share is None:
+        return "–"
+    return f"{share:.1%}" if 0 < abs(share) < 0.1 or 0.9 < share < 1 else f"{share:,.0%}"
+
+
+def plural(number: int, noun: str) -> str:
+    ending = "" if number == 1 else "es" if noun.endswith(("s", "ch")) else "s"
+    return f"{number:,} {noun}{ending}"
+
+
+def duration(seconds: float | None) -> str:
+    """The two largest units: '12 min 40 s'."""
+    if seconds is None:
+        return "–"
+    whole = round(seconds)
+    steps = ((86400, "d", 3600, "h"), (3600, "h", 60, "min"), (60, "min", 1, "s"))
+    for size, unit, next_size, next_unit in steps:
+        if whole >= size:
+            rest = whole % size // next_size
+            return f"{whole // size} {unit}" + (f" {rest} {next_unit}" if rest else "")
+    return f"{whole} s"
+
+
+def share(part: float | None, whole: float | None) -> float | None:
+    return part / whole if part is not None and whole else None
