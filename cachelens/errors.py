@@ -1,5 +1,9 @@
-"""The one exception that users see."""
+"""The exceptions that users see."""
 
 
 class CachelensError(Exception):
     """A problem that the user can fix. The message is one line and says what was expected."""
+
+
+class UsageError(CachelensError):
+    """An argument makes no sense, whatever the logs hold."""

@@ -7,7 +7,8 @@ from xxhash import xxh3_64_intdigest
 
 MAX_TOKENS = 100_000_000  # per call: far above any context window
 TokenCount = Annotated[int, Meta(ge=0, le=MAX_TOKENS)]
-Dollars = Annotated[float, Meta(ge=0, le=1e9)]
+MAX_DOLLARS = 1e6  # per call
+Dollars = Annotated[float, Meta(ge=0, le=MAX_DOLLARS)]
 
 Confidence = Literal["proven", "reported", "likely", "unknown"]
 
@@ -30,6 +31,7 @@ class Call(Struct, kw_only=True, omit_defaults=True, gc=False):
     """One sighting of a billed call in one file. None means that the log does not say."""
 
     key: int  # equal for all sightings of the call
+    file_id: int = 0
     line: int = 0
     source: str
     # Who wrote the log. Only sightings from different vantages may be one call under two keys.

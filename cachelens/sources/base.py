@@ -38,7 +38,7 @@ class Reader:
         self.repeats = 0  # records that restate a call
         self.unbilled = 0
 
-    def add(self, event: Any, line: int) -> None:
+    def add(self, event: Any, line: int, /) -> None:
         if isinstance(event, Unbilled):
             self.unbilled += 1
         else:

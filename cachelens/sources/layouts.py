@@ -96,7 +96,7 @@ class JsonLines(Layout):
         if not record.strip() or decoded.take(log_format, line, record):
             return
         records_before = decoded.records
-        for found in ObjectScanner(io.BufferedReader(io.BytesIO(record))):  # type: ignore[arg-type]
+        for found in ObjectScanner(io.BufferedReader(io.BytesIO(record))):
             if found.fault:
                 decoded.reject(line, found.fault)
             elif claims(log_format, found) and not decoded.take(log_format, line, found.data):

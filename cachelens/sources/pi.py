@@ -137,15 +137,17 @@ class SessionReader(Reader):
                 return replace(context, provider=entry.provider, model=entry.model_id)
             case "context_edit":
                 return _noting(context, _CONTEXT_EDITED)
-        if entry.usage and (call := self._bill(entry, entry.usage, line, context)):
-            if entry.kind == "cache_warm":
-                call.kind = "keepalive"
-                call.previous_key = context.previous_key
-                self._state.last_key = call.key
-                context = replace(context, previous_key=call.key)
+        call = entry.usage and self._bill(entry, entry.usage, line, context)
+        if call and entry.kind == "cache_warm":
+            call.kind = "keepalive"
+            call.previous_key = context.previous_key
+            self._state.last_key = call.key
+            context = replace(context, previous_key=call.key)
         return _noting(context, _COMPACTED) if entry.type == "compaction" else context
 
-    def _after_message(self, entry: Entry, message: Message, line: int, context: Context) -> Context:
+    def _after_message(
+        self, entry: Entry, message: Message, line: int, context: Context
+    ) -> Context:
         call = message.usage and self._bill(entry, message.usage, line, context)
         if message.role != "assistant":
             name = message.tool_name or ("bash" if message.role == "bashExecution" else "")

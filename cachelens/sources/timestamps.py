@@ -25,7 +25,9 @@ class Moment(NamedTuple):
     has_zone: bool
 
 
-def find_moment(text: str, date_order: str | None = None, needs_clock: bool = True) -> Moment | None:
+def find_moment(
+    text: str, date_order: str | None = None, needs_clock: bool = True
+) -> Moment | None:
     """`date_order`, day-first or month-first, settles whether 01/02 is in January or February."""
     for match in _DATED.finditer(text):
         if match["clock"] or not needs_clock:

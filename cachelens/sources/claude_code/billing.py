@@ -16,7 +16,7 @@ def provider_of(message_id: str) -> str | None:
 
 
 def bill(call: Call, message: Message, usage: Usage) -> tuple[list[Call], int]:
-    """Put the usage on `call`. Returns its further passes, and the key that the thread goes on from.
+    """Put the usage on `call`. Returns its further passes, and the key of the last.
 
     With `iterations`, the top level sums some passes and omits others, so each is a row of its
     own: the miss is judged on the first pass over the conversation, and the next on the last.
@@ -24,7 +24,9 @@ def bill(call: Call, message: Message, usage: Usage) -> tuple[list[Call], int]:
     call.speed = usage.speed if usage.speed != "standard" else None
     call.service_tier = usage.service_tier if usage.service_tier != "standard" else None
     call.region = "us" if usage.inference_geo == "us" else None
-    call.web_searches = usage.server_tool_use and usage.server_tool_use.web_search_requests or None
+    call.web_searches = (
+        usage.server_tool_use and usage.server_tool_use.web_search_requests
+    ) or None
     iterations = usage.iterations or ()
     if len(iterations) < 2:
         _set_counts(call, usage)

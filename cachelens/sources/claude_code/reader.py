@@ -20,7 +20,7 @@ class TranscriptReader(Reader):
         super().__init__()
         self._tree = msgspec.msgpack.decode(checkpoint, type=Tree) if checkpoint else Tree()
 
-    def add(self, line: Line, number: int) -> None:
+    def add(self, line: Line, number: int, /) -> None:
         tree = self._tree
         if line.uuid is None and line.type != "assistant":
             if line.type == "cost-state" and "" in tree.tips:  # written when the client exits
@@ -35,6 +35,9 @@ class TranscriptReader(Reader):
             node = self._add_user(line, node, thread)
         elif kind == "system":
             node = _noting(node, signals.from_system_line(line))
+            if line.subtype == "bridge_status" and node.response:
+                # It often lies beside the path that the next request takes.
+                tree.responses[node.response].later_findings.append(signals.REMOTE_CONTROL)
             if line.subtype == "api_error":  # the request that was billed is the retry
                 node = replace(node, sent_at=line.timestamp)
         elif detail := line.data or line.attachment:
@@ -84,10 +87,9 @@ class TranscriptReader(Reader):
     def _add_user(self, line: Line, node: Node, thread: str) -> Node:
         content = line.message.content if line.message else None
         thinking = node.thinking
-        if line.thinking_metadata is not None:
-            chosen = line.thinking_metadata
-            level = chosen.get("level", chosen.get("maxThinkingTokens"))
-            thinking = "off" if chosen.get("disabled") else str(level)
+        is_prompt = isinstance(content, str) or (content and content[0].type != "tool_result")
+        if line.thinking_metadata or (is_prompt and not node.prompt_chars):
+            thinking = signals.thinking_level(line)
         node = Node(
             node.response, node.run, thinking, line.timestamp, node.prompt_chars, node.findings
         )
@@ -114,7 +116,7 @@ class TranscriptReader(Reader):
             # Only a thread's first load changes its tool list.
             elif b'"tool_reference"' in head and thread not in self._tree.threads_with_loaded_tools:
                 self._tree.threads_with_loaded_tools.add(thread)
-                response.loaded_first_tool = True
+                response.later_findings.append(signals.TOOL_LOADED)
         name = response.tool_names.get(tool_use_id or "", "unknown tool")
         response.result_chars[name] = response.result_chars.get(name, 0) + chars
 
@@ -180,7 +182,9 @@ class TranscriptReader(Reader):
     ) -> Response:
         tree = self._tree
         request_id = message.id or line.request_id or ""
-        is_unique = line.request_id and "_" in request_id and request_id not in tree.keys_by_message_id
+        is_unique = (
+            line.request_id and "_" in request_id and request_id not in tree.keys_by_message_id
+        )
         # Copies of a line keep its uuid, so that identifies a response whose id cannot be trusted.
         key = (
             digest(request_id)
@@ -190,11 +194,7 @@ class TranscriptReader(Reader):
         session_id = line.request_session_id or line.session_id or line.stream_session_id
         agent_id = line.agent_id or line.stream_agent_id or node.run
         answered_at = epoch_seconds(line.timestamp)
-        settings = {}
-        if node.thinking:
-            settings["thinking"] = node.thinking
-        if line.effort and not line.per_turn_effort:  # effort sent per message keeps the cache
-            settings["effort"] = str(line.effort)
+        has_effort = line.effort and not line.per_turn_effort  # sent per message, it is harmless
         requested = line.prompt_cache_requested
         call = Call(
             key=key,
@@ -214,7 +214,7 @@ class TranscriptReader(Reader):
             input_tokens=0,
             caching=requested != "off" if requested else None,
             ttl_seconds=_REQUESTED_TTL_SECONDS.get(requested) if requested else None,
-            settings=settings or None,
+            settings={"effort": str(line.effort)} if has_effort else None,
             findings=list(node.findings) or None,
             starts_turn=node.prompt_chars > 0,
             project=project_name(line.cwd),
@@ -236,15 +236,20 @@ def _link(call: Call, previous: Response, node: Node) -> None:
     call.previous_key = previous.last_key
     call.continues_thread = None
     call.ttl_seconds = call.ttl_seconds or previous.call.ttl_seconds
-    call.added_positions = previous.positions + bool(previous.result_chars) + bool(node.prompt_chars)
+    call.added_positions = (
+        previous.positions + bool(previous.result_chars) + bool(node.prompt_chars)
+    )
     added = previous.result_chars.copy()
     if node.prompt_chars:
         added[""] = node.prompt_chars
     call.added_chars = added or None
-    if previous.loaded_first_tool:
-        call.findings = [*(call.findings or ()), signals.TOOL_LOADED]
+    findings = [*node.findings, *previous.later_findings]
+    thinking = previous.node.thinking
+    if thinking != node.thinking and previous.call.client_version == call.client_version:
+        findings.append(signals.thinking_changed(thinking, node.thinking))
     if previous.is_continued:
-        call.findings = [*(call.findings or ()), signals.REWOUND]
+        findings.append(signals.REWOUND)
+    call.findings = findings or None
     previous.is_continued = True
 
 

@@ -13,8 +13,8 @@ REWOUND = Finding("branch", "likely", "the conversation was rewound to an earlie
 SUMMARIZED = Finding("compaction", "proven", "the history was replaced by a summary")
 TOOL_LOADED = Finding("tools_changed", "likely", "ToolSearch loaded its first deferred tool")
 _CLEARED = Finding("compaction", "proven", "old content was cleared from the history")
-_REMOTE_CONTROL = Finding("tools_changed", "likely", "remote control was switched on or off")
-_COMMANDS = {"<command-name>/exit<": RESUMED, "<command-name>/remote-control<": _REMOTE_CONTROL}
+REMOTE_CONTROL = Finding("tools_changed", "likely", "remote control was switched on or off")
+_COMMANDS = {"<command-name>/exit<": RESUMED, "<command-name>/remote-control<": REMOTE_CONTROL}
 _VERDICTS = {
     "tools_changed": ("tools_changed", "the tool definitions"),
     "system_changed": ("system_changed", "the system prompt"),
@@ -39,8 +39,6 @@ def from_system_line(line: Line) -> Finding | None:
             return Finding("compaction", "proven", f"the history was compacted{at_size}")
         case "microcompact_boundary":
             return _CLEARED
-        case "bridge_status":
-            return _REMOTE_CONTROL
         case "local_command":
             return from_command(bytes(line.content).decode("utf-8", "replace"))
     return None
@@ -58,3 +56,16 @@ def from_response(message: Message) -> list[Finding]:
     if message.usage and message.usage.cache_deleted_input_tokens:
         findings.append(_CLEARED)
     return findings
+
+
+def thinking_level(prompt: Line) -> str | None:
+    """Clients up to 2.1.42 log it on each prompt. A slash command has none, and misses follow."""
+    chosen = prompt.thinking_metadata
+    if not chosen or chosen.get("disabled"):
+        return None
+    return str(chosen.get("level", chosen.get("maxThinkingTokens")))
+
+
+def thinking_changed(before: str | None, after: str | None) -> Finding:
+    evidence = f"thinking changed from {before or 'not set'} to {after or 'not set'}"
+    return Finding("params_changed", "likely", evidence, "thinking changes mid-conversation")

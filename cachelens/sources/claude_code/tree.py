@@ -22,7 +22,7 @@ class Node(Struct, gc=False, array_like=True):
 
 
 class Response(Struct, gc=False, array_like=True):
-    """A response, with what its tool calls brought back. Parallel results lie on different paths."""
+    """A response, with what followed it on any path: parallel tool results fork the tree."""
 
     call: Call
     node: Node
@@ -35,7 +35,7 @@ class Response(Struct, gc=False, array_like=True):
     result_chars: dict[str, int] = field(default_factory=dict)
     positions: int = 0
     last_block_type: str = ""
-    loaded_first_tool: bool = False
+    later_findings: list[Finding] = field(default_factory=list)
     is_continued: bool = False
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct, field
 
-from cachelens.records import MAX_TOKENS, Call, Finding, digest
+from cachelens.records import MAX_DOLLARS, MAX_TOKENS, Call, Finding, digest
 from cachelens.sources.base import BadRecord, Reader
 from cachelens.sources.defined.definition import Definition
 from cachelens.sources.timestamps import Moment
@@ -128,7 +128,9 @@ class AppLogReader(Reader):
             long_write_tokens=long_write and min(long_write, written or 0),
             output_tokens=_count(values, names.output_tokens),
             logged_cost_usd=_dollars(values, names.cost_usd),
-            estimated_tokens=sum(filter(None, (system_estimate, *estimates))) if is_estimated else None,
+            estimated_tokens=sum(filter(None, (system_estimate, *estimates)))
+            if is_estimated
+            else None,
             base_tokens=system_estimate,
             caching=_SWITCH.get(switch),
             turns=_count(values, names.turns),
@@ -219,6 +221,6 @@ def _dollars(values: dict[str, str], name: str | None) -> float | None:
         amount = float(text.removeprefix("$"))
     except ValueError:
         amount = -1
-    if not 0 <= amount < 1e9:
+    if not 0 <= amount <= MAX_DOLLARS:
         raise BadRecord(f"`{name}` is `{text[:20]}`; expected dollars, such as 0.0125")
     return amount

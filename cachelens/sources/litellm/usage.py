@@ -80,7 +80,7 @@ def gateway_call(
     if not request_id and started_at is None:
         raise BadRecord("has neither an id nor a start time")
     tiers = details.cache_creation_token_details or details.cache_write_tokens_details
-    long_write = tiers and (tiers.ephemeral_1h_input_tokens or tiers.ttl_12h_tokens or 0)
+    long_write = (tiers.ephemeral_1h_input_tokens or tiers.ttl_12h_tokens or 0) if tiers else None
     return Call(
         key=digest(request_id or (started_at, prompt_tokens, output_tokens)),
         source=SOURCE,
@@ -96,7 +96,7 @@ def gateway_call(
         cache_write_tokens=written,
         long_write_tokens=None if long_write is None else min(long_write, written or 0),
         output_tokens=usage.completion_tokens if output_tokens is None else output_tokens,
-        web_searches=usage.server_tool_use and usage.server_tool_use.web_search_requests or None,
+        web_searches=(usage.server_tool_use and usage.server_tool_use.web_search_requests) or None,
     )
 
 

@@ -1,0 +1,1 @@
+"""Figures for reports, worked out from the diagnosed calls."""

@@ -1,0 +1,11 @@
+-- One row per value of the column {column}, costliest first.
+SELECT
+    {column} AS name,
+    count(*) FILTER (is_request) AS requests,
+    usd_sum(cost_usd) AS cost_usd,
+    coalesce(usd_sum(waste_usd), 0) AS waste_usd,
+    sum(read_tokens) / nullif(sum(prompt_tokens), 0) AS hit_rate,
+    count(*) FILTER (is_request AND cost_usd IS NULL) AS unpriced_requests
+FROM selected
+GROUP BY name
+ORDER BY cost_usd DESC, requests DESC, name

@@ -1,0 +1,34 @@
+-- One row: what became of the records in the files on disk.
+WITH on_disk AS (
+    SELECT
+        count(format) AS files,
+        count(skip_reason) AS skipped_files,
+        coalesce(sum(records) FILTER (format NOTNULL), 0) AS records,
+        coalesce(sum(repeats) FILTER (format NOTNULL), 0) AS repeats,
+        coalesce(sum(rejected) FILTER (format NOTNULL), 0) AS rejected,
+        coalesce(sum(unbilled) FILTER (format NOTNULL), 0) AS unbilled
+    FROM scoped_files WHERE is_present
+),
+billed AS (
+    SELECT
+        count(*) FILTER (is_present) AS stored,
+        coalesce(sum(present_sightings), 0) AS sightings,
+        count(*) FILTER (NOT is_present) AS gone_requests,
+        coalesce(usd_sum(if(is_present, NULL, cost_usd)), 0) AS gone_usd,
+        count(DISTINCT file_id) FILTER (NOT is_present) AS gone_files
+    FROM calls WHERE kind != 'pass'
+)
+SELECT
+    files, skipped_files, records,
+    repeats + sightings - stored AS duplicates,
+    rejected, stored, unbilled,
+    records - repeats - sightings - rejected - unbilled AS ignored,
+    gone_files, gone_requests, gone_usd,
+    (
+        SELECT coalesce(json_group_object(format, files), '{}')
+        FROM (
+            SELECT format, count(*) AS files FROM scoped_files
+            WHERE is_present AND format NOTNULL GROUP BY format
+        )
+    ) AS formats
+FROM on_disk, billed

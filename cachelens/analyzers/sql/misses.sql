@@ -1,0 +1,22 @@
+-- One row per miss, costliest first.
+SELECT
+    public_id(miss.request_id, miss.key) AS request_id,
+    public_id(previous.request_id, previous.key) AS previous_request_id,
+    miss.session_id,
+    iso_time(miss.started_at) AS started_at,
+    miss.model,
+    cause,
+    confidence,
+    evidence,
+    rebilled_tokens,
+    rebilled_usd,
+    path AS file,
+    miss.line,
+    rebilled_equivalents,
+    miss.project,
+    rivals
+FROM selected AS miss
+JOIN calls AS previous ON previous.key = miss.previous_key
+JOIN scoped_files ON scoped_files.file_id = miss.file_id
+WHERE cause NOTNULL
+ORDER BY rebilled_usd DESC, rebilled_tokens DESC, miss.key

@@ -1,0 +1,15 @@
+-- One row per session, costliest first.
+SELECT
+    session_id,
+    min(project) AS project,
+    iso_time(min(started_at)) AS started_at,
+    count(*) FILTER (is_request) AS requests,
+    count(cause) AS misses,
+    usd_sum(cost_usd) AS cost_usd,
+    coalesce(usd_sum(waste_usd), 0) AS waste_usd,
+    steady_sum(input_equivalents) AS input_equivalents,
+    steady_sum(if(is_expected, NULL, rebilled_equivalents)) AS waste_equivalents
+FROM selected
+GROUP BY session_id
+ORDER BY cost_usd DESC, input_equivalents DESC, session_id
+LIMIT $limit

@@ -1,0 +1,39 @@
+"""The `cachelens` command. Heavy libraries load only inside the commands that need them."""
+
+import io
+import sys
+from typing import Any
+
+import click
+
+from cachelens.cli import reports
+from cachelens.errors import CachelensError, UsageError
+from cachelens.units import printable
+
+
+class Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")  # under cron the locale may be ASCII
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (CachelensError, OSError) as error:
+            failure = click.ClickException(printable(error))
+            failure.exit_code = 2 if isinstance(error, UsageError) else 1  # type: ignore[misc]
+            raise failure from None
+
+
+@click.group("cachelens", cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="cachelens-cli", prog_name="cachelens")
+def main() -> None:
+    """Explain an LLM bill from logs: where the money went, and why the prompt cache missed.
+
+    \b
+    Example:
+      cachelens analyze logs/
+    """
+
+
+main.add_command(reports.analyze)

@@ -1,0 +1,99 @@
+"""The in-memory DuckDB in which a report is worked out. The ledger is attached to it."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import duckdb
+import msgspec
+
+T = TypeVar("T")
+
+MEMORY_LIMIT = "900MB"  # past this, DuckDB works on disk
+_FETCH_ROWS = 20_000
+_PACKAGE = Path(__file__).parent
+
+
+@cache
+def sql(name: str) -> str:
+    """The text of `<package>/sql/<file>.sql`, named as 'package/file'."""
+    package, file = name.split("/")
+    return (_PACKAGE / package / "sql" / f"{file}.sql").read_text("utf-8")
+
+
+def quoted(text: str) -> str:
+    """A string literal, for the few statements that take no parameters."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+class Database:
+    def __init__(self) -> None:
+        self._folder = tempfile.TemporaryDirectory(prefix="cachelens-")
+        self.scratch = Path(self._folder.name)
+        self.connection = duckdb.connect(
+            config={
+                "autoinstall_known_extensions": False,
+                "memory_limit": MEMORY_LIMIT,
+                "temp_directory": str(self.scratch / "spill"),
+                "preserve_insertion_order": False,
+            }
+        )
+        self.run("SET enable_progress_bar = false")
+
+    def close(self) -> None:
+        self.connection.close()
+        self._folder.cleanup()
+
+    def run(self, query: str, **parameters: object) -> None:
+        self.connection.execute(query, parameters or None)
+
+    def set_variables(self, **values: object) -> None:
+        """For `getvariable`: views and scripts cannot take parameters."""
+        for name, value in values.items():
+            self.run(f"SET VARIABLE {name} = $value", value=value)
+
+    def tuples(self, query: str, **parameters: object) -> list[tuple[Any, ...]]:
+        return self.connection.execute(query, parameters or None).fetchall()
+
+    def value(self, query: str, **parameters: object) -> Any:
+        return self.tuples(query, **parameters)[0][0]
+
+    def stream(self, shape: type[T], query: str, **parameters: object) -> Iterator[T]:
+        """Like `rows`, in bounded memory. The query cannot use variables."""
+        decode = msgspec.json.Decoder(shape).decode
+        with self.connection.cursor() as cursor:
+            cursor.execute(f"SELECT to_json(found) FROM (\n{query}\n) found", parameters or None)
+            while batch := cursor.fetchmany(_FETCH_ROWS):
+                for (text,) in batch:
+                    yield decode(text)
+
+    def rows(self, shape: type[T], query: str, **parameters: object) -> list[T]:
+        """Rows as structs, by column name, in the query's order."""
+        decode = msgspec.json.Decoder(shape).decode
+        found = self.tuples(f"SELECT to_json(found) FROM (\n{query}\n) found", **parameters)
+        return [decode(text) for (text,) in found]
+
+    def row(self, shape: type[T], query: str, **parameters: object) -> T:
+        return self.rows(shape, query, **parameters)[0]
+
+    def insert(self, table: str, rows: Iterable[object]) -> None:
+        """Structs or dicts, by column name."""
+        encode = msgspec.json.Encoder().encode
+        self.insert_json(table, (encode(row) + b"\n" for row in rows))
+
+    def insert_json(self, table: str, chunks: Iterable[bytes]) -> None:
+        """JSON Lines through a file: the fastest way from Python objects into DuckDB."""
+        spool = self.scratch / "rows.jsonl"
+        with spool.open("wb") as file:
+            file.writelines(chunks)
+            if not file.tell():
+                return
+        columns = {name: kind for name, kind, *_ in self.tuples(f"DESCRIBE {table}")}
+        self.run(
+            f"INSERT INTO {table} FROM read_ndjson($spool, columns = $columns)",
+            spool=str(spool),
+            columns=columns,
+        )
+        spool.unlink()

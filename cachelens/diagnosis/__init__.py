@@ -1,0 +1,1 @@
+"""Finds each call's predecessor, the misses, and their causes."""

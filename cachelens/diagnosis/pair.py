@@ -1,0 +1,52 @@
+"""A call beside its predecessor: all that a rule may look at."""
+
+from msgspec import Struct
+
+from cachelens.records import Finding
+
+
+class Side(Struct, gc=False):
+    key: int
+    session_id: str | None
+    vantage: str
+    model_name: str | None
+    route: str | None
+    deployment: str | None
+    client_version: str | None
+    speed: str | None
+    prompt_tokens: int
+    input_tokens: int
+    read_tokens: int
+    write_tokens: int
+    caching: bool | None
+    settings: dict[str, str] | None
+
+    @property
+    def cached_tokens(self) -> int:
+        return self.read_tokens + self.write_tokens
+
+
+class Pair(Struct, gc=False):
+    previous: Side
+    current: Side
+    rebilled_tokens: int
+    gap_seconds: float | None
+    ttl_seconds: int | None  # None on an automatic cache with no logged retention
+    is_explicit: bool  # the cache must be asked for
+    minimum_tokens: int | None
+    is_minimum_documented: bool  # else it is the smallest prompt that was seen cached
+    added_positions: int | None
+    findings: list[Finding] | None  # from the log itself
+
+    def logged(self, cause: str) -> Finding | None:
+        return next((found for found in self.findings or () if found.cause == cause), None)
+
+    def is_caching_off(self, side: Side) -> bool:
+        if side.cached_tokens or not self.is_explicit:
+            return False
+        if side.caching is not None:
+            return not side.caching
+        return self.minimum_tokens is not None and side.prompt_tokens >= self.minimum_tokens
+
+    def is_below_minimum(self, side: Side) -> bool:
+        return not side.cached_tokens and side.prompt_tokens < (self.minimum_tokens or 0)

@@ -1,0 +1,207 @@
+"""One rule per cause. A miss gets the first that fits; the others are its rivals."""
+
+from collections.abc import Iterator
+
+from cachelens.diagnosis.causes import CAUSES
+from cachelens.diagnosis.pair import Pair
+from cachelens.pricing.rates import LONG_TTL_SECONDS, SHORT_TTL_SECONDS
+from cachelens.records import Confidence, Finding
+from cachelens.units import count, duration
+
+LOOKBACK_POSITIONS = 20
+_PREFIX_CAUSES = (
+    *("tools_changed", "system_changed", "params_changed"),
+    *("history_cut", "sliding_window", "history_edit"),
+)
+_STRENGTH = {"proven": 0, "reported": 1, "likely": 2, "unknown": 3}
+# Text after the last breakpoint is not cached, so a prompt this close may still fall short.
+_THRESHOLD_SLACK_TOKENS = 256
+
+
+def diagnose(pair: Pair) -> list[Finding]:
+    """The fitting causes, best first. Empty if the shortfall is no miss."""
+    changes = _prefix_changes(pair)
+    switches = [found for found in (pair.logged("compaction"), _model_switch(pair)) if found]
+    if pair.is_caching_off(pair.current):
+        is_changed = switches or any(found.confidence == "proven" for found in changes)
+        if is_changed or _is_short(pair):
+            return []
+    fitting = [
+        *switches,
+        _provider_change(pair),
+        _below_minimum(pair) or _threshold_crossing(pair) or _cache_not_requested(pair),
+        _idle(pair),
+        *changes,
+        _deployment_change(pair),
+        _resume(pair),
+        _branch(pair),
+        _lookback_overflow(pair),
+    ]
+    findings = [found for found in fitting if found]
+    return findings or [_short_idle(pair) or _unexplained(pair)]
+
+
+def _is_short(pair: Pair) -> bool:
+    shared_tokens = min(pair.previous.prompt_tokens, pair.current.prompt_tokens)
+    return shared_tokens < (pair.minimum_tokens or 0)
+
+
+def _differs(before: str | None, after: str | None) -> bool:
+    return before is not None and after is not None and before != after
+
+
+def _model_switch(pair: Pair) -> Finding | None:
+    before, after = pair.previous.model_name, pair.current.model_name
+    if not _differs(before, after):
+        return None
+    evidence = f"model changed from {before} to {after}"
+    return Finding("model_switch", "proven", evidence, evidence)
+
+
+def _provider_change(pair: Pair) -> Finding | None:
+    before, after = pair.previous.route, pair.current.route
+    if not _differs(before, after):
+        return None
+    root = "calls alternate between " + " and ".join(sorted((str(before), str(after))))
+    return Finding("route_change", "proven", f"provider changed from {before} to {after}", root)
+
+
+def _minimum(pair: Pair) -> tuple[Confidence, str]:
+    if pair.is_minimum_documented:
+        return "proven", f"the minimum of {count(pair.minimum_tokens)}"
+    return "likely", f"the smallest cached prompt, {count(pair.minimum_tokens)}"
+
+
+def _below_minimum(pair: Pair) -> Finding | None:
+    if not (pair.is_below_minimum(pair.previous) and pair.is_below_minimum(pair.current)):
+        return None
+    confidence, minimum = _minimum(pair)
+    evidence = f"a prompt of {count(pair.current.prompt_tokens)} tokens, below {minimum}"
+    return Finding("below_minimum", confidence, evidence)
+
+
+def _threshold_crossing(pair: Pair) -> Finding | None:
+    previous, current = pair.previous, pair.current
+    if pair.minimum_tokens is None or previous.cached_tokens:
+        return None
+    confidence, minimum = _minimum(pair)
+    if previous.prompt_tokens >= pair.minimum_tokens:
+        is_near = previous.prompt_tokens < pair.minimum_tokens + _THRESHOLD_SLACK_TOKENS
+        if not (pair.is_explicit and previous.caching and is_near):
+            return None
+        confidence = "likely"
+    if pair.is_explicit and not current.write_tokens:
+        return None
+    sizes = f"{count(previous.prompt_tokens)} to {count(current.prompt_tokens)} tokens"
+    return Finding(
+        "threshold_crossing", confidence, f"the prompt grew from {sizes}, past {minimum}"
+    )
+
+
+def _cache_not_requested(pair: Pair) -> Finding | None:
+    previous, current = pair.previous, pair.current
+    if not pair.is_explicit:
+        return None
+    for side, which in ((current, "this call"), (previous, "the previous call")):
+        if pair.is_caching_off(side):
+            root = "requests do not ask for caching"
+            if side.caching is False:
+                return Finding("cache_not_requested", "proven", f"caching was off on {which}", root)
+            evidence = (
+                f"{which} neither read nor wrote the cache at {count(side.prompt_tokens)} tokens"
+            )
+            return Finding("cache_not_requested", "likely", evidence, root)
+    shared_tokens = min(previous.prompt_tokens, current.prompt_tokens)
+    never_cached = shared_tokens - max(previous.cached_tokens, current.read_tokens)
+    if previous.cached_tokens and never_cached * 2 > pair.rebilled_tokens:
+        evidence = f"{count(never_cached)} tokens of the previous call lay past its last breakpoint"
+        root = "the last breakpoint is not on the last message"
+        return Finding("cache_not_requested", "proven", evidence, root)
+    return None
+
+
+def _idle(pair: Pair) -> Finding | None:
+    if pair.gap_seconds is None or pair.gap_seconds <= (pair.ttl_seconds or LONG_TTL_SECONDS):
+        return None
+    if pair.ttl_seconds is None:
+        return _idle_on_automatic_cache(pair)
+    evidence = f"idle {duration(pair.gap_seconds)}, TTL {duration(pair.ttl_seconds)}"
+    root = f"pauses outlast the cache's {duration(pair.ttl_seconds)}"
+    return Finding("idle_ttl", "proven", evidence, root)
+
+
+def _short_idle(pair: Pair) -> Finding | None:
+    is_long = pair.ttl_seconds is None and (pair.gap_seconds or 0) > SHORT_TTL_SECONDS
+    return _idle_on_automatic_cache(pair) if is_long else None
+
+
+def _idle_on_automatic_cache(pair: Pair) -> Finding:
+    evidence = f"idle {duration(pair.gap_seconds)}; this cache's lifetime is not logged"
+    return Finding("idle_ttl", "likely", evidence, "pauses outlast an automatic cache")
+
+
+def _prefix_changes(pair: Pair) -> list[Finding]:
+    """Stronger evidence first, then in the order of the prompt."""
+    changes = [found for found in pair.findings or () if found.cause in _PREFIX_CAUSES]
+    changes += _changed_settings(pair)
+    order = list(CAUSES)
+    return sorted(
+        changes, key=lambda found: (_STRENGTH[found.confidence], order.index(found.cause))
+    )
+
+
+def _changed_settings(pair: Pair) -> Iterator[Finding]:
+    before, after = (
+        {**(side.settings or {}), "speed": side.speed or "standard"}
+        for side in (pair.previous, pair.current)
+    )
+    for name, value in after.items():
+        if _differs(before.get(name), value):
+            evidence = f"{name} changed from {before[name]} to {value}"
+            yield Finding("params_changed", "likely", evidence, f"{name} changes mid-conversation")
+
+
+def _deployment_change(pair: Pair) -> Finding | None:
+    before, after = pair.previous.deployment, pair.current.deployment
+    if not _differs(before, after) or _model_switch(pair):
+        return None
+    evidence = f"deployment changed from {str(before)[:20]} to {str(after)[:20]}"
+    root = f"calls to {pair.current.model_name} alternate between deployments"
+    return Finding("route_change", "likely", evidence, root)  # two may share one cache
+
+
+def _resume(pair: Pair) -> Finding | None:
+    before, after = pair.previous.client_version, pair.current.client_version
+    if _differs(before, after):
+        return Finding("resume", "likely", f"resumed with client {after}, after {before}")
+    return pair.logged("resume")
+
+
+def _branch(pair: Pair) -> Finding | None:
+    previous, current = pair.previous, pair.current
+    if current.vantage == "client" and _differs(previous.session_id, current.session_id):
+        return Finding("branch", "likely", "the first call of a session forked from another")
+    return pair.logged("branch")
+
+
+def _lookback_overflow(pair: Pair) -> Finding | None:
+    if not pair.is_explicit or (pair.added_positions or 0) <= LOOKBACK_POSITIONS:
+        return None
+    evidence = f"{pair.added_positions} new blocks; the provider looks back {LOOKBACK_POSITIONS}"
+    return Finding("lookback_overflow", "likely", evidence, "one step adds over 20 blocks")
+
+
+def _unexplained(pair: Pair) -> Finding:
+    previous, current = pair.previous, pair.current
+    if not previous.cached_tokens and not current.cached_tokens and current.caching:
+        evidence = "caching was asked for, but nothing was read or written"
+    else:
+        expected = min(previous.prompt_tokens, current.prompt_tokens)
+        evidence = f"read {count(current.read_tokens)} of {count(expected)} tokens"
+        if pair.gap_seconds is not None:
+            evidence += f" after {duration(pair.gap_seconds)}"
+        if current.prompt_tokens < previous.prompt_tokens:
+            evidence += (
+                f"; the prompt shrank by {count(previous.prompt_tokens - current.prompt_tokens)}"
+            )
+    return Finding("unexplained", "unknown", evidence)

@@ -1,0 +1,2 @@
+-- One row per call whose predecessor was inferred.
+CREATE OR REPLACE TABLE links (key UBIGINT, previous_key UBIGINT, first_key UBIGINT)

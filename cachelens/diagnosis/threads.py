@@ -1,0 +1,31 @@
+"""Gives a predecessor and a thread to the calls whose log names none."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from msgspec import Struct
+
+from cachelens.database import Database, sql
+from cachelens.diagnosis.usage_links import Unlinked, link_by_usage
+
+
+class Link(Struct, gc=False):
+    key: int
+    previous_key: int
+    first_key: int  # of the thread
+
+
+def link_threads(db: Database) -> None:
+    db.run(sql("diagnosis/links"))
+    db.insert("links", _session_links(db))
+    db.run(sql("diagnosis/apply_links"))
+
+
+def _session_links(db: Database) -> Iterator[Link]:
+    unlinked = db.stream(Unlinked, sql("diagnosis/unlinked"))
+    for _, session in groupby(unlinked, lambda call: call.session_id):
+        calls = list(session)
+        first_keys: dict[int, int] = {}
+        for after, before in sorted(link_by_usage(calls).items()):
+            first_keys[after] = first_keys.get(before, calls[before].key)
+            yield Link(calls[after].key, calls[before].key, first_keys[after])

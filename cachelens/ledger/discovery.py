@@ -1,0 +1,82 @@
+"""Finds the files under the paths that the user gave."""
+
+import os
+import stat
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+_IGNORED_FOLDERS = {".git", ".venv", "node_modules", "__pycache__"}
+
+
+class DiskFile(NamedTuple):
+    path: str
+    size_bytes: int
+    modified_ns: int
+
+
+@dataclass
+class Listing:
+    files: dict[str, DiskFile] = field(default_factory=dict)  # by stored name
+    unreadable: dict[str, str] = field(default_factory=dict)  # stored name: reason
+
+
+def stored_name(path: str | Path) -> str:
+    """File names need not be valid UTF-8, but the ledger's text must be."""
+    return os.fsencode(path).decode("utf-8", "backslashreplace")
+
+
+def is_under(name: str, roots: Iterable[str]) -> bool:
+    return any(name == root or name.startswith(root.rstrip(os.sep) + os.sep) for root in roots)
+
+
+def agent_log_folders() -> list[Path]:
+    home = Path.home()
+    claude = os.environ.get("CLAUDE_CONFIG_DIR")
+    config = Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config")
+    claude_homes = claude.split(",") if claude else [home / ".claude", config / "claude"]
+    codex = Path(os.environ.get("CODEX_HOME") or home / ".codex")
+    return [
+        *(Path(folder) / "projects" for folder in claude_homes),
+        codex / "sessions",
+        codex / "archived_sessions",
+        home / ".pi" / "agent" / "sessions",
+    ]
+
+
+def list_files(roots: Iterable[Path]) -> Listing:
+    listing = Listing()
+    for root in roots:
+        if os.path.lexists(root):
+            _walk(str(root), listing)
+    return listing
+
+
+def _walk(root: str, listing: Listing) -> None:
+    visited = set()
+    # Links wait until the real folders are done, so that a file keeps its real path.
+    paths = [root]
+    links: list[str] = []
+    while paths or links:
+        path = (paths or links).pop()
+        try:
+            status = os.stat(path)  # noqa: PTH116 (Path objects triple the time of a large listing)
+            if stat.S_ISREG(status.st_mode):
+                listing.files[stored_name(path)] = DiskFile(
+                    path, status.st_size, status.st_mtime_ns
+                )
+            elif not stat.S_ISDIR(status.st_mode):
+                listing.unreadable[stored_name(path)] = "not a regular file"
+            elif (status.st_dev, status.st_ino) in visited:
+                listing.unreadable[stored_name(path)] = "a link to a folder that is read already"
+            else:
+                visited.add((status.st_dev, status.st_ino))
+                with os.scandir(path) as entries:
+                    for entry in sorted(entries, key=lambda entry: entry.name):
+                        if entry.name not in _IGNORED_FOLDERS:
+                            (links if entry.is_symlink() else paths).append(entry.path)
+        except OSError as error:
+            is_dangling = isinstance(error, FileNotFoundError) and Path(path).is_symlink()
+            reason = "a link to nothing" if is_dangling else (error.strerror or "unreadable")
+            listing.unreadable[stored_name(path)] = reason

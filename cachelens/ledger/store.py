@@ -1,0 +1,120 @@
+"""Opens the ledger file: creation, locking, and format versions."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import duckdb
+
+from cachelens.database import Database, quoted, sql
+from cachelens.errors import CachelensError
+
+IN_MEMORY = ":memory:"
+# sql/format_N.sql takes a ledger from version N - 1 to N. Released steps are never edited.
+FORMAT_VERSION = 1
+LOCK_WAIT_SECONDS = 120
+
+
+def default_ledger_path() -> str:
+    from platformdirs import user_data_path
+
+    return os.environ.get("CACHELENS_DB") or str(user_data_path("cachelens") / "ledger.duckdb")
+
+
+def attach_in_memory(db: Database, catalog: str) -> None:
+    db.run(f"ATTACH ':memory:' AS {catalog} (COMPRESS)")
+    _migrate(db, catalog, from_version=0)
+
+
+@contextmanager
+def attached_ledger(db: Database, location: str, notify: Callable[[str], None]) -> Iterator[None]:
+    """The ledger as the catalog `ledger`. No other process can open it meanwhile."""
+    path = Path(location).expanduser()
+    try:
+        if location == IN_MEMORY:
+            attach_in_memory(db, "ledger")
+        else:
+            _create_if_missing(db, path)
+            _attach_when_free(db, path, notify)
+            _migrate(db, "ledger", _version(db, path))
+        yield
+        db.run("DETACH ledger")
+    except (
+        OSError,
+        duckdb.IOException,
+        duckdb.TransactionException,
+        duckdb.FatalException,
+    ) as error:
+        reason = error.strerror if isinstance(error, OSError) else str(error).splitlines()[0]
+        raise CachelensError(f"cannot use the ledger {location}: {reason}") from None
+    except duckdb.SerializationException:
+        raise _damaged(path) from None
+
+
+def _create_if_missing(db: Database, path: Path) -> None:
+    if path.is_file() and not path.stat().st_size:
+        path.unlink()
+    if path.exists():
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # Built aside, so that a crash cannot leave half a ledger.
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        db.run(f"ATTACH {quoted(str(draft.absolute()))} AS draft (TYPE duckdb)")
+        _migrate(db, "draft", from_version=0)
+        db.run("CHECKPOINT draft; DETACH draft")
+        with suppress(FileExistsError):
+            path.hardlink_to(draft)
+    finally:
+        draft.unlink(missing_ok=True)
+        Path(f"{draft}.wal").unlink(missing_ok=True)
+
+
+def _attach_when_free(db: Database, path: Path, notify: Callable[[str], None]) -> None:
+    deadline = time.monotonic() + LOCK_WAIT_SECONDS
+    has_waited = False
+    while True:
+        try:
+            db.run(f"ATTACH {quoted(str(path.absolute()))} AS ledger (TYPE duckdb)")
+            return
+        except duckdb.Error as error:
+            if not any(words in str(error) for words in ("set lock", "already open", "being used")):
+                if "Cannot open file" in str(error):
+                    raise
+                raise _damaged(path) from None
+        if time.monotonic() > deadline:
+            raise CachelensError(
+                f"another program has held the ledger {path} for {LOCK_WAIT_SECONDS} s; "
+                "try again later, or use --db :memory:"
+            )
+        if not has_waited:
+            notify(f"Waiting for another program to release the ledger {path}")
+            has_waited = True
+        time.sleep(0.2)
+
+
+def _version(db: Database, path: Path) -> int:
+    try:
+        version = int(db.value("SELECT max(version) FROM ledger.ledger_format"))
+    except (duckdb.CatalogException, duckdb.BinderException, TypeError):
+        raise _damaged(path) from None
+    if version > FORMAT_VERSION:
+        raise CachelensError(
+            f"the ledger {path} has format {version}, and this cachelens reads up to "
+            f"{FORMAT_VERSION}; upgrade cachelens, or give another --db"
+        )
+    return version
+
+
+def _migrate(db: Database, catalog: str, from_version: int) -> None:
+    for version in range(from_version + 1, FORMAT_VERSION + 1):
+        db.run(f"USE {catalog}; BEGIN; {sql(f'ledger/format_{version}')}; COMMIT; USE memory")
+
+
+def _damaged(path: Path) -> CachelensError:
+    return CachelensError(
+        f"{path} is damaged, or is not a cachelens ledger; it was left as it is. "
+        "Restore a backup, or give another --db"
+    )

@@ -1,0 +1,57 @@
+"""The processes that decode logs."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_MAX_WORKERS = 8  # beyond this the single writer is the limit
+
+
+def worker_count() -> int:
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    return min(cores or 1, _MAX_WORKERS)
+
+
+def start_workers() -> Executor:
+    # Forking spares the imports, and works from a script with no `__main__` guard.
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
+    return ProcessPoolExecutor(worker_count(), context, _prepare_worker)
+
+
+def _prepare_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
+    gc.freeze()
+    gc.set_threshold(100_000)  # decoding makes many objects and almost no cycles
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def bounded_map(pool: Executor, work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """Like `pool.map`, but only a few items are in memory at a time."""
+    pending: deque[Future[R]] = deque()
+    ahead = 8 * worker_count()
+    try:
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) >= ahead:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()

@@ -1,0 +1,63 @@
+"""Writes what was read. A file's rows and its entry in `files` land in one transaction."""
+
+from collections import defaultdict
+
+from cachelens.database import Database, sql
+from cachelens.ledger.jobs import Outcome
+
+_INSERT_BYTES = 24 << 20
+
+
+class LedgerWriter:
+    def __init__(self, db: Database, catalog: str) -> None:
+        self._db = db
+        self._catalog = catalog
+        self._chunks: dict[str, list[bytes]] = defaultdict(list)
+        self._buffered_bytes = 0
+        self._outcomes: list[Outcome] = []
+        self._in_transaction = False
+
+    def add_rows(self, table: str, json_lines: bytes) -> None:
+        self._chunks[table].append(json_lines)
+        self._buffered_bytes += len(json_lines)
+        if self._buffered_bytes >= _INSERT_BYTES:
+            self._insert()
+
+    def finish_files(self, outcomes: list[Outcome]) -> None:
+        self._outcomes += outcomes
+        if self._in_transaction:
+            self.commit()
+
+    def commit(self) -> None:
+        if not self._outcomes:
+            return
+        self._insert()
+        db, outcomes = self._db, self._outcomes
+        db.run(f"USE {self._catalog}")
+        db.run(sql("ledger/outcomes"))
+        db.insert("temp.outcomes", (_summary(outcome) for outcome in outcomes))
+        if db.value(sql("ledger/touches_history")):
+            db.run(sql("ledger/supersede"))
+        db.insert("files", (outcome.row for outcome in outcomes if outcome.row))
+        db.run("COMMIT; USE memory")
+        self._outcomes, self._in_transaction = [], False
+
+    def _insert(self) -> None:
+        if not self._in_transaction:
+            self._db.run("BEGIN")
+            self._in_transaction = True
+        for table, chunks in self._chunks.items():
+            self._db.insert_json(f"{self._catalog}.{table}", chunks)
+        self._chunks.clear()
+        self._buffered_bytes = 0
+
+
+def _summary(outcome: Outcome) -> dict[str, object]:
+    return {
+        "path": outcome.name,
+        "file_id": outcome.row and outcome.row.file_id,
+        "dropped_ids": outcome.dropped_ids,
+        "resumed_id": outcome.resumed_id,
+        "resumed_line": outcome.resumed_line,
+        "open_lines": outcome.open_lines,
+    }

@@ -1,0 +1,67 @@
+"""Stretches of time, as users type them and as reports name them."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from zoneinfo import ZoneInfo, available_timezones
+
+from cachelens.errors import UsageError
+from cachelens.sources.base import BadRecord
+from cachelens.sources.timestamps import find_moment
+
+ONE_DAY = timedelta(days=1)
+_RELATIVE = re.compile(r"(\d{1,4}) ?([dw])", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Period:
+    """Whole days in a time zone, both ends included. None leaves an end open."""
+
+    zone: ZoneInfo
+    since: date | None = None
+    until: date | None = None
+
+    def __post_init__(self) -> None:
+        if self.since and self.until and self.since > self.until:
+            raise UsageError(f"the period starts on {self.since}, after its end on {self.until}")
+
+    @property
+    def start_seconds(self) -> float | None:
+        return self._midnight(self.since) if self.since else None
+
+    @property
+    def end_seconds(self) -> float | None:
+        return self._midnight(self.until + ONE_DAY) if self.until else None
+
+    def _midnight(self, day: date) -> float:
+        return datetime.combine(day, time(), self.zone).timestamp()
+
+
+def parse_zone(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        for known in available_timezones():
+            if known.lower() == name.strip().lower():
+                return ZoneInfo(known)
+    raise UsageError(f"unknown time zone `{name}`; expected a name such as Europe/Paris or UTC")
+
+
+def parse_day(given: str | date | None, zone: ZoneInfo) -> date | None:
+    """A date, or `7d`: the first of the last seven days, today included."""
+    if not isinstance(given, str):
+        return given.date() if isinstance(given, datetime) else given
+    text = given.strip().lower()
+    text = {"today": "1d", "yesterday": "2d"}.get(text, text)
+    if relative := _RELATIVE.fullmatch(text):
+        days = int(relative[1]) * (7 if relative[2] == "w" else 1)
+        return datetime.now(zone).date() - max(0, days - 1) * ONE_DAY
+    if len(text) == 8 and text.isdigit():
+        text = f"{text[:4]}-{text[4:6]}-{text[6:]}"
+    try:
+        moment = None if ":" in text else find_moment(text, needs_clock=False)
+    except BadRecord as error:
+        raise UsageError(str(error)) from None
+    if moment is None:
+        raise UsageError(f"`{given}` is not a day; expected one such as 2026-05-19, or 7d")
+    return datetime.fromtimestamp(moment.seconds, UTC).date()

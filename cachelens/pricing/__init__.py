@@ -1,0 +1,1 @@
+"""Dated rates and cache rules per model."""

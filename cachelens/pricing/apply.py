@@ -1,0 +1,52 @@
+"""Prices the merged calls. Rates are never stored, so a corrected price corrects history."""
+
+from collections.abc import Iterator
+
+from cachelens.database import Database, sql
+from cachelens.pricing.book import PriceBook, Terms
+from cachelens.pricing.names import provider_name
+
+_NO_UPPER_BOUND = 1 << 62
+
+
+class KeyedTerms(Terms, frozen=True, kw_only=True):
+    terms_key: int
+
+
+def price_calls(db: Database, book: PriceBook, default_model: str | None) -> None:
+    """Creates the table `calls` from the view `merged`."""
+    db.set_variables(default_model=default_model)
+    db.run(sql("pricing/terms"))
+    all_terms = db.rows(KeyedTerms, "FROM terms")
+    db.insert("rates", (row for terms in all_terms for row in rate_rows(book, terms)))
+    db.run(sql("pricing/calls"))
+
+
+def rate_rows(book: PriceBook, terms: KeyedTerms) -> Iterator[dict[str, object]]:
+    rules = book.cache_rules(terms.model)
+    common: dict[str, object] = {
+        "terms_key": terms.terms_key,
+        "above_tokens": -1,
+        "up_to_tokens": _NO_UPPER_BOUND,
+        "model_name": book.name(terms.model).canonical if terms.model else None,
+        "route": provider_name(terms.provider),
+        "cache_style": rules.style,
+        "minimum_tokens": rules.minimum_tokens,
+        "long_ttl_seconds": rules.long_ttl_seconds,
+        "discount": book.discount(terms.model),
+    }
+    tiers = book.tiers(terms)
+    if not tiers:
+        yield common
+    upper_bounds = [*(tier.above_tokens for tier in tiers[1:]), _NO_UPPER_BOUND]
+    for tier, up_to_tokens in zip(tiers, upper_bounds, strict=False):
+        yield common | {
+            "above_tokens": tier.above_tokens,
+            "up_to_tokens": up_to_tokens,
+            "input_rate": tier.input / 1e6,
+            "read_rate": tier.cache_read / 1e6,
+            "write_rate": tier.cache_write / 1e6,
+            "long_write_rate": tier.long_write / 1e6,
+            "output_rate": tier.output / 1e6,
+            "search_rate": tier.web_search / 1e3,
+        }

@@ -1,0 +1,167 @@
+"""The rates of one call: list price, our corrections, the user's overrides, then modifiers."""
+
+from datetime import UTC, date, datetime
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from cachelens.errors import CachelensError
+from cachelens.pricing import catalog
+from cachelens.pricing.names import ModelName, parse_model, provider_name
+from cachelens.pricing.rates import (
+    READ_RATIO,
+    WRITE_RATIO,
+    CacheRules,
+    Overrides,
+    Rates,
+    StatedRates,
+    own_table,
+    rule_for,
+)
+from cachelens.tomlfile import load_toml
+
+_REGIONAL_RATIO = 1.1
+_DISCOUNTED_TIERS = {"batch": 0.5, "flex": 0.5}
+_PRIORITY_RATIO = 2.0  # OpenAI's usual one. Claude's priority tier is priced by contract.
+_REFUSALS_FREE_FROM = date(2026, 6, 2)
+_SOME_REFUSALS_BILLED_FROM = date(2026, 9, 24)
+_BILLED_REFUSALS = ("bio", "frontier_llm", "reasoning_extraction")
+
+
+class Terms(Struct, frozen=True):
+    """Everything but its size that the price of a call depends on."""
+
+    model: str | None
+    provider: str | None = None
+    priced_at: float | None = None  # seconds since the epoch; None is today
+    speed: str | None = None
+    service_tier: str | None = None
+    region: str | None = None
+    refusal: str | None = None
+
+
+class PriceBook:
+    def __init__(self, overrides_file: Path | None = None) -> None:
+        overrides = load_toml(overrides_file, Overrides) if overrides_file else Overrides()
+        self._discount = overrides.discount
+        self._aliases = {name.lower(): target for name, target in overrides.aliases.items()}
+        self._stated = {parse_model(name).canonical: r for name, r in overrides.models.items()}
+        for name, stated in overrides.models.items():
+            is_partial = (stated.input is None) != (stated.output is None)
+            if is_partial and not self._list_tiers(Terms(name), datetime.now(UTC)):
+                raise CachelensError(
+                    f"{overrides_file}: `models.{name}` has no list price, "
+                    "so it needs both `input` and `output`"
+                )
+
+    def name(self, model: str) -> ModelName:
+        return parse_model(self._target(model))
+
+    def cache_rules(self, model: str | None) -> CacheRules:
+        if model is None:
+            return CacheRules()
+        canonical = self.name(model).canonical
+        rules = rule_for(own_table().cache, canonical) or CacheRules()
+        stated = self._stated.get(canonical)
+        if stated and stated.minimum_tokens is not None:
+            return replace(rules, minimum_tokens=stated.minimum_tokens)
+        return rules
+
+    def discount(self, model: str | None) -> float:
+        stated = self._stated.get(self.name(model).canonical) if model else None
+        return stated.discount if stated and stated.discount is not None else self._discount
+
+    def tiers(self, terms: Terms) -> list[Rates]:
+        """In order of prompt size, after discounts. Empty if the price is unknown."""
+        if terms.model is None:
+            return []
+        when = (
+            datetime.fromtimestamp(terms.priced_at, UTC) if terms.priced_at else datetime.now(UTC)
+        )
+        tiers = self._list_tiers(terms, when)
+        if stated := self._stated.get(self.name(terms.model).canonical):
+            tiers = _overridden(tiers, stated, self.cache_rules(terms.model))
+        ratio = self._modifier(terms.model, terms, when.date())
+        if ratio is None:
+            return []
+        paid = 1 - self.discount(terms.model)
+        return [
+            replace(tier.times(ratio * paid), web_search=tier.web_search * paid) for tier in tiers
+        ]
+
+    def _target(self, model: str) -> str:
+        return self._aliases.get(model.lower(), model)
+
+    def _list_tiers(self, terms: Terms, when: datetime) -> list[Rates]:
+        model = self._target(terms.model or "")
+        canonical, rules = parse_model(model).canonical, self.cache_rules(terms.model)
+        if own := own_table().rates.get(canonical):
+            return _overridden([], own, rules)
+        listed = catalog.find_model(model, provider_name(terms.provider))
+        tiers = catalog.listed_tiers(listed, when, rules.long_write_ratio) if listed else []
+        fix = rule_for(own_table().corrections, canonical)
+        if tiers and fix and when.date() < fix.before:
+            if fix.cache_read is not None:
+                tiers = [replace(tier, cache_read=fix.cache_read) for tier in tiers]
+            if fix.long_context_tokens:
+                long = replace(tiers[0].times(2, 1.5), above_tokens=fix.long_context_tokens)
+                tiers = [tiers[0], long]
+        return tiers
+
+    def _modifier(self, model: str, terms: Terms, day: date) -> float | None:
+        name = self.name(model)
+        tier = (terms.service_tier or "").lower()
+        ratio = _DISCOUNTED_TIERS.get(tier, 1.0)
+        if name.version is None:
+            if tier in ("priority", "fast", "ultrafast"):
+                listed = catalog.find_model(self._target(model), provider_name(terms.provider))
+                ratio = (listed and catalog.service_tier_ratio(listed, tier)) or _PRIORITY_RATIO
+            return ratio * (_REGIONAL_RATIO if terms.region else 1)
+        if terms.refusal and day >= _REFUSALS_FREE_FROM:
+            is_billed = day >= _SOME_REFUSALS_BILLED_FROM and terms.refusal in _BILLED_REFUSALS
+            ratio *= is_billed
+        if terms.speed == "fast":
+            fast = rule_for(own_table().fast, name.canonical)
+            if fast is None:
+                return None
+            ratio *= fast.ratio
+        is_cloud_region = name.is_regional or terms.region == "regional"
+        if (is_cloud_region and name.version >= (4, 5)) or (
+            terms.region and name.version >= (4, 6)
+        ):
+            ratio *= _REGIONAL_RATIO
+        return ratio
+
+
+def _overridden(tiers: list[Rates], stated: StatedRates, rules: CacheRules) -> list[Rates]:
+    """Rates that are not stated keep their ratio to the input rate, and tiers to the first."""
+    if not tiers:
+        if stated.input is None or stated.output is None:
+            return []
+        # Of a model that we know nothing about, no cache discount can be assumed.
+        read, write = (READ_RATIO, WRITE_RATIO) if rules.style == "explicit" else (1, 1)
+        search = 10 if rules.style == "explicit" else 0
+        tiers = [Rates(1, read, write, rules.long_write_ratio, 1, search)]
+    base = tiers[0]
+
+    def scaled(tier: Rates, name: str, rate: float | None, follows_input: bool = True) -> float:
+        listed: float = getattr(tier, name)
+        if rate is not None:
+            return rate * listed / getattr(base, name) if getattr(base, name) else rate
+        if follows_input and stated.input is not None and base.input:
+            return listed * stated.input / base.input
+        return listed
+
+    return [
+        Rates(
+            scaled(tier, "input", stated.input),
+            scaled(tier, "cache_read", stated.cache_read),
+            scaled(tier, "cache_write", stated.cache_write),
+            scaled(tier, "long_write", stated.cache_write_1h),
+            scaled(tier, "output", stated.output, follows_input=False),
+            scaled(tier, "web_search", stated.web_search, follows_input=False),
+            tier.above_tokens,
+        )
+        for tier in tiers
+    ]

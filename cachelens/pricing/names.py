@@ -1,0 +1,51 @@
+"""One name per model and provider, however a log spells it."""
+
+import re
+from typing import NamedTuple
+
+_PROVIDERS = {
+    "amazon-bedrock": "bedrock",
+    "bedrock_converse": "bedrock",
+    "aws": "bedrock",
+    "vertex_ai": "vertex",
+    "vertex_ai_beta": "vertex",
+    "google-vertex": "vertex",
+    "gemini": "google",
+    "openai-codex": "openai",
+    "azure_ai": "azure",
+    "together_ai": "together",
+    "fireworks_ai": "fireworks",
+    "xai": "x-ai",
+}
+_FAMILY = r"(?P<family>opus|sonnet|haiku|fable|mythos)"
+_VERSION = r"(?P<major>\d)(?:-(?P<minor>\d{1,2}))?"
+_SUFFIX = r"(?:-latest|-\d{8})?(?:-v\d(?::\d)?)?"
+_CLAUDE = [
+    re.compile(rf"claude-{_FAMILY}-{_VERSION}{_SUFFIX}"),
+    re.compile(rf"claude-{_VERSION}-{_FAMILY}(?:-v\d)?{_SUFFIX}"),
+]
+_BEDROCK_ID = re.compile(r"(?:([a-z-]+)\.)?anthropic\.(claude.*)")
+_SNAPSHOT_DATE = re.compile(r"-\d{4}-\d\d-\d\d$")
+
+
+class ModelName(NamedTuple):
+    canonical: str
+    version: tuple[int, int] | None = None  # Claude only
+    is_regional: bool = False  # a Bedrock id that is not global
+
+
+def provider_name(provider: str | None) -> str | None:
+    return _PROVIDERS.get(provider.lower(), provider.lower()) if provider else None
+
+
+def parse_model(logged: str) -> ModelName:
+    name = logged.strip().lower().removesuffix("[1m]").rpartition("/")[2].partition("@")[0]
+    is_regional = False
+    if bedrock := _BEDROCK_ID.fullmatch(name):
+        is_regional, name = bedrock[1] != "global", bedrock[2]
+    for pattern in _CLAUDE:
+        if match := pattern.fullmatch(re.sub(r"[. ]", "-", name)):
+            major, minor = int(match["major"]), int(match["minor"] or 0)
+            canonical = f"claude-{match['family']}-{major}" + (f"-{minor}" if minor else "")
+            return ModelName(canonical, (major, minor), is_regional)
+    return ModelName(_SNAPSHOT_DATE.sub("", name) or logged)

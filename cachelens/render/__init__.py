@@ -1,0 +1,1 @@
+"""Terminal, JSON and HTML forms of the analyzers' figures."""

@@ -1,0 +1,30 @@
+"""Self-contained HTML pages from the templates in `reports/`."""
+
+from functools import cache
+
+import jinja2
+
+from cachelens import units
+from cachelens.assets import asset_dir
+from cachelens.diagnosis.causes import CAUSES
+from cachelens.render import charts, wording
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(asset_dir("reports")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    filters = ("usd", "signed_usd", "count", "tokens", "percent", "plural", "duration")
+    environment.filters |= {name: getattr(units, name) for name in filters}
+    environment.globals |= {"CAUSES": CAUSES, "words": wording, "charts": charts}
+    return environment
+
+
+def render_page(name: str, **figures: object) -> str:
+    page = _environment().get_template(f"{name}.html.j2").render(figures)
+    return "\n".join(map(units.printable, page.split("\n")))

@@ -1,0 +1,52 @@
+"""The summary of `cachelens analyze`, on one screen."""
+
+from cachelens.analyzers.analysis import Analysis
+from cachelens.diagnosis.causes import CAUSES
+from cachelens.render import wording
+from cachelens.render.terminal import Screen
+from cachelens.units import count, percent, plural, tokens
+
+_SHOWN_CAUSES = 5
+
+
+def show(screen: Screen, analysis: Analysis) -> None:
+    totals = analysis.totals
+    summary, advice = wording.conclusion(totals, analysis.causes)
+    screen.say(summary, "bold")
+    if advice:
+        screen.say(advice)
+    if not totals.requests:
+        return
+    period = wording.day_range(totals.first_day, totals.last_day)
+    screen.table(
+        (f"Bill, {period}", ">Tokens", ">List price" if totals.is_priced else ">Cost", ">Share"),
+        (
+            (
+                wording.TOKEN_CLASSES[line.token_class][0],
+                tokens(line.tokens),
+                wording.cost(totals, line.cost_usd, line.input_equivalents),
+                percent(line.share),
+            )
+            for line in analysis.bill
+        ),
+    )
+    causes = sorted(analysis.causes, key=lambda cause: cause.is_expected)
+    screen.table(
+        ("Cause of misses", ">Misses", ">Tokens", ">Re-billed"),
+        (
+            (
+                CAUSES[cause.cause].title + (" (expected)" if cause.is_expected else ""),
+                count(cause.misses),
+                tokens(cause.rebilled_tokens),
+                wording.cost(totals, cause.rebilled_usd, cause.rebilled_equivalents),
+            )
+            for cause in causes[:_SHOWN_CAUSES]
+        ),
+    )
+    if rest := causes[_SHOWN_CAUSES:]:
+        screen.say(f"and {plural(len(rest), 'more cause')} in the report", "dim")
+    screen.say()
+    unit = "" if totals.is_priced else " eq. = input-token equivalents."
+    screen.say(
+        f"Hit rate {percent(totals.hit_rate)}. {wording.intake_summary(analysis.ingest)}{unit}"
+    )
