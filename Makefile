@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/cachelens analyze sample_logs/ --db :memory:
 
 test: .venv/installed
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n auto
 
 lint: .venv/installed
 	$(BIN)/ruff check .

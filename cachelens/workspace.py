@@ -82,7 +82,9 @@ def open_workspace(paths: Sequence[str], settings: Settings, listener: Listener)
 
 def _set_zone(db: Database, name: str | None) -> ZoneInfo:
     try:
-        zone = parse_zone(name or db.value("SELECT current_setting('TimeZone')"))
+        zone = parse_zone(
+            name or db.value("SELECT current_setting('TimeZone')").replace("Etc/UTC", "UTC")
+        )
     except UsageError:
         if name:
             raise

@@ -68,13 +68,15 @@ def load_logs(paths: tuple[str, ...], **settings: Any) -> "Logs":
 def deliver(report: "Report", as_json: bool, html: Path | None, default_html: str = "") -> None:
     for warning in report.warnings:
         tell(warning)
+    if default_html and not (html or as_json):
+        html = Path(default_html)
+    if html:  # first, because a pipe into `head` ends the program at the first print
+        write_text(html, report.to_html())
     if as_json:
         click.echo(json.dumps(report.to_dict()))
     else:
         report.show()
-        html = html or (Path(default_html) if default_html else None)
     if html:
-        write_text(html, report.to_html())
         click.echo(f"Report: {printable(html)}", err=as_json)
 
 

@@ -45,7 +45,7 @@ _CONFIG = {
         "title": None,
         "labelFontSize": 12,
         "labelColor": GREY,
-        "offset": 6,
+        "offset": 14,
     },
 }
 
@@ -91,7 +91,7 @@ def cost_per_day(days: Sequence[Day], is_priced: bool = True) -> alt.Chart:
     x = alt.X(
         "day:O",
         title=None,
-        scale=alt.Scale(domain=labels, paddingInner=0.15, paddingOuter=max(0.1, (8 - span) / 2)),
+        scale=alt.Scale(domain=labels, paddingInner=0.15, paddingOuter=1 if span < 5 else 0.1),
         axis=alt.Axis(values=labels[:: len(labels) // 14 + 1]),
     )
     palette = {"Other spend": BLUE, "Wasted on misses": RED}

@@ -16,7 +16,6 @@ def _environment() -> jinja2.Environment:
         loader=jinja2.FileSystemLoader(asset_dir("reports")),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
         lstrip_blocks=True,
     )
     filters = ("usd", "signed_usd", "count", "tokens", "percent", "plural", "duration")
@@ -27,4 +26,4 @@ def _environment() -> jinja2.Environment:
 
 def render_page(name: str, **figures: object) -> str:
     page = _environment().get_template(f"{name}.html.j2").render(figures)
-    return "\n".join(map(units.printable, page.split("\n")))
+    return "\n".join(units.printable(line) for line in page.split("\n") if line.strip())

@@ -1,0 +1,75 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import HealthCheck, settings
+
+from cachelens.cli import main
+from tools.simulated.clients import write_log
+
+ROOT = Path(__file__).parent.parent
+SAMPLES = ROOT / "sample_logs"
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=12,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def scratch_home(tmp_path, monkeypatch):
+    """No test may see the real agent logs, ledger or settings."""
+    home = tmp_path / "home"
+    home.mkdir()
+    for name in [name for name in os.environ if name.startswith(("XDG_", "CACHELENS_"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(home / ".claude"))
+    monkeypatch.setenv("CODEX_HOME", str(home / ".codex"))
+    monkeypatch.setenv("CACHELENS_DB", ":memory:")
+    monkeypatch.chdir(tmp_path)
+    return home
+
+
+def run(*arguments, stdin=None):
+    return CliRunner().invoke(main, list(map(str, arguments)), input=stdin, catch_exceptions=False)
+
+
+def run_json(command, *arguments, stdin=None):
+    zone = () if command == "simulate" or "--timezone" in arguments else ("--timezone", "UTC")
+    result = run(command, *arguments, *zone, "--json", stdin=stdin)
+    assert result.exit_code == 0, result.output
+    return json.loads(result.stdout)
+
+
+def analyze(*arguments, stdin=None):
+    return run_json("analyze", *arguments, stdin=stdin)
+
+
+def logs_of(*files):
+    """Writes each list of records as one file in logs/."""
+    for number, records in enumerate(files):
+        write_log(Path("logs", f"{number}.log"), records)
+    return "logs"
+
+
+def causes(report):
+    return {miss["request_id"]: miss["cause"] for miss in report["misses"]}
+
+
+def counts(report):
+    totals = report["totals"]
+    names = ("requests", "input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
+    return tuple(totals[name] for name in names)
+
+
+def only_miss(report):
+    (miss,) = report["misses"]
+    return miss

@@ -1,0 +1,84 @@
+import gzip
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.conftest import analyze, counts, logs_of, run
+from tools.simulated.clients import Transcript
+from tools.simulated.provider import Cache
+
+
+def lines():
+    cache = Cache("x")
+    records = Transcript().turns(*(cache.call(10 * n, 2000 + n) for n in range(3))).records
+    return [json.dumps(record).encode() + b"\n" for record in records]
+
+
+def damaged(change):
+    parts = lines()
+    parts[3] = change(parts[3])
+    Path("log.jsonl").write_bytes(b"".join(parts))
+    return analyze("log.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("change", "requests", "rejected"),
+    [
+        (lambda line: line[:150] + b"\n", 2, 1),
+        (lambda line: line[:150] + line, 3, 1),
+        (lambda line: line[:-1], 3, 0),
+        (lambda line: b"\0" * 5000 + line, 3, 0),
+        (lambda line: b"\n \n" + line[:-1] + b"\r\n", 3, 0),
+        (lambda line: line.replace(b"Done.", b"\\ud83d"), 3, 0),
+        (lambda line: line.replace(b"shop", b"\\udc00\xff"), 3, 0),
+        (lambda line: line.replace(b'"output_tokens": 100', b'"output_tokens": -1'), 2, 1),
+        (lambda line: line.replace(b'"output_tokens": 100', b'"output_tokens": "x"'), 2, 1),
+        (lambda line: line.replace(b'"output_tokens": 100', b'"output_tokens": 1e30'), 2, 1),
+        (lambda line: line.replace(b'"Done."', b"[" * 50_000 + b"]" * 50_000), 2, 1),
+    ],
+)
+def test_damage_costs_only_the_damaged_record(change, requests, rejected):
+    report = damaged(change)
+    assert counts(report)[0] == requests
+    assert [each["line"] for each in report["ingest"]["rejections"]] == [4] * rejected
+
+
+def test_unrelated_files_are_skipped_and_counted():
+    logs_of(["# Notes", "usage: tool [options]"], [{"type": "event"}], [])
+    Path("logs/picture.png").write_bytes(b"\x89PNG\0\0\0\rIHDR\0\0\1\0\0\0\1\0\x08\0")
+    Path("logs/no-extension").write_bytes(gzip.compress(b"\xef\xbb\xbf" + b"".join(lines())))
+    report = analyze("logs")
+    assert (counts(report)[0], report["ingest"]["files"], report["ingest"]["skipped_files"]) == (
+        3,
+        1,
+        4,
+    )
+
+
+@pytest.mark.parametrize(
+    ("path", "words"), [("missing", "does not exist"), (".", "no billed calls")]
+)
+def test_nothing_to_read_is_one_line_that_says_what_was_expected(path, words):
+    result = run("analyze", path)
+    assert result.exit_code == 1 and len(result.stderr.splitlines()) == 1
+    assert words in result.stderr and "expected" in result.stderr
+
+
+def test_utf_16_is_named_as_the_cause():
+    Path("log.txt").write_text("[s] usage: input=5\n", "utf-16")
+    assert "UTF-16" in run("analyze", "log.txt").stderr
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("--since", "soon"),
+        ("--since", "01/02/2026"),
+        ("--timezone", "Mars/Base"),
+        ("--since", "2026-02-01", "--until", "2026-01-01"),
+    ],
+)
+def test_a_senseless_option_is_a_usage_error(arguments):
+    result = run("analyze", ".", *arguments)
+    assert result.exit_code == 2 and len(result.stderr.splitlines()) == 1

@@ -1,0 +1,108 @@
+"""Writes sample_logs/: three simulated weeks of a small company, with one cost incident.
+
+From Tuesday 17 to Thursday 19 November 2026 the support bot has a timestamp in its system prompt.
+Token counts come from a simulated cache; the texts are placeholders, far shorter than the counts.
+
+Usage: python -m tools.make_sample_logs FOLDER
+"""
+
+import random
+import sys
+from pathlib import Path
+
+from tools.simulated import gateway
+from tools.simulated.clients import PiSession, Record, Transcript, orchestrator_lines, write_log
+from tools.simulated.provider import DAY, Cache, iso
+
+SEED = 20261102
+DAYS = range(21)
+WORKDAYS = [day for day in DAYS if day % 7 < 5]
+INCIDENT_DAYS = (15, 16, 17)
+HOUR = 3600
+SYSTEM = (
+    "You answer questions for a parcel service. Be brief, and quote the policy. {}Policies follow."
+)
+
+
+def coding_session(rng: random.Random, day: int) -> Transcript:
+    project = rng.choice(["storefront", "storefront", "warehouse"])
+    transcript = Transcript(f"{rng.getrandbits(32):08x}-code-{day:02}", project)
+    cache = Cache(f"code{day}", "claude-opus-5-5", minimum=512)
+    at, prompt, usage = day * DAY + 9 * HOUR, 24_000, None
+    for step in range(rng.randint(22, 30)):
+        intact = None
+        if usage and step % 5:
+            size = rng.choice([300, 900, 5000])
+            at, prompt = at + rng.randint(4, 40), prompt + usage.output + size
+            transcript.result(at, usage, "." * (size // 50))
+        else:
+            at += rng.choice([40, 60, 90, 150, 240, 700, 1500])
+            prompt += 60 + (usage.output if usage else 0)
+            if step == 20 and day % 4 == 0:
+                sizes = {"trigger": "manual", "preTokens": prompt}
+                transcript.line("system", at, subtype="compact_boundary", compactMetadata=sizes)
+                prompt, intact = 29_000, 24_000
+            transcript.prompt(at)
+        usage = cache.call(at, prompt, rng.randint(150, 700), intact)
+        transcript.reply(
+            usage, rng.choice(["Read", "Read", "Bash", "Grep"]) if step % 5 < 4 else None
+        )
+    return transcript
+
+
+def support_conversation(rng: random.Random, day: int, number: int) -> list[Record]:
+    cache = Cache(f"bot{day}c{number}")
+    at, prompt = day * DAY + (8 + 2 * number) * HOUR, 40_000
+    texts, payloads = [], []
+    is_broken = day in INCIDENT_DAYS
+    for turn in range(rng.randint(6, 9)):
+        at, prompt = at + rng.randint(15, 120), prompt + rng.randint(150, 400)
+        texts.append(f"Question {turn + 1} about parcel {rng.randint(10**5, 10**6)}: where is it?")
+        usage = cache.call(at, prompt, rng.randint(80, 220), intact=0 if is_broken else None)
+        system = SYSTEM.format(f"Time: {iso(at)}. " if is_broken else "")
+        messages = gateway.conversation(system, texts)
+        payloads.append(gateway.payload(usage, f"support-{day}-{number}", messages, team="support"))
+        texts.append(f"Answer {turn + 1}: it is on its way.")
+    return payloads
+
+
+def voice_call(rng: random.Random, day: int) -> list[str]:
+    """A history that grows to the cacheable minimum, and is then cut in steps."""
+    cache = Cache(f"voice{day}", "claude-haiku-4-5", minimum=4096)
+    at, prompt, turns, lines = day * DAY + 18 * HOUR, 206, 0, []
+    for _ in range(45):
+        intact = None
+        if prompt > 6100:
+            prompt, turns, intact = prompt - 8 * 190, turns - 8, 0
+        lines += orchestrator_lines(cache.call(at, prompt, 66, intact), turns)
+        at, prompt, turns = at + rng.randint(15, 70), prompt + rng.randint(160, 220), turns + 1
+    return lines
+
+
+def steady_calls(rng: random.Random, cache: Cache, start: float, prompt: int) -> list:
+    calls = []
+    for _ in range(8):
+        start, prompt = start + rng.choice([20, 45, 80, 120]), prompt + rng.randint(400, 2500)
+        calls.append(cache.call(start, prompt, rng.randint(150, 500)))
+    return calls
+
+
+def main(folder: Path) -> None:
+    rng = random.Random(SEED)
+    for day in WORKDAYS:
+        transcript = coding_session(rng, day)
+        name = f"{transcript.common['sessionId']}.jsonl"
+        write_log(folder / "claude-code" / name, transcript.records)
+    for week in range(3):
+        days = range(7 * week, 7 * week + 7)
+        payloads = [p for day in days for n in range(6) for p in support_conversation(rng, day, n)]
+        write_log(folder / "litellm" / f"payloads-week-{45 + week}.jsonl.gz", payloads)
+        start = (7 * week + 2) * DAY + 14 * HOUR
+        calls = steady_calls(rng, Cache(f"pi{week}"), start, 9000)
+        session = PiSession(f"pi-{week}", start).turns(*calls)
+        write_log(folder / "pi" / f"session-{week}.jsonl", session.records)
+    write_log(folder / "voice.log", [line for day in DAYS[::3] for line in voice_call(rng, day)])
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,1 @@
+"""Simulated logs, for the samples, the tests and the benchmarks. Imports nothing of cachelens."""
