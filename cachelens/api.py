@@ -4,6 +4,7 @@ from typing import Self
 
 from cachelens.analyzers import spend
 from cachelens.analyzers.analysis import analyze
+from cachelens.analyzers.explanation import explain
 from cachelens.report import Report
 from cachelens.workspace import Workspace
 
@@ -30,3 +31,7 @@ class Logs:
         return Report(
             "analysis", analysis, bars=spend.session_bars(self._workspace.db, session_ids)
         )
+
+    def explain(self, request_id: str) -> Report:
+        """The evidence for one miss. The start of an id is enough."""
+        return Report("explanation", explain(self._workspace, request_id))

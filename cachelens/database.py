@@ -83,7 +83,7 @@ class Database:
         encode = msgspec.json.Encoder().encode
         self.insert_json(table, (encode(row) + b"\n" for row in rows))
 
-    def insert_json(self, table: str, chunks: Iterable[bytes]) -> None:
+    def insert_json(self, table: str, chunks: Iterable[bytes], clauses: str = "") -> None:
         """JSON Lines through a file: the fastest way from Python objects into DuckDB."""
         spool = self.scratch / "rows.jsonl"
         with spool.open("wb") as file:
@@ -91,8 +91,10 @@ class Database:
             if not file.tell():
                 return
         columns = {name: kind for name, kind, *_ in self.tuples(f"DESCRIBE {table}")}
+        names = ", ".join(f'"{name}"' for name in columns)
         self.run(
-            f"INSERT INTO {table} FROM read_ndjson($spool, columns = $columns)",
+            f"INSERT INTO {table} SELECT {names} "
+            f"FROM read_ndjson($spool, columns = $columns) {clauses}",
             spool=str(spool),
             columns=columns,
         )

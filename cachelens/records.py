@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 from xxhash import xxh3_64_intdigest
 
+from cachelens.fingerprints import Fingerprint
+
 MAX_TOKENS = 100_000_000  # per call: far above any context window
 TokenCount = Annotated[int, Meta(ge=0, le=MAX_TOKENS)]
 MAX_DOLLARS = 1e6  # per call
@@ -37,7 +39,8 @@ class Call(Struct, kw_only=True, omit_defaults=True, gc=False):
     # Who wrote the log. Only sightings from different vantages may be one call under two keys.
     vantage: Literal["client", "gateway", "app", "echo"]
     # A pass is a further billed part of one request; a summary is several calls logged as a sum.
-    kind: Literal["call", "pass", "keepalive", "compaction", "summary"]
+    # A session total is no call: it is the client's own sum, with its counts in `labels`.
+    kind: Literal["call", "pass", "keepalive", "compaction", "summary", "session_total"]
     is_copy: bool = False  # history that a fork took over from its parent
     request_id: str | None = None
 
@@ -73,6 +76,7 @@ class Call(Struct, kw_only=True, omit_defaults=True, gc=False):
     ttl_seconds: int | None = None  # the tier that was asked for, or last written
     settings: dict[str, str] | None = None  # parameters whose change invalidates the cache
     findings: list[Finding] | None = None
+    fingerprints: list[Fingerprint] | None = None  # one per form in which the request is logged
     turns: int | None = None  # exchanges in the history
     starts_turn: bool | None = None  # follows a person's message, not a tool result
     added_positions: int | None = None  # content blocks since the predecessor

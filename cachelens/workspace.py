@@ -16,7 +16,8 @@ from cachelens.ledger.twins import match_twins
 from cachelens.period import Period, parse_day, parse_zone
 from cachelens.pricing.apply import price_calls
 from cachelens.pricing.book import PriceBook
-from cachelens.sources import built_in_formats
+from cachelens.sources import known_formats
+from cachelens.sources.base import Format
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +29,9 @@ class Settings:
     project: str | None = None
     model: str | None = None
     prices: str | Path | None = None
+    formats: Sequence[str | Path] = ()
     min_tokens: int | None = None
+    min_share: float = 0
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,7 @@ class Workspace:
     book: PriceBook
     period: Period
     floor: Floor
+    formats: list[Format]
     unreadable: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
@@ -60,11 +64,11 @@ def open_workspace(paths: Sequence[str], settings: Settings, listener: Listener)
             db,
             PriceBook(Path(settings.prices) if settings.prices else None),
             Period(zone, parse_day(settings.since, zone), parse_day(settings.until, zone)),
-            Floor(settings.min_tokens),
+            Floor(settings.min_tokens, settings.min_share),
+            known_formats(settings.formats),
         )
-        formats = built_in_formats()
         with attached_ledger(db, str(settings.db or default_ledger_path()), listener.notify):
-            workspace.unreadable = read_scope(db, paths, formats, listener.progress)
+            workspace.unreadable = read_scope(db, paths, workspace.formats, listener.progress)
             workspace.warnings += match_twins(db)
             db.run(sql("ledger/merge"))
             price_calls(db, workspace.book, settings.model)

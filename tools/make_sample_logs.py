@@ -11,7 +11,14 @@ import sys
 from pathlib import Path
 
 from tools.simulated import gateway
-from tools.simulated.clients import PiSession, Record, Transcript, orchestrator_lines, write_log
+from tools.simulated.clients import (
+    PiSession,
+    Record,
+    Transcript,
+    codex_rollout,
+    orchestrator_lines,
+    write_log,
+)
 from tools.simulated.provider import DAY, Cache, iso
 
 SEED = 20261102
@@ -87,6 +94,14 @@ def steady_calls(rng: random.Random, cache: Cache, start: float, prompt: int) ->
     return calls
 
 
+def team_payloads(rng: random.Random, team: str) -> list[Record]:
+    return [
+        gateway.payload(usage, f"{team}-{day}", team=team)
+        for day in DAYS[1::7]
+        for usage in steady_calls(rng, Cache(f"{team}{day}"), day * DAY + 11 * HOUR, 15_000)
+    ]
+
+
 def main(folder: Path) -> None:
     rng = random.Random(SEED)
     for day in WORKDAYS:
@@ -101,6 +116,13 @@ def main(folder: Path) -> None:
         calls = steady_calls(rng, Cache(f"pi{week}"), start, 9000)
         session = PiSession(f"pi-{week}", start).turns(*calls)
         write_log(folder / "pi" / f"session-{week}.jsonl", session.records)
+        cache = Cache(f"codex{week}", "gpt-5.5", ttl=600, is_automatic=True)
+        rollout = codex_rollout(f"codex-{week}", steady_calls(rng, cache, start + HOUR, 12_000))
+        write_log(folder / "codex" / f"rollout-{week}.jsonl", rollout)
+    search, triage = (team_payloads(rng, team) for team in ("search", "triage"))
+    rows = [gateway.spend_row(each, with_request=False) for each in search]
+    write_log(folder / "litellm" / "spend.csv", [gateway.spend_csv(rows)])
+    write_log(folder / "litellm" / "spans.jsonl", [gateway.otlp_batch([each]) for each in triage])
     write_log(folder / "voice.log", [line for day in DAYS[::3] for line in voice_call(rng, day)])
 
 

@@ -5,6 +5,7 @@ from msgspec import Struct
 from cachelens.analyzers import patterns, spend
 from cachelens.analyzers.caveats import caveats
 from cachelens.analyzers.intake import Intake, intake
+from cachelens.analyzers.unlogged import Unlogged, unlogged
 from cachelens.workspace import Workspace
 
 
@@ -17,6 +18,8 @@ class Analysis(Struct, kw_only=True):
     misses: list[spend.Miss]
     days: list[spend.Day]
     models: list[spend.Group]
+    projects: list[spend.Group]
+    teams: list[spend.Group]
     sessions: list[spend.SessionTotal]
     thresholds: list[patterns.Threshold]
     crossings: list[patterns.Crossing]
@@ -25,6 +28,7 @@ class Analysis(Struct, kw_only=True):
     gaps: patterns.Gaps
     leaks: list[patterns.Leak]
     estimates: patterns.Estimates | None
+    unlogged: Unlogged
     ingest: Intake
     warnings: list[str]
 
@@ -42,6 +46,8 @@ def analyze(workspace: Workspace) -> Analysis:
         misses=spend.misses(db),
         days=spend.days(db),
         models=spend.groups(db, "model_name"),
+        projects=spend.groups(db, "project"),
+        teams=spend.groups(db, "team"),
         sessions=spend.costliest_sessions(db),
         thresholds=patterns.thresholds(db),
         crossings=patterns.crossings(db),
@@ -50,6 +56,7 @@ def analyze(workspace: Workspace) -> Analysis:
         gaps=patterns.gaps(db),
         leaks=patterns.leaks(db, workspace.floor.tokens),
         estimates=patterns.estimates(db),
+        unlogged=unlogged(workspace),
         ingest=ingest,
         warnings=caveats(workspace, totals, ingest, bool(period.since or period.until)),
     )

@@ -85,6 +85,7 @@ class Root(Struct):
     rebilled_usd: float | None
     rebilled_equivalents: float
     example_request_id: str
+    is_on_every_call: bool  # of the threads that it touches
 
 
 class Miss(Struct, gc=False):

@@ -37,3 +37,4 @@ def main() -> None:
 
 
 main.add_command(reports.analyze)
+main.add_command(reports.explain)

@@ -40,6 +40,13 @@ logs = together(
     click.option("--model", metavar="NAME", help="The model of logs that name none."),
     prices,
     click.option(
+        "--format",
+        "formats",
+        multiple=True,
+        metavar="FILE",
+        help="A definition of your own log format (TOML).",
+    ),
+    click.option(
         "--min-tokens",
         type=click.IntRange(0, 10**9),
         metavar="N",

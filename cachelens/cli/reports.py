@@ -25,3 +25,18 @@ def analyze(as_json: bool, html: Path | None, **settings: Any) -> None:
     """
     with load_logs(**settings) as logs:
         deliver(logs.analyze(), as_json, html, "cachelens-report.html")
+
+
+@click.command()
+@click.argument("request_id")
+@options.logs
+@options.output
+def explain(request_id: str, as_json: bool, html: Path | None, **settings: Any) -> None:
+    """Show the evidence for one miss.
+
+    \b
+    Example:
+      cachelens explain msg_01bot15c2n3 sample_logs/
+    """
+    with load_logs(**settings) as logs:
+        deliver(logs.explain(request_id), as_json, html)

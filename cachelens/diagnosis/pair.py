@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+from cachelens.diagnosis.diff import Diff
+from cachelens.fingerprints import Fingerprint
 from cachelens.records import Finding
 
 
@@ -37,6 +39,14 @@ class Pair(Struct, gc=False):
     is_minimum_documented: bool  # else it is the smallest prompt that was seen cached
     added_positions: int | None
     findings: list[Finding] | None  # from the log itself
+    previous_fingerprints: list[Fingerprint] | None
+    fingerprints: list[Fingerprint] | None
+    diff: Diff | None = None
+
+    @property
+    def is_identical(self) -> bool:
+        """The whole prefix is logged, and unchanged."""
+        return bool(self.diff and self.diff.is_complete and not self.diff.changes)
 
     def logged(self, cause: str) -> Finding | None:
         return next((found for found in self.findings or () if found.cause == cause), None)

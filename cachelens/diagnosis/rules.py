@@ -13,12 +13,21 @@ _PREFIX_CAUSES = (
     *("tools_changed", "system_changed", "params_changed"),
     *("history_cut", "sliding_window", "history_edit"),
 )
+_REMEDIES = {
+    "no_request": "the request is not logged; set LiteLLM's `store_prompts_in_spend_logs`",
+    "redacted": "the messages are not logged; check LiteLLM's `turn_off_message_logging`",
+    "truncated": "long texts are cut in the log; raise `MAX_STRING_LENGTH_PROMPT_IN_DB`",
+    "media": "images and files are cut from the log; raise `MAX_BASE64_LENGTH_FOR_LOGGING`",
+    "system_dropped": "payloads of /v1/messages omit a system prompt given as a list; "
+    "add spend rows, with `store_prompts_in_spend_logs`",
+    "span": "spans omit parts of the request; add the payloads of a LiteLLM logging callback",
+}
 _STRENGTH = {"proven": 0, "reported": 1, "likely": 2, "unknown": 3}
 # Text after the last breakpoint is not cached, so a prompt this close may still fall short.
 _THRESHOLD_SLACK_TOKENS = 256
 
 
-def diagnose(pair: Pair) -> list[Finding]:
+def diagnose(pair: Pair, min_tokens: int) -> list[Finding]:
     """The fitting causes, best first. Empty if the shortfall is no miss."""
     changes = _prefix_changes(pair)
     switches = [found for found in (pair.logged("compaction"), _model_switch(pair)) if found]
@@ -26,6 +35,8 @@ def diagnose(pair: Pair) -> list[Finding]:
         is_changed = switches or any(found.confidence == "proven" for found in changes)
         if is_changed or _is_short(pair):
             return []
+    if not switches and _only_uncached_tail_changed(pair, min_tokens):
+        return []
     fitting = [
         *switches,
         _provider_change(pair),
@@ -33,12 +44,20 @@ def diagnose(pair: Pair) -> list[Finding]:
         _idle(pair),
         *changes,
         _deployment_change(pair),
-        _resume(pair),
-        _branch(pair),
+        *([] if pair.is_identical else [_resume(pair), _branch(pair)]),
         _lookback_overflow(pair),
     ]
     findings = [found for found in fitting if found]
-    return findings or [_short_idle(pair) or _unexplained(pair)]
+    return findings or [_short_idle(pair) or _provider_side(pair) or _unexplained(pair)]
+
+
+def _only_uncached_tail_changed(pair: Pair, min_tokens: int) -> bool:
+    """All that was cached was read, and little of the rest stayed the same."""
+    previous, read_tokens = pair.previous, pair.current.read_tokens
+    if not (pair.is_explicit and pair.diff and pair.diff.changes):
+        return False
+    unread_tokens = pair.diff.kept_share * previous.prompt_tokens - read_tokens
+    return 0 < previous.cached_tokens <= read_tokens and unread_tokens < min_tokens
 
 
 def _is_short(pair: Pair) -> bool:
@@ -117,6 +136,9 @@ def _cache_not_requested(pair: Pair) -> Finding | None:
         evidence = f"{count(never_cached)} tokens of the previous call lay past its last breakpoint"
         root = "the last breakpoint is not on the last message"
         return Finding("cache_not_requested", "proven", evidence, root)
+    if pair.diff and pair.diff.is_tail_unmarked and not pair.diff.changes:
+        evidence = "the last breakpoint lies before the point that the previous call cached"
+        return Finding("cache_not_requested", "proven", evidence, "the last breakpoint moves back")
     return None
 
 
@@ -144,6 +166,10 @@ def _prefix_changes(pair: Pair) -> list[Finding]:
     """Stronger evidence first, then in the order of the prompt."""
     changes = [found for found in pair.findings or () if found.cause in _PREFIX_CAUSES]
     changes += _changed_settings(pair)
+    if diff := pair.diff:
+        if diff.is_complete:  # the requests themselves overrule signals
+            changes = [found for found in changes if found.confidence != "likely"]
+        changes = diff.changes + changes
     order = list(CAUSES)
     return sorted(
         changes, key=lambda found: (_STRENGTH[found.confidence], order.index(found.cause))
@@ -185,10 +211,20 @@ def _branch(pair: Pair) -> Finding | None:
 
 
 def _lookback_overflow(pair: Pair) -> Finding | None:
-    if not pair.is_explicit or (pair.added_positions or 0) <= LOOKBACK_POSITIONS:
+    added = max(pair.added_positions or 0, pair.diff.blocks_to_breakpoint if pair.diff else 0)
+    if not pair.is_explicit or added <= LOOKBACK_POSITIONS:
         return None
-    evidence = f"{pair.added_positions} new blocks; the provider looks back {LOOKBACK_POSITIONS}"
+    evidence = f"{added} new blocks; the provider looks back {LOOKBACK_POSITIONS}"
     return Finding("lookback_overflow", "likely", evidence, "one step adds over 20 blocks")
+
+
+def _provider_side(pair: Pair) -> Finding | None:
+    was_cached = pair.previous.cached_tokens or not pair.is_explicit
+    if not (pair.is_identical and was_cached) or pair.gap_seconds is None:
+        return None
+    evidence = f"the same prefix, on the same route, {duration(pair.gap_seconds)} later"
+    root = f"the provider dropped an unchanged prefix of {pair.current.model_name}"
+    return Finding("provider_side", "proven", evidence, root)
 
 
 def _unexplained(pair: Pair) -> Finding:
@@ -204,4 +240,10 @@ def _unexplained(pair: Pair) -> Finding:
             evidence += (
                 f"; the prompt shrank by {count(previous.prompt_tokens - current.prompt_tokens)}"
             )
-    return Finding("unexplained", "unknown", evidence)
+    blindness = pair.diff.blindness if pair.diff else None
+    remedy = _REMEDIES.get(
+        blindness or ("no_request" if current.vantage == "gateway" and not pair.diff else "")
+    )
+    return Finding(
+        "unexplained", "unknown", f"{evidence}; {remedy}" if remedy else evidence, remedy
+    )

@@ -3,20 +3,14 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from msgspec import Struct
-
 from cachelens.database import Database, sql
+from cachelens.diagnosis.message_links import Link, LoggedCall, link_by_messages
 from cachelens.diagnosis.usage_links import Unlinked, link_by_usage
-
-
-class Link(Struct, gc=False):
-    key: int
-    previous_key: int
-    first_key: int  # of the thread
 
 
 def link_threads(db: Database) -> None:
     db.run(sql("diagnosis/links"))
+    db.insert("links", link_by_messages(db.stream(LoggedCall, sql("diagnosis/with_messages"))))
     db.insert("links", _session_links(db))
     db.run(sql("diagnosis/apply_links"))
 

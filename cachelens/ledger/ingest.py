@@ -65,15 +65,18 @@ def ingest(
 
 def _jobs(db: Database, catalog: str, listing: Listing, formats: Sequence[Format]) -> list[Job]:
     versions: dict[str | None, int] = {each.name: each.version for each in reversed(formats)}
-    versions[None] = registry_version(formats)
+    registry = registry_version(formats)
+    has_own_format = any(each.is_users_own for each in formats)
     unchanged, changed_ids = set(), []
-    for file_id, name, size_bytes, modified_ns, format_name, version in db.tuples(
-        "SELECT file_id, path, size_bytes, modified_ns, format, reader_version "
+    for file_id, name, size_bytes, modified_ns, format_name, version, seen_by in db.tuples(
+        "SELECT file_id, path, size_bytes, modified_ns, format, reader_version, registry_version "
         f"FROM {catalog}.files WHERE is_current"
     ):
         if file := listing.files.get(name):
             # A file read by a definition that is not given this time keeps its calls.
             is_read = versions.get(format_name, version) == version
+            if format_name is None or has_own_format:
+                is_read = is_read and seen_by == registry
             if is_read and (file.size_bytes, file.modified_ns) == (size_bytes, modified_ns):
                 unchanged.add(name)
             else:

@@ -34,6 +34,7 @@ class FileRow(Struct, kw_only=True):
     format: str | None = None
     layout: str | None = None
     reader_version: int = 0
+    registry_version: int = 0
     skip_reason: str | None = None
     records: int = 0
     repeats: int = 0
@@ -41,6 +42,11 @@ class FileRow(Struct, kw_only=True):
     rejected: int = 0
     rejections: list[tuple[int, str]] | None = None
     checkpoint: str | None = None
+
+
+class Piece(Struct, gc=False):
+    hash: int
+    body: str
 
 
 class Job(Struct):
@@ -63,7 +69,7 @@ class Outcome(Struct):
 
 
 def registry_version(formats: Sequence[Format]) -> int:
-    """A skipped file is looked at again when this changes."""
+    """When this changes, another format may claim a file."""
     return digest(*((log_format.name, log_format.version) for log_format in formats)) >> 1
 
 
@@ -77,6 +83,7 @@ def read_file(
         path=job.name,
         size_bytes=job.file.size_bytes,
         modified_ns=job.file.modified_ns,
+        registry_version=registry_version(formats),
     )
     try:
         log_format, layout = detect(path, formats)
@@ -103,7 +110,7 @@ def read_file(
     except RefusedFile as refusal:
         outcome = Outcome(job.name, dropped_ids=_unstored_ids(outcome, row, known))
         row.file_id, row.format, row.layout = _new_id(), None, None
-        row.skip_reason, row.reader_version = str(refusal), registry_version(formats)
+        row.skip_reason = str(refusal)
     except OSError as error:
         if error.filename is None:  # not this log: the spool file, on a full disk
             raise
@@ -152,7 +159,9 @@ def _resume_point(known: FileRow, row: FileRow) -> Checkpoint | None:
 
 
 def _read(reading: FileReading, row: FileRow, sink: Sink) -> None:
-    for calls in reading:
+    for calls, pieces in reading:
+        if pieces:
+            sink("pieces", _encode_lines([Piece(*each) for each in pieces.items()]))
         if calls:
             for call in calls:
                 call.file_id = row.file_id

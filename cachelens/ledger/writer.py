@@ -47,7 +47,10 @@ class LedgerWriter:
             self._db.run("BEGIN")
             self._in_transaction = True
         for table, chunks in self._chunks.items():
-            self._db.insert_json(f"{self._catalog}.{table}", chunks)
+            target = f"{self._catalog}.{table}"
+            # Pieces are named by their content, and shared among files.
+            only_new = f"ANTI JOIN {target} USING (hash) GROUP BY ALL" if table == "pieces" else ""
+            self._db.insert_json(target, chunks, only_new)
         self._chunks.clear()
         self._buffered_bytes = 0
 

@@ -1,11 +1,14 @@
 """Sentences and labels that the terminal and the pages share."""
 
+from collections.abc import Callable
 from datetime import date, datetime
 from pathlib import PurePath
 from zoneinfo import ZoneInfo
 
+from cachelens.analyzers.explanation import CallDetails, Explanation
 from cachelens.analyzers.intake import Intake
-from cachelens.analyzers.spend import CauseTotal, Totals
+from cachelens.analyzers.spend import CauseTotal, Root, Totals
+from cachelens.analyzers.unlogged import Unlogged
 from cachelens.diagnosis.causes import CAUSES
 from cachelens.units import count, duration, percent, plural, usd
 
@@ -14,6 +17,7 @@ EQUIVALENTS_NOTE = (
     "No price is known, so costs are in input-token equivalents (eq.): an uncached token counts 1, "
     "a cache write 1.25 and a cache read 0.1."
 )
+SECTIONS = {"tools": "tool definitions", "system": "system prompt", "messages": "messages"}
 TOKEN_CLASSES = {
     "cache_read": ("Cache reads", "Earlier text, sent again at the low price"),
     "cache_write": ("Cache writes", "Text stored for reuse, at a premium"),
@@ -57,6 +61,63 @@ def conclusion(totals: Totals, causes: list[CauseTotal]) -> tuple[str, str]:
     return f"{opening}, and {wasted}; {why}.", CAUSES[main.cause].fix
 
 
+def capitalized(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def root(fault: Root) -> str:
+    is_said = "every turn" in fault.root or fault.cause == "unexplained"
+    return capitalized(fault.root) + (
+        ", on every call" if fault.is_on_every_call and not is_said else ""
+    )
+
+
+def verdict(report: Explanation) -> str:
+    if report.cause:
+        price = "" if report.rebilled_usd is None else f", {usd(report.rebilled_usd)}"
+        return (
+            f"{CAUSES[report.cause].title} ({report.confidence}): {report.evidence}. "
+            f"Re-billed: {count(report.rebilled_tokens)} tokens{price}."
+        )
+    if report.previous is None:
+        return "Not a miss: the logs show no earlier call that this one continues."
+    if not report.shortfall_tokens:
+        return "Not a miss: the call read all that it could from the cache."
+    return (
+        f"Not a miss: {count(report.shortfall_tokens)} tokens were not read from the cache, "
+        "but they are too few to count, or could not have been cached."
+    )
+
+
+def side_by_side(report: Explanation) -> list[list[str]]:
+    calls = [call for call in (report.previous, report.call) if call]
+    facts: dict[str, Callable[[CallDetails], object]] = {
+        "Id": lambda call: call.request_id,
+        "Started": lambda call: local_time(call.started_at, report.timezone, "%Y-%m-%d %H:%M:%S"),
+        "Model": lambda call: call.model,
+        "Provider": lambda call: call.provider,
+        "Deployment": lambda call: (call.deployment or "")[:20],
+        "Prompt tokens": lambda call: count(call.prompt_tokens),
+        "Read": lambda call: count(call.cache_read_tokens),
+        "Written": lambda call: count(call.cache_write_tokens),
+        "Uncached": lambda call: count(call.input_tokens),
+        "Cost": lambda call: usd(call.cost_usd),
+        "Log": lambda call: f"{short_path(call.file)}:{call.line}",
+    }
+    rows = [[name, *(str(fact(call) or "") for call in calls)] for name, fact in facts.items()]
+    if report.gap_seconds is not None:
+        ttl = f" (TTL {duration(report.ttl_seconds)})" if report.ttl_seconds else ""
+        rows.insert(2, ["Gap", "", duration(report.gap_seconds) + ttl])
+    return [row for row in rows if any(row[1:])]
+
+
+def unlogged(excess: Unlogged) -> str:
+    return (
+        f"Not in the total: Claude Code's own sums show about {usd(excess.cost_usd)} more, in "
+        f"{plural(excess.sessions, 'session')}, for which no call is logged."
+    )
+
+
 def day_range(first: date | None, last: date | None) -> str:
     if first is None or last is None:
         return "no timestamps"
@@ -66,8 +127,8 @@ def day_range(first: date | None, last: date | None) -> str:
     return f"{start} to {last.day} {last:%b %Y}"
 
 
-def local_time(moment: datetime | None, timezone: str) -> str:
-    return f"{moment.astimezone(ZoneInfo(timezone)):%Y-%m-%d %H:%M}" if moment else ""
+def local_time(moment: datetime | None, timezone: str, pattern: str = "%Y-%m-%d %H:%M") -> str:
+    return f"{moment.astimezone(ZoneInfo(timezone)):{pattern}}" if moment else ""
 
 
 def gap_band(up_to_seconds: int | None, previous_bound_seconds: int | None) -> str:

@@ -4,15 +4,18 @@ Reading has two steps, so that one huge file can use every core. `Format.decode`
 into an event and knows nothing of its neighbours. `Reader.add` takes the events in file order.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import msgspec
 
+from cachelens.fingerprints import Fingerprint, Pieces
 from cachelens.records import Call
+from cachelens.sources.requests import Request, fingerprint
 
 Fields = Mapping[str, msgspec.Raw]
+Row = dict[str, str]  # of a CSV file, by column name in lower case
 
 _FIRST_SECOND = 946_684_800  # the year 2000
 _LAST_SECOND = 4_102_444_800  # the year 2100
@@ -30,11 +33,33 @@ class Unbilled:
     """The event for a call that the provider did not charge for."""
 
 
+class Sighted(NamedTuple):
+    """The event for a call, with the pieces that its fingerprints refer to."""
+
+    call: Call
+    pieces: Pieces
+
+
+def sighted(call: Call, request: Request | None) -> Sighted:
+    pieces: Pieces = {}
+    if request:
+        attach(call, fingerprint(request, pieces))
+    return Sighted(call, pieces)
+
+
+def attach(call: Call, found: Fingerprint) -> None:
+    call.fingerprints = [found]
+    is_known = found.breakpoints or (found.system is not None and found.blindness != "span")
+    if call.caching is None and is_known:
+        call.caching = bool(found.breakpoints)
+
+
 class Reader:
-    """Turns the events of one file into calls. This default suits events that are calls."""
+    """Turns the events of one file into calls. This default suits `Sighted` events."""
 
     def __init__(self, checkpoint: bytes | None = None) -> None:
         self.calls: list[Call] = []
+        self.pieces: Pieces = {}
         self.repeats = 0  # records that restate a call
         self.unbilled = 0
 
@@ -42,8 +67,9 @@ class Reader:
         if isinstance(event, Unbilled):
             self.unbilled += 1
         else:
-            event.line = line
-            self.calls.append(event)
+            event.call.line = line
+            self.calls.append(event.call)
+            self.pieces |= event.pieces
 
     def take_settled(self) -> list[Call]:
         """Hand over the calls that no later record can change."""
@@ -64,9 +90,15 @@ class Format:
     name: str
     version: int = 1  # raise it when the result changes: files still on disk are read again
     reader_class: ClassVar[type[Reader]] = Reader
+    is_users_own = False
+    has_requests_with_ids = False  # a request stands in the same record as its call's id
 
     def claims(self, fields: Fields) -> bool:
         """Whether a JSON object with these top-level fields is a record of this format."""
+        return False
+
+    def claims_columns(self, names: Collection[str]) -> bool:
+        """Whether a CSV file with these columns, in lower case, is in this format."""
         return False
 
     def claims_text(self, text: bytes) -> bool:
@@ -77,9 +109,17 @@ class Format:
         """For text logs: a line without any of these is other output."""
         return []
 
-    def decode(self, record: bytes) -> Any:
-        """An event, a list of events, or None for a record of no interest."""
+    def decode(self, record: Any) -> Any:
+        """From bytes or a `Row`: an event, a list of events, or None if it is of no interest."""
         raise NotImplementedError
+
+    def requests(self, record: Any) -> list[Request]:
+        """The requests that a record holds, for the commands that read their text."""
+        return []
+
+    def texts(self, record: Any) -> dict[int, str]:
+        """The text behind the hashes of fingerprints."""
+        return {key: text for each in self.requests(record) for key, text in each.texts().items()}
 
     def reader(self, checkpoint: bytes | None) -> Reader:
         return self.reader_class(checkpoint)

@@ -6,6 +6,8 @@ from itertools import islice
 from pathlib import Path
 
 from cachelens.sources.base import Format
+from cachelens.sources.cells import find_header
+from cachelens.sources.csv_layout import CsvRows
 from cachelens.sources.json_scan import ObjectScanner
 from cachelens.sources.layouts import JsonDocuments, JsonLines, Layout, TextLines, claims
 from cachelens.sources.streams import RefusedFile, archive_damage, line_blocks, open_log
@@ -28,13 +30,24 @@ def detect(path: Path, formats: Sequence[Format]) -> Detected:
         raise RefusedFile("not UTF-8 text (binary, or saved as UTF-16)")
     # JSON goes first where it can, because a transcript may quote the lines of a text log.
     detected = (
-        (not _STARTS_AS_JSON.match(head) and _as_text(path, formats, _MAX_EARLY_TEXT_BLOCKS))
+        _as_csv(head, formats)
+        or (not _STARTS_AS_JSON.match(head) and _as_text(path, formats, _MAX_EARLY_TEXT_BLOCKS))
         or _as_json(path, formats)
         or _as_text(path, formats, None)
     )
     if not detected:
         raise RefusedFile("not a known log format")
     return detected
+
+
+def _as_csv(head: bytes, formats: Sequence[Format]) -> Detected | None:
+    if _STARTS_AS_JSON.match(head):
+        return None
+    lines = head.decode("utf-8", "replace").split("\n")
+    for log_format in formats:
+        if header := find_header(lines, log_format.claims_columns):
+            return log_format, CsvRows(header)
+    return None
 
 
 def _as_json(path: Path, formats: Sequence[Format]) -> Detected | None:

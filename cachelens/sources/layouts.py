@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from cachelens.sources.base import BadRecord, Format
+from cachelens.sources.base import BadRecord, Format, Row
 from cachelens.sources.json_scan import (
     DAMAGED,
     TOO_DEEP,
@@ -37,7 +37,7 @@ class Decoded:
         self.records += 1
         self.rejections.append((line, reason))
 
-    def take(self, log_format: Format, line: int, record: bytes) -> bool:
+    def take(self, log_format: Format, line: int, record: bytes | Row) -> bool:
         """Account for one record. False, with nothing counted, if it cannot be parsed at all."""
         try:
             event = log_format.decode(record)

@@ -4,6 +4,8 @@ Token semantics (Pi 1.10, December 2026): `input` excludes cache reads and write
 provider.
 """
 
+from collections.abc import Iterator
+from functools import reduce
 from itertools import islice
 from typing import Any
 
@@ -41,6 +43,10 @@ class Usage(Struct, gc=False, rename="camel"):
     cost: Cost | None = None
 
 
+class Tool(Struct, gc=False):
+    name: str = ""
+
+
 class Message(Struct, gc=False, rename="camel"):
     role: str = ""
     content: Raw = Raw()
@@ -51,6 +57,10 @@ class Message(Struct, gc=False, rename="camel"):
     response_id: str | None = None
     thinking_level: str | None = None
     tool_name: str | None = None
+    # A system message is a patch to the prompt.
+    sections: dict[str, Raw] | None = None
+    tools_added: list[Tool] | None = None
+    tools_removed: list[Tool] | None = None
 
 
 class Entry(Struct, gc=False, rename="camel"):
@@ -149,6 +159,8 @@ class SessionReader(Reader):
         self, entry: Entry, message: Message, line: int, context: Context
     ) -> Context:
         call = message.usage and self._bill(entry, message.usage, line, context)
+        if message.role == "system":
+            return reduce(_noting, _patch_findings(message), context)
         if message.role != "assistant":
             name = message.tool_name or ("bash" if message.role == "bashExecution" else "")
             chars = context.added_chars.get(name, 0) + _content_chars(message.content)
@@ -199,6 +211,18 @@ class SessionReader(Reader):
         )
         self.calls.append(call)
         return call
+
+
+def _patch_findings(patch: Message) -> Iterator[Finding]:
+    """Only likely: newer models take such patches without losing the cache."""
+    for tools, verb in ((patch.tools_added, "added"), (patch.tools_removed, "removed")):
+        if tools:
+            evidence = f"tool `{tools[0].name[:80]}` {verb}"
+            more = f", with {len(tools) - 1} more" if tools[1:] else ""
+            yield Finding("tools_changed", "likely", evidence + more, evidence)
+    if patch.sections:
+        evidence = f"the system prompt's section `{next(iter(patch.sections))[:80]}` changed"
+        yield Finding("system_changed", "likely", evidence, evidence)
 
 
 def _content_chars(content: Raw) -> int:

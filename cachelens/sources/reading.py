@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct, field, structs
 
+from cachelens.fingerprints import Pieces
 from cachelens.records import Call
 from cachelens.sources.base import BadRecord, Format, Reader
 from cachelens.sources.layouts import Decoded, Layout
@@ -60,7 +61,7 @@ class FileReading:
         self.tally = _copy(resume.tally) if resume else Tally()
         self.checkpoint: Checkpoint | None = None
 
-    def __iter__(self) -> Iterator[list[Call]]:
+    def __iter__(self) -> Iterator[tuple[list[Call], Pieces]]:
         with open_log(self._path) as stream:
             can_resume = self._layout.can_resume and stream.seekable()
             if can_resume:
@@ -70,13 +71,17 @@ class FileReading:
                 if decoded.is_final and can_resume:
                     self._save_checkpoint()
                 self._add(decoded)
-                yield self._reader.take_settled()
+                yield self._reader.take_settled(), self._take_pieces()
             if can_resume and self.checkpoint is None:
                 self._save_checkpoint()
             if damage := archive_damage(stream):
                 self.tally.records += 1
                 self.tally.reject(self._line + 1, damage)
-        yield self._reader.take_rest()
+        yield self._reader.take_rest(), self._take_pieces()
+
+    def _take_pieces(self) -> Pieces:
+        pieces, self._reader.pieces = self._reader.pieces, {}
+        return pieces
 
     def _add(self, decoded: Decoded) -> None:
         reader, tally, lines_before = self._reader, self.tally, self._line

@@ -110,6 +110,7 @@ def span_attributes(logged: Record) -> Record:
         "gen_ai.usage.output_tokens": logged["completion_tokens"],
         "gen_ai.usage.cache_read.input_tokens": usage["cache_read_input_tokens"],
         "gen_ai.usage.cache_creation.input_tokens": usage["cache_creation_input_tokens"],
+        "litellm.team.alias": logged["metadata"]["user_api_key_team_alias"] or "",
         "litellm.call_type": logged["call_type"],
         "litellm.provider.model": logged["model"],
         "litellm.cost.total": logged["response_cost"] or 0.0,

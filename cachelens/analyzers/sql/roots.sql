@@ -1,15 +1,28 @@
 -- One row per fault that explains several misses.
+WITH faults AS (
+    SELECT
+        cause, root, thread, any_value(session_id) AS session_id, count(*) AS misses,
+        usd_sum(rebilled_usd) AS usd, steady_sum(rebilled_equivalents) AS equivalents,
+        max((rebilled_tokens, public_id(request_id, key))) AS example
+    FROM selected
+    WHERE root NOTNULL AND NOT is_expected
+    GROUP BY cause, root, thread
+),
+thread_sizes AS (
+    SELECT thread, count(previous_key) AS pairs FROM selected
+    WHERE thread IN (SELECT thread FROM faults) GROUP BY thread
+)
 SELECT
     cause,
     root,
-    count(*) AS misses,
+    sum(faults.misses) AS misses,
     count(DISTINCT session_id) AS sessions,
-    usd_sum(rebilled_usd) AS rebilled_usd,
-    steady_sum(rebilled_equivalents) AS rebilled_equivalents,
-    arg_max(public_id(request_id, key), (rebilled_tokens, key)) AS example_request_id
-FROM selected
-WHERE root NOTNULL AND NOT is_expected
+    usd_sum(usd) AS rebilled_usd,
+    steady_sum(equivalents) AS rebilled_equivalents,
+    max(example)[2] AS example_request_id,
+    sum(faults.misses) = sum(pairs) AND max(pairs) > 1 AS is_on_every_call
+FROM faults JOIN thread_sizes USING (thread)
 GROUP BY cause, root
-HAVING count(*) > 1
+HAVING sum(faults.misses) > 1
 ORDER BY rebilled_usd DESC, rebilled_equivalents DESC, cause, root
 LIMIT 50

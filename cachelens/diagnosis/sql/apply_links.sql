@@ -1,7 +1,14 @@
 -- A thread with no name in the log is named after its first call.
 UPDATE calls
-SET previous_key = links.previous_key, thread = printf('%016x', links.first_key)
-FROM links WHERE links.key = calls.key;
+SET previous_key = links.previous_key,
+    thread = printf('%016x', links.first_key),
+    session_id = if(
+        calls.session_id IN (FROM real_sessions),
+        calls.session_id,
+        coalesce(opening.session_id, printf('%016x', links.first_key))
+    )
+FROM links JOIN calls AS opening ON opening.key = links.first_key
+WHERE links.key = calls.key;
 
 UPDATE calls SET thread = printf('%016x', key) WHERE thread IS NULL;
 UPDATE calls SET session_id = thread WHERE session_id IS NULL;

@@ -1,4 +1,4 @@
--- One row per pair whose shortfall is large enough to be a miss, in the shape of pair.Pair.
+-- One row per pair whose shortfall may be large enough to be a miss, in the shape of pair.Pair.
 SELECT
     previous,
     current,
@@ -9,10 +9,16 @@ SELECT
     model_caches.minimum_tokens,
     documented_tokens NOTNULL AS is_minimum_documented,
     added_positions,
-    findings
+    findings,
+    earlier.fingerprints AS previous_fingerprints,
+    later.fingerprints
 FROM pairs
 JOIN calls USING (key)
 JOIN sides AS current USING (key)
 JOIN sides AS previous ON previous.key = pairs.previous_key
 JOIN model_caches ON model_key = coalesce(calls.model_name, '')
-WHERE shortfall_tokens >= $min_tokens AND shortfall_tokens > $min_share * calls.prompt_tokens
+LEFT JOIN logged_requests AS earlier ON earlier.key = pairs.previous_key
+LEFT JOIN logged_requests AS later ON later.key = pairs.key
+WHERE shortfall_tokens >= $proven_tokens
+    AND (shortfall_tokens >= $min_tokens OR earlier.key NOTNULL AND later.key NOTNULL)
+    AND shortfall_tokens > $min_share * least(previous.prompt_tokens, current.prompt_tokens)

@@ -39,7 +39,8 @@ CREATE OR REPLACE TABLE verdicts (
     confidence VARCHAR,
     evidence VARCHAR,
     root VARCHAR,
-    rivals JSON
+    rivals JSON,
+    spots JSON
 );
 
 CREATE OR REPLACE VIEW sides AS
@@ -47,3 +48,8 @@ SELECT
     key, session_id, vantage, model_name, route, deployment, client_version, speed,
     prompt_tokens, input_tokens, read_tokens, write_tokens, caching, settings
 FROM calls;
+
+-- One row per call that raced another to cache one prefix.
+CREATE OR REPLACE TABLE concurrent (
+    key UBIGINT, previous_key UBIGINT, rebilled_tokens INTEGER, is_exact BOOLEAN, lead_seconds DOUBLE
+);

@@ -13,6 +13,7 @@ CREATE TABLE files (
     format VARCHAR,                 -- null for a skipped file
     layout VARCHAR,
     reader_version BIGINT NOT NULL,
+    registry_version BIGINT NOT NULL,  -- of all the formats that were tried
     skip_reason VARCHAR,
     records BIGINT NOT NULL,
     repeats BIGINT NOT NULL,
@@ -60,6 +61,7 @@ CREATE TABLE sightings (
     ttl_seconds INTEGER,
     settings JSON,
     findings JSON,
+    fingerprints JSON,
     turns INTEGER,
     starts_turn BOOLEAN,
     added_positions INTEGER,
@@ -73,3 +75,6 @@ CREATE TABLE sightings (
     api_key VARCHAR,
     labels JSON
 );
+
+-- One row per distinct piece of a fingerprint's lists. See fingerprints.py.
+CREATE TABLE pieces (hash UBIGINT NOT NULL, body VARCHAR NOT NULL);

@@ -8,7 +8,7 @@ FROM (FROM ledger.files UNION ALL FROM unstored.files) AS known
 JOIN scope USING (path);
 
 -- One row per sighting in those files, with times in UTC.
-CREATE OR REPLACE VIEW seen AS
+CREATE OR REPLACE VIEW sighted AS
 SELECT
     sighting.* EXCLUDE (is_local_time) REPLACE (
         if(is_local_time, from_local_time(started_at), started_at) AS started_at,
@@ -18,3 +18,11 @@ SELECT
     is_present
 FROM (FROM ledger.sightings UNION ALL FROM unstored.sightings) AS sighting
 JOIN scoped_files USING (file_id);
+
+CREATE OR REPLACE VIEW seen AS FROM sighted WHERE kind != 'session_total';
+
+-- One row per sum that a client logged for a session and model.
+CREATE OR REPLACE TABLE session_totals AS
+SELECT key, file_id, line, source, session_id, model, labels FROM sighted WHERE kind = 'session_total';
+
+CREATE OR REPLACE VIEW all_pieces AS FROM ledger.pieces UNION ALL FROM unstored.pieces;

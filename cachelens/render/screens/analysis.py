@@ -46,6 +46,8 @@ def show(screen: Screen, analysis: Analysis) -> None:
     if rest := causes[_SHOWN_CAUSES:]:
         screen.say(f"and {plural(len(rest), 'more cause')} in the report", "dim")
     screen.say()
+    if analysis.unlogged.cost_usd:
+        screen.say(wording.unlogged(analysis.unlogged))
     unit = "" if totals.is_priced else " eq. = input-token equivalents."
     screen.say(
         f"Hit rate {percent(totals.hit_rate)}. {wording.intake_summary(analysis.ingest)}{unit}"

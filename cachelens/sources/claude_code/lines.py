@@ -10,6 +10,11 @@ import msgspec
 from msgspec import Raw, Struct
 
 from cachelens.records import TokenCount
+from cachelens.sources.claude_code.bookkeeping import (
+    BOOKKEEPING_TYPES,
+    Bookkeeping,
+    decode_bookkeeping,
+)
 
 NO_PARENT_FIELD = ""  # stream-json output has no parent links; null marks a root
 
@@ -66,8 +71,20 @@ class Message(Struct, gc=False):
     context_management: Any = None
 
 
+class SideCall(Struct, gc=False, rename="camel"):
+    """Half of a call outside the transcript: what was sent, or what came back."""
+
+    model: str | None = None
+    sent_from: Any = msgspec.field(default=None, name="from")
+    request_id: str | None = None
+    usage: Usage | None = None
+
+
 class Attachment(Struct, gc=False, rename="camel"):
     type: str = ""
+    source: Any = None
+    sent: SideCall | None = None
+    came: SideCall | None = None
     hook_name: str | None = None
 
 
@@ -94,6 +111,7 @@ class Line(Struct, gc=False, rename="camel"):
     version: str | None = None
     message: Message | None = None
     request_id: str | None = None
+    request_ref: str | None = None
     request_session_id: str | None = None
     forked_from: Raw = Raw()
     effort: str | int | None = None
@@ -116,9 +134,10 @@ _ESSENTIAL = (
 )
 
 
-def decode_line(record: bytes) -> Line:
+def decode_line(record: bytes) -> Line | Bookkeeping:
     try:
-        return _decode(record)
+        line = _decode(record)
+        return decode_bookkeeping(record) if line.type in BOOKKEEPING_TYPES else line
     except msgspec.ValidationError:
         # Clients keep changing. A field of a new shape must cost neither the usage nor the link.
         fields = msgspec.json.decode(record, type=dict[str, Any])
@@ -128,6 +147,6 @@ def decode_line(record: bytes) -> Line:
             if not isinstance(message, dict):
                 raise
             kept["message"] = {name: message.get(name) for name in ("id", "model", "usage")}
-        elif fields.get("type") == "progress" and b'"usage"' in record:
+        elif fields.get("type") in ("progress", "attachment") and b'"usage"' in record:
             raise
         return msgspec.convert(kept, Line, strict=False)

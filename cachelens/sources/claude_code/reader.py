@@ -7,7 +7,9 @@ from cachelens.records import Call, Finding, digest
 from cachelens.sources.base import NeedsFullRead, Reader, epoch_seconds, project_name
 from cachelens.sources.claude_code import signals
 from cachelens.sources.claude_code.billing import bill, provider_of
-from cachelens.sources.claude_code.lines import NO_PARENT_FIELD, Line, Message, Usage
+from cachelens.sources.claude_code.bookkeeping import Bookkeeping, session_totals
+from cachelens.sources.claude_code.lines import NO_PARENT_FIELD, Attachment, Line, Message, Usage
+from cachelens.sources.claude_code.side_calls import answered_calls, sent_call
 from cachelens.sources.claude_code.tree import Node, Response, Tree
 
 SOURCE = "claude-code"
@@ -20,11 +22,12 @@ class TranscriptReader(Reader):
         super().__init__()
         self._tree = msgspec.msgpack.decode(checkpoint, type=Tree) if checkpoint else Tree()
 
-    def add(self, line: Line, number: int, /) -> None:
+    def add(self, line: Line | Bookkeeping, number: int, /) -> None:
         tree = self._tree
+        if isinstance(line, Bookkeeping):
+            self._add_bookkeeping(line, number)
+            return
         if line.uuid is None and line.type != "assistant":
-            if line.type == "cost-state" and "" in tree.tips:  # written when the client exits
-                tree.tips[""].findings += (signals.RESUMED,)
             return
         thread = line.agent_id or line.stream_agent_id or ("inline" if line.is_sidechain else "")
         node = tree.nodes.get(line.parent_uuid or "") or self._find_parent(line, thread)
@@ -45,6 +48,8 @@ class TranscriptReader(Reader):
                 node = _noting(node, signals.RESUMED)
             elif line.data and isinstance(line.data.message, Line):
                 self._add_echo(line, line.data.message, line.data.agent_id, number)
+            elif isinstance(detail, Attachment) and detail.type == "model_call":
+                self._add_side_call(line, detail, number)
         tree.tips[thread] = node
         if line.uuid:
             tree.nodes[line.uuid] = node
@@ -52,12 +57,31 @@ class TranscriptReader(Reader):
     def take_rest(self) -> list[Call]:
         responses = self._tree.responses.values()
         rows = (row for response in responses for row in (response.call, *response.passes))
-        return [row for row in rows if row.prompt_tokens or row.output_tokens]
+        return self.take_settled() + [r for r in rows if r.prompt_tokens or r.output_tokens]
 
     def checkpoint(self) -> tuple[bytes, list[int]]:
         recent = self._tree.recent()
         open_lines = [response.call.line for response in recent.responses.values()]
         return msgspec.msgpack.encode(recent), open_lines
+
+    def _add_bookkeeping(self, record: Bookkeeping, number: int) -> None:
+        tree = self._tree
+        if record.type != "cost-state":
+            tree.requests.add(record, self.pieces)
+            return
+        if "" in tree.tips:  # it is written when the client exits
+            tree.tips[""].findings += (signals.RESUMED,)
+        if not tree.is_fork:  # a fork inherits its parent's totals
+            self.calls += session_totals(record, SOURCE, number)
+
+    def _add_side_call(self, line: Line, attachment: Attachment, number: int) -> None:
+        tree, came = self._tree, attachment.came
+        if attachment.sent:
+            tree.side_call = sent_call(line, attachment, SOURCE)
+        if came and came.usage:
+            call = tree.side_call or sent_call(line, attachment, SOURCE)
+            call.line, tree.side_call = number, None
+            self.calls += answered_calls(call, line, came.request_id, came.usage)
 
     def _find_parent(self, line: Line, thread: str) -> Node:
         tree = self._tree
@@ -221,6 +245,10 @@ class TranscriptReader(Reader):
             branch=line.git_branch or None,
             client_version=line.version,
         )
+        tree.is_fork = tree.is_fork or call.is_copy
+        if line.request_ref and (sent := tree.requests.recent.get(line.request_ref)):
+            call.started_at = sent.started_at or call.started_at
+            call.fingerprints = [sent.fingerprint]
         if agent_id and agent_id.startswith("acompact"):
             call.kind = "compaction"
             call.continues_thread = session_id

@@ -5,6 +5,7 @@ from itertools import islice
 from msgspec import Struct, field
 
 from cachelens.records import Call, Finding
+from cachelens.sources.claude_code.bookkeeping import RequestLog
 
 # A growing file nearly always continues from one of its last lines.
 _CHECKPOINT_LINES = 16
@@ -47,6 +48,9 @@ class Tree(Struct):
     tips: dict[str, Node] = field(default_factory=dict)
     threads_with_loaded_tools: set[str] = field(default_factory=set)
     is_partial: bool = False
+    requests: RequestLog = field(default_factory=RequestLog)
+    side_call: Call | None = None  # sent, and not yet answered
+    is_fork: bool = False
 
     def recent(self) -> "Tree":
         nodes = dict(reversed(list(islice(reversed(self.nodes.items()), _CHECKPOINT_LINES))))
@@ -62,4 +66,7 @@ class Tree(Struct):
             self.tips,
             self.threads_with_loaded_tools,
             self.is_partial or len(nodes) < len(self.nodes),
+            self.requests,
+            self.side_call,
+            self.is_fork,
         )

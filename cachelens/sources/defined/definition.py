@@ -40,6 +40,7 @@ class FieldNames(Struct, forbid_unknown_fields=True):
     project: Name | None = None
     user: Name | None = None
     team: Name | None = None
+    request: Name | None = None  # JSON only
     system_estimate: Name | None = None
     other_estimates: list[Name] = field(default_factory=list)
     ignore: list[Name] = field(default_factory=list)
@@ -58,6 +59,9 @@ def read_definition(path: Path) -> Definition:
     definition = load_toml(path, Definition)
     if (definition.type == "text") != (definition.text is not None):
         raise CachelensError(f'{path}: the table `text` goes with `type = "text"`, and only then')
+    for key, value in (("where", definition.where), ("fields.request", definition.fields.request)):
+        if value and definition.text:
+            raise CachelensError(f'{path}: `{key}` goes only with `type = "json"`')
     if not (definition.fields.input_tokens or definition.fields.prompt_tokens):
         raise CachelensError(
             f"{path}: needs `fields.input_tokens` (uncached input) "

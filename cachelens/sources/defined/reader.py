@@ -6,8 +6,9 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct, field
 
+from cachelens.fingerprints import Fingerprint, Pieces
 from cachelens.records import MAX_DOLLARS, MAX_TOKENS, Call, Finding, digest
-from cachelens.sources.base import BadRecord, Reader
+from cachelens.sources.base import BadRecord, Reader, attach
 from cachelens.sources.defined.definition import Definition
 from cachelens.sources.timestamps import Moment
 from cachelens.units import plural
@@ -26,6 +27,7 @@ class Entry(NamedTuple):
     moment: Moment | None
     values: dict[str, str]
     is_whole: bool = True  # the line ended in a newline
+    request: tuple[Fingerprint, Pieces] | None = None
 
 
 class Conversation(Struct):
@@ -68,6 +70,9 @@ class AppLogReader(Reader):
         values = {**before.values, **entry.values} if before else entry.values
         call = self._call(entry, values, (before and before.moment) or entry.moment)
         call.line = line
+        if entry.request:
+            attach(call, entry.request[0])
+            self.pieces |= entry.request[1]
         self._thread(call, self._stream(entry.tag, values))
         self.calls.append(call)
 

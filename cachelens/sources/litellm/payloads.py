@@ -3,9 +3,10 @@
 import msgspec
 from msgspec import Raw, Struct, field
 
-from cachelens.records import Call, Dollars, TokenCount
-from cachelens.sources.base import Fields, Format, Unbilled, epoch_seconds
+from cachelens.records import Dollars, TokenCount
+from cachelens.sources.base import Fields, Format, Sighted, Unbilled, epoch_seconds, sighted
 from cachelens.sources.litellm.usage import Metadata, Usage, gateway_call, set_caller
+from cachelens.sources.requests import Body, Request
 
 
 class Response(Struct, gc=False):
@@ -30,6 +31,17 @@ class Payload(Struct, gc=False):
     metadata: Metadata | None = None
     request_tags: list[str] | None = None
     response: Raw = Raw()
+    messages: Raw = Raw()
+    model_parameters: Body | None = None
+
+    def request(self) -> Request | None:
+        body = self.model_parameters or Body()
+        if not len(self.messages) and not self.model_parameters:
+            return None
+        body.messages = self.messages
+        # On /v1/messages, a system prompt that is a list of blocks is left out of the payload.
+        may_drop = self.call_type == "anthropic_messages" and not len(body.system)
+        return Request("payload", body, "system_dropped" if may_drop else None)
 
 
 _decode = msgspec.json.Decoder(Payload, strict=False).decode
@@ -38,11 +50,12 @@ _decode_response = msgspec.json.Decoder(Response | str | list[Raw] | None, stric
 
 class Payloads(Format):
     name = "litellm-payloads"
+    has_requests_with_ids = True
 
     def claims(self, fields: Fields) -> bool:
         return "response_cost" in fields and "startTime" in fields
 
-    def decode(self, record: bytes) -> Call | Unbilled | None:
+    def decode(self, record: bytes) -> Sighted | Unbilled | None:
         payload = _decode(record)
         if payload.started_at is None and payload.call_type is None:
             return None
@@ -66,7 +79,11 @@ class Payloads(Format):
         call.deployment = payload.model_id or None
         call.logged_cost_usd = payload.response_cost
         set_caller(call, metadata, payload.request_tags)
-        return call
+        return sighted(call, payload.request())
+
+    def requests(self, record: bytes) -> list[Request]:
+        request = _decode(record).request()
+        return [request] if request else []
 
 
 def _response_usage(response: Raw) -> Usage:

@@ -1,0 +1,8 @@
+-- One row: the call.
+SELECT
+    key, public_id(request_id, key) AS request_id, session_id, iso_time(started_at) AS started_at,
+    model, route AS provider, deployment, prompt_tokens, input_tokens,
+    read_tokens AS cache_read_tokens, write_tokens AS cache_write_tokens, output_tokens, cost_usd,
+    path AS file, line
+FROM calls JOIN scoped_files USING (file_id)
+WHERE key = $key

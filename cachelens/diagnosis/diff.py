@@ -1,0 +1,180 @@
+"""Compares two logged requests, in the order in which the provider reads them."""
+
+from collections.abc import Iterator, Mapping
+
+from msgspec import Struct, field
+
+from cachelens.fingerprints import Blindness, Fingerprint, Part, unpack
+from cachelens.records import Finding
+from cachelens.units import count, plural
+
+LoadedPieces = Mapping[int, list[Part | int]]
+
+CUT_ROOT, SLIDING_ROOT = "the history is cut in steps", "the window slides on every turn"
+_MAX_PINNED_MESSAGES = 2  # a cut may spare an opening exchange, or put a summary in its place
+_MAX_CUT_TRIALS = 16
+_LOOKS = {"timestamp": "a timestamp", "id": "an id"}
+
+
+class Spot(Struct, gc=False):
+    """The hashes around a difference, by which its text can be found in the log again."""
+
+    section: str
+    before: list[int]
+    after: list[int]
+
+
+class Diff(Struct, gc=False):
+    changes: list[Finding] = field(default_factory=list)
+    spots: list[Spot] = field(default_factory=list)
+    is_complete: bool = False  # the whole of both prefixes is logged
+    blindness: Blindness | None = None
+    kept_share: float = 0  # of the earlier request's characters, before the first change
+    is_tail_unmarked: bool = False  # the last breakpoint lies before the earlier request's
+    blocks_to_breakpoint: int = 0  # from the earlier request's last breakpoint to the next
+
+
+def compare(
+    before: list[Fingerprint], after: list[Fingerprint], pieces: LoadedPieces
+) -> Diff | None:
+    """Each form may show what another hides. None if the calls have no form in common."""
+    diffs = [_compare_form(a, b, pieces) for a in before for b in after if a.form == b.form]
+    if not diffs:
+        return None
+    best, *others = sorted(diffs, key=lambda diff: (not diff.is_complete, diff.blindness == "span"))
+    for other in () if best.is_complete else others:
+        known = {change.cause for change in best.changes}
+        best.changes += [change for change in other.changes if change.cause not in known]
+        best.spots += other.spots
+        best.kept_share = min(best.kept_share, other.kept_share)
+    return best
+
+
+def _compare_form(before: Fingerprint, after: Fingerprint, pieces: LoadedPieces) -> Diff:
+    diff = Diff(blindness=before.blindness or after.blindness)
+    diff.is_complete = diff.blindness is None
+    kept_chars = total_chars = 0
+    for section, describe in (("tools", _tools), ("system", _system), ("messages", _messages)):
+        if section == "messages":
+            diff.changes += _parameters(before.parameters or {}, after.parameters or {})
+        old, new = (unpack(getattr(side, section), pieces) for side in (before, after))
+        if old is None or new is None:
+            diff.is_complete = False
+            continue
+        same = _common_length(old, new)
+        total_chars += sum(part.chars for part in old)
+        kept_chars += 0 if diff.changes else sum(part.chars for part in old[:same])
+        # A history may grow, or be rewound.
+        if same < (min if section == "messages" else max)(len(old), len(new)):
+            diff.changes.append(describe(old, new, same))
+            around = (
+                slice(max(0, same - 2), same + 3) if section == "system" else slice(same, same + 1)
+            )
+            diff.spots.append(
+                Spot(section, *([p.hash for p in side[around]] for side in (old, new)))
+            )
+        elif section == "messages" and before.breakpoints and after.breakpoints:
+            last = min(before.breakpoints[-1].place, len(new) - 1)
+            later = [point.place for point in after.breakpoints if point.place >= last]
+            diff.is_tail_unmarked = not later
+            skipped = new[max(0, last + 1) : later[0] + 1] if later else []
+            diff.blocks_to_breakpoint = sum(part.blocks for part in skipped)
+    diff.kept_share = kept_chars / total_chars if total_chars else 0
+    return diff
+
+
+def _common_length(old: list[Part], new: list[Part]) -> int:
+    differing = (n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a.hash != b.hash)
+    return next(differing, min(len(old), len(new)))
+
+
+def _proven(cause: str, evidence: str, root: str | None = None) -> Finding:
+    return Finding(cause, "proven", evidence, root or evidence)
+
+
+def _tools(old: list[Part], new: list[Part], same: int) -> Finding:
+    old_names, new_names = [tool.kind for tool in old], [tool.kind for tool in new]
+    before, after = old_names[same : same + 1], new_names[same : same + 1]
+    position = f"position {same + 1}"
+    if before == after:
+        return _proven("tools_changed", f"tool `{after[0]}` edited")
+    if after and after[0] not in old_names:
+        return _proven(
+            "tools_changed",
+            f"tool `{after[0]}` added at {position}",
+            f"tool `{after[0]}` is added mid-conversation",
+        )
+    if before and (before[0] not in new_names or not after):
+        return _proven(
+            "tools_changed",
+            f"tool `{before[0]}` removed from {position}",
+            f"tool `{before[0]}` is removed mid-conversation",
+        )
+    origin = old_names.index(after[0]) + 1
+    evidence = f"tools reordered: `{after[0]}` moved from position {origin} to {same + 1}"
+    return _proven("tools_changed", evidence, "the order of the tools changes")
+
+
+def _system(old: list[Part], new: list[Part], same: int) -> Finding:
+    start = count(sum(part.chars for part in old[:same]) + 1)
+    if same in (len(old), len(new)):
+        verb = "grows" if same == len(old) else "is cut off"
+        return _proven("system_changed", f"the system prompt {verb} at character {start}")
+    kinds = old[same].kind, new[same].kind
+    if kinds[0] == kinds[1] in _LOOKS:
+        where = f"at character {start}, in what looks like {_LOOKS[kinds[0]]}"
+    elif "hidden" in kinds or any(part.kind == "hidden" for part in (*old, *new)):
+        where = f"at or after character {start}"  # the log's cut moves with the length
+    else:
+        end = sum(part.chars for part in old[:same]) + max(old[same].chars, new[same].chars)
+        where = f"between characters {start} and {count(end)}"
+    return _proven("system_changed", f"the system prompt changes {where}")
+
+
+def _parameters(before: dict[str, str], after: dict[str, str]) -> Iterator[Finding]:
+    for name in sorted(before | after):
+        if before.get(name) != after.get(name):
+            old, new = (side.get(name, "not set") for side in (before, after))
+            evidence = f"{name} changed from {old} to {new}"
+            yield _proven("params_changed", evidence, f"{name} changes mid-conversation")
+
+
+def _messages(old: list[Part], new: list[Part], same: int) -> Finding:
+    if realigned := _realigned(old, new, same):
+        dropped, inserted = realigned
+        what = plural(dropped, "message")
+        if same > _MAX_PINNED_MESSAGES:
+            evidence = f"{what} pruned from position {same + 1} of {len(old)}"
+            return _proven("history_edit", evidence, "messages are pruned from the middle")
+        evidence = f"{what} dropped from the front, {len(old)} to {len(old) - dropped + inserted}"
+        if len(new) == len(old):
+            return _proven(
+                "sliding_window",
+                f"{what} dropped from the front; the window stays at {len(new)}",
+                SLIDING_ROOT,
+            )
+        return _proven("history_cut", evidence, CUT_ROOT)
+    before, after = old[same], new[same]
+    evidence = f"message {same + 1} of {len(old)} changed"
+    if before.chars:
+        verb = "pruned" if after.chars * 2 < before.chars else "edited"
+        sizes = f"from {count(before.chars)} to {count(after.chars)} characters"
+        evidence = f"message {same + 1} of {len(old)} ({before.kind}) {verb}, {sizes}"
+    return _proven(
+        "history_edit",
+        evidence,
+        "an earlier message is rewritten",
+    )
+
+
+def _realigned(old: list[Part], new: list[Part], same: int) -> tuple[int, int] | None:
+    """How many messages were dropped at the difference, and how many stand in their place."""
+    for inserted in range(min(_MAX_PINNED_MESSAGES + 1, len(new) - same)):
+        rest = new[same + inserted :]
+        starts = (n for n in range(same + inserted + 1, len(old)) if old[n] == rest[0])
+        for _, start in zip(range(_MAX_CUT_TRIALS), starts, strict=False):
+            # Some applications also strip retrieved text from what was the last message.
+            survivors = old[start:-1] or old[start:]
+            if rest[: len(survivors)] == survivors:
+                return start - same, inserted
+    return None
