@@ -1,16 +1,59 @@
 """The Python API. The commands are thin layers over it."""
 
-from typing import Self
+from collections.abc import Mapping, Sequence
+from contextvars import ContextVar
+from datetime import date
+from os import PathLike, fspath
+from pathlib import Path
+from typing import TYPE_CHECKING, Self, TypedDict, Unpack
 
-from cachelens.analyzers import spend
+from cachelens.analyzers import simulation, spend
 from cachelens.analyzers.analysis import analyze
+from cachelens.analyzers.caveats import period_caveats
 from cachelens.analyzers.explanation import explain
+from cachelens.analyzers.gates import cause_names, tripped_gates
+from cachelens.analyzers.postmortem import postmortem
+from cachelens.analyzers.queries import run_query
+from cachelens.analyzers.reconciliation import reconcile
+from cachelens.analyzers.replay.policy import parse_policy
+from cachelens.analyzers.session import session
+from cachelens.analyzers.weekly import weekly
+from cachelens.analyzers.whatif import whatif
+from cachelens.period import Period, parse_day
+from cachelens.pricing.book import PriceBook
 from cachelens.report import Report
-from cachelens.workspace import Workspace
+from cachelens.settings import Settings, with_defaults
+from cachelens.workspace import Listener, Workspace, reading
+
+if TYPE_CHECKING:
+    import polars as pl
+
+__all__ = ["Logs", "Report", "export", "load", "simulate"]
+
+LogPath = str | PathLike[str]
+
+# The commands show progress and warnings. A program gets none.
+listener = ContextVar("listener", default=Listener())  # noqa: B039 (it is frozen)
+
+
+class Options(TypedDict, total=False):
+    """The commands' common options. See docs/commands.md."""
+
+    db: str | Path | None
+    since: str | date | None
+    until: str | date | None
+    timezone: str | None
+    project: str | None
+    model: str | None
+    prices: str | Path | None
+    formats: Sequence[str | Path]
+    min_tokens: int | None
+    min_share: float
+    redact: bool
 
 
 class Logs:
-    """Priced and diagnosed calls."""
+    """Priced and diagnosed calls. Made by `load`."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -25,13 +68,130 @@ class Logs:
         """Free the memory. Reports and frames that were already made stay usable."""
         self._workspace.db.close()
 
-    def analyze(self) -> Report:
-        analysis = analyze(self._workspace)
-        session_ids = [session.session_id for session in analysis.sessions]
-        return Report(
-            "analysis", analysis, bars=spend.session_bars(self._workspace.db, session_ids)
+    @property
+    def warnings(self) -> list[str]:
+        """What was left out or could not be priced."""
+        return period_caveats(self._workspace)
+
+    def sql(self, query: str) -> "pl.DataFrame":
+        """One read-only query on the views requests, misses, sessions and daily."""
+        return run_query(self._workspace, query)
+
+    def requests(self) -> "pl.DataFrame":
+        return self.sql("FROM requests ORDER BY started_at, file, line")
+
+    def misses(self) -> "pl.DataFrame":
+        return self.sql("FROM misses ORDER BY rebilled_usd DESC, request_id")
+
+    def sessions(self) -> "pl.DataFrame":
+        return self.sql("FROM sessions ORDER BY cost_usd DESC, session_id")
+
+    def daily(self) -> "pl.DataFrame":
+        return self.sql("FROM daily ORDER BY day")
+
+    def analyze(
+        self,
+        *,
+        max_waste: float | None = None,
+        max_waste_usd: float | None = None,
+        fail_on: Sequence[str] = (),
+    ) -> Report:
+        """The whole bill. Limits that are passed appear under `tripped_gates`."""
+        forbidden = cause_names([fail_on] if isinstance(fail_on, str) else fail_on)
+        found = analyze(self._workspace)
+        found.tripped_gates = tripped_gates(
+            found.totals, found.causes, found.misses, max_waste, max_waste_usd, forbidden
         )
+        session_ids = [each.session_id for each in found.sessions]
+        return Report("analysis", found, bars=spend.session_bars(self._workspace.db, session_ids))
 
     def explain(self, request_id: str) -> Report:
         """The evidence for one miss. The start of an id is enough."""
         return Report("explanation", explain(self._workspace, request_id))
+
+    def session(self, session_id: str) -> Report:
+        """One conversation, call by call. The start of an id is enough."""
+        found = session(self._workspace, session_id)
+        bars = spend.session_bars(self._workspace.db, [found.session_id])
+        return Report("session", found, bars=bars[found.session_id])
+
+    def weekly(self, week: str | None = None) -> Report:
+        """An ISO week such as 2026-W21 against the one before. By default, the last whole one."""
+        return Report("weekly", weekly(self._workspace, week))
+
+    def postmortem(
+        self, *, baseline_since: str | date | None = None, baseline_until: str | date | None = None
+    ) -> Report:
+        """The period that was loaded against a baseline. With none, the most unusual stretch."""
+        zone = self._workspace.period.zone
+        baseline = Period(zone, parse_day(baseline_since, zone), parse_day(baseline_until, zone))
+        found = postmortem(self._workspace, baseline)
+        return Report("postmortem" if found.period else "no_incident", found)
+
+    def reconcile(self, bill: LogPath) -> Report:
+        """The logs against a provider's export."""
+        return Report("reconciliation", reconcile(self._workspace, Path(bill).expanduser()))
+
+    def whatif(self, *policies: str) -> Report:
+        """The logs replayed under each policy. With none, under a range of sensible ones."""
+        return Report("whatif", whatif(self._workspace, [*map(parse_policy, policies)]))
+
+
+def _settings(options: Options, labels: Mapping[str, str] | None = None) -> Settings:
+    if unknown := sorted(options.keys() - Options.__optional_keys__):
+        raise TypeError(f"unexpected keyword argument '{unknown[0]}'")
+    return Settings(**options, labels=labels or {})
+
+
+def load(*paths: LogPath, **options: Unpack[Options]) -> Logs:
+    """Read, price and diagnose logs. With no path, the coding agents' own log folders."""
+    with reading([fspath(each) for each in paths], _settings(options), listener.get()) as workspace:
+        return Logs(workspace)
+
+
+def export(
+    file: LogPath,
+    *paths: LogPath,
+    labels: Mapping[str, str] | None = None,
+    **options: Unpack[Options],
+) -> int:
+    """Write the calls to a .parquet or .csv file, with no prompt text. Returns their number."""
+    from cachelens.exporting import check_target, export_calls
+
+    target = Path(file).expanduser()
+    check_target(target)
+    with reading(
+        [fspath(each) for each in paths], _settings(options, labels), listener.get()
+    ) as workspace:
+        for warning in period_caveats(workspace):
+            listener.get().notify(warning)
+        calls = export_calls(workspace, target)
+    workspace.db.close()
+    return calls
+
+
+def simulate(
+    *policies: str,
+    model: str | None = None,
+    system: int | None = None,
+    exchange: int | None = None,
+    current: int | None = None,
+    turns: Sequence[int] = simulation.DEFAULT_TURNS,
+    gap_seconds: float | None = None,
+    from_logs: Logs | None = None,
+    prices: str | Path | None = None,
+) -> Report:
+    """A conversation under each policy. Sizes are in tokens; `from_logs` fits those not given."""
+    parsed = [parse_policy(each) for each in policies]
+    settings = with_defaults(Settings(model=model, prices=prices))
+    given = {
+        "model": model if from_logs else settings.model,
+        "system_tokens": system,
+        "exchange_tokens": exchange,
+        "current_tokens": current,
+        "gap_seconds": gap_seconds,
+    }
+    workspace = from_logs._workspace if from_logs else None
+    profile = simulation.profile_of({k: v for k, v in given.items() if v is not None}, workspace)
+    book = workspace.book if workspace and not prices else PriceBook(settings.prices)
+    return Report("simulation", simulation.simulate(book, profile, turns, parsed))

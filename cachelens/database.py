@@ -1,5 +1,6 @@
 """The in-memory DuckDB in which a report is worked out. The ledger is attached to it."""
 
+import glob
 import tempfile
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -19,13 +20,18 @@ _PACKAGE = Path(__file__).parent
 @cache
 def sql(name: str) -> str:
     """The text of `<package>/sql/<file>.sql`, named as 'package/file'."""
-    package, file = name.split("/")
+    package, _, file = name.rpartition("/")
     return (_PACKAGE / package / "sql" / f"{file}.sql").read_text("utf-8")
 
 
 def quoted(text: str) -> str:
     """A string literal, for the few statements that take no parameters."""
     return "'" + text.replace("'", "''") + "'"
+
+
+def literal_path(path: Path) -> str:
+    """DuckDB takes a name with *, ? or [ for a pattern."""
+    return glob.escape(str(path.absolute()))
 
 
 class Database:
@@ -35,6 +41,7 @@ class Database:
         self.connection = duckdb.connect(
             config={
                 "autoinstall_known_extensions": False,
+                "autoload_known_extensions": False,
                 "memory_limit": MEMORY_LIMIT,
                 "temp_directory": str(self.scratch / "spill"),
                 "preserve_insertion_order": False,

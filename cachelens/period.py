@@ -10,6 +10,7 @@ from cachelens.sources.base import BadRecord
 from cachelens.sources.timestamps import find_moment
 
 ONE_DAY = timedelta(days=1)
+_WEEK = re.compile(r"(20\d\d)[- ]?w?(\d\d?)", re.IGNORECASE)
 _RELATIVE = re.compile(r"(\d{1,4}) ?([dw])", re.IGNORECASE)
 
 
@@ -24,6 +25,11 @@ class Period:
     def __post_init__(self) -> None:
         if self.since and self.until and self.since > self.until:
             raise UsageError(f"the period starts on {self.since}, after its end on {self.until}")
+
+    @property
+    def days(self) -> int:
+        """0 if an end is open."""
+        return (self.until - self.since).days + 1 if self.since and self.until else 0
 
     @property
     def start_seconds(self) -> float | None:
@@ -65,3 +71,21 @@ def parse_day(given: str | date | None, zone: ZoneInfo) -> date | None:
     if moment is None:
         raise UsageError(f"`{given}` is not a day; expected one such as 2026-05-19, or 7d")
     return datetime.fromtimestamp(moment.seconds, UTC).date()
+
+
+def monday_of(day: date) -> date:
+    return day - day.weekday() * ONE_DAY
+
+
+def week_name(day: date) -> str:
+    return f"{day:%G-W%V}"
+
+
+def parse_week(given: str, zone: ZoneInfo) -> date:
+    """The Monday of an ISO week, named as 2026-W21 or by any of its days."""
+    try:
+        if week := _WEEK.fullmatch(given.strip()):
+            return date.fromisocalendar(int(week[1]), int(week[2]), 1)
+        return monday_of(parse_day(given, zone) or date.min)
+    except (ValueError, UsageError):
+        raise UsageError(f"`{given}` is not a week; expected one such as 2026-W21") from None

@@ -1,11 +1,15 @@
 """A finished report, in each of its forms."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
+from cachelens.errors import UsageError
 from cachelens.render.json_output import as_dict
+
+if TYPE_CHECKING:
+    from cachelens.render.charts import Chart
 
 
 class Report:
@@ -29,6 +33,21 @@ class Report:
         from cachelens.render.pages import render_page
 
         return render_page(self._name, report=self._figures, **self._page_figures)
+
+    def to_markdown(self) -> str:
+        """For chat or mail. Only the weekly report has this form."""
+        from cachelens.analyzers.weekly import Weekly
+        from cachelens.render.markdown import weekly_markdown
+
+        if not isinstance(self._figures, Weekly):
+            raise UsageError("only the weekly report has a Markdown form")
+        return weekly_markdown(self._figures)
+
+    def charts(self) -> "dict[str, Chart]":
+        """The page's main charts, as Altair objects."""
+        from cachelens.render.chart_sets import chart_set
+
+        return chart_set(self._name, self._figures, self._page_figures)
 
     def show(self) -> None:
         """Print the terminal summary."""

@@ -1,8 +1,8 @@
 """Runs the flow up to the diagnosis: read, ledger, price, diagnose."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from datetime import date
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -11,27 +11,14 @@ from cachelens.diagnosis.misses import Floor, find_misses
 from cachelens.errors import CachelensError, UsageError
 from cachelens.ledger.ingest import Progress
 from cachelens.ledger.scope import read_scope
-from cachelens.ledger.store import attached_ledger, default_ledger_path
+from cachelens.ledger.store import IN_MEMORY, attached_ledger, default_ledger_path
 from cachelens.ledger.twins import match_twins
 from cachelens.period import Period, parse_day, parse_zone
 from cachelens.pricing.apply import price_calls
 from cachelens.pricing.book import PriceBook
+from cachelens.redaction import pseudonym, redact
+from cachelens.settings import Settings, with_defaults
 from cachelens.sources import known_formats
-from cachelens.sources.base import Format
-
-
-@dataclass(frozen=True, kw_only=True)
-class Settings:
-    db: str | Path | None = None
-    since: str | date | None = None
-    until: str | date | None = None
-    timezone: str | None = None
-    project: str | None = None
-    model: str | None = None
-    prices: str | Path | None = None
-    formats: Sequence[str | Path] = ()
-    min_tokens: int | None = None
-    min_share: float = 0
 
 
 @dataclass(frozen=True)
@@ -40,48 +27,81 @@ class Listener:
     notify: Callable[[str], None] = lambda message: None
 
 
-@dataclass
 class Workspace:
     """Diagnosed calls. The view `chosen` has the project's; `selected`, those of the period."""
 
-    db: Database
-    book: PriceBook
-    period: Period
-    floor: Floor
-    formats: list[Format]
-    unreadable: dict[str, str] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
+    def __init__(self, given: Settings) -> None:
+        self.settings = settings = with_defaults(given)
+        self.book = PriceBook(settings.prices)
+        self.floor = Floor(settings.min_tokens, settings.min_share)
+        self.formats = known_formats(settings.formats)
+        self.ledger_location = str(settings.db or default_ledger_path())
+        self.unreadable: dict[str, str] = {}
+        self.warnings: list[str] = []
+        self.db = Database()
+        try:
+            zone = _set_zone(self.db, settings.timezone)
+            since, until = parse_day(settings.since, zone), parse_day(settings.until, zone)
+            self.period = Period(zone, since, until)
+        except BaseException:
+            self.db.close()
+            raise
 
-    def select(self, period: Period) -> None:
-        self.db.set_variables(start_seconds=period.start_seconds, end_seconds=period.end_seconds)
-
-
-def open_workspace(paths: Sequence[str], settings: Settings, listener: Listener) -> Workspace:
-    db = Database()
-    try:
-        zone = _set_zone(db, settings.timezone)
-        workspace = Workspace(
-            db,
-            PriceBook(Path(settings.prices) if settings.prices else None),
-            Period(zone, parse_day(settings.since, zone), parse_day(settings.until, zone)),
-            Floor(settings.min_tokens, settings.min_share),
-            known_formats(settings.formats),
+    @property
+    def ledger_path(self) -> Path | None:
+        return (
+            None if self.ledger_location == IN_MEMORY else Path(self.ledger_location).expanduser()
         )
-        with attached_ledger(db, str(settings.db or default_ledger_path()), listener.notify):
-            workspace.unreadable = read_scope(db, paths, workspace.formats, listener.progress)
-            workspace.warnings += match_twins(db)
-            db.run(sql("ledger/merge"))
-            price_calls(db, workspace.book, settings.model)
-            find_misses(db, workspace.floor)
-        if not db.value("SELECT count(*) FROM calls"):
-            raise CachelensError(_nothing_readable(workspace, paths))
-        db.set_variables(project=settings.project)
-        workspace.select(workspace.period)
+
+    def select(self, period: Period, session_id: str | None = None) -> None:
+        self.db.set_variables(
+            start_seconds=period.start_seconds, end_seconds=period.end_seconds, session=session_id
+        )
+
+    def diagnose(self) -> None:
+        """From the view `seen` to the view `selected`."""
+        db, settings = self.db, self.settings
+        self.warnings = match_twins(db)
+        db.run(sql("ledger/merge"))
+        price_calls(db, self.book, settings.model_for)
+        find_misses(db, self.floor)
+        for name, value in settings.labels.items():
+            _label(db, name, value)
+        project = settings.project
+        if settings.redact:
+            redact(db)
+            project = project and pseudonym("project", project)
+            self.unreadable = {
+                pseudonym("file", name): why for name, why in self.unreadable.items()
+            }
+        db.set_variables(project=project)
+        self.select(self.period)
         db.run(sql("analyzers/selection"))
+
+
+@contextmanager
+def reading(paths: Sequence[str], settings: Settings, listener: Listener) -> Iterator[Workspace]:
+    """The ledger is attached inside the block only. The workspace outlives it."""
+    workspace = Workspace(settings)
+    db = workspace.db
+    try:
+        with attached_ledger(db, workspace.ledger_location, listener.notify):
+            workspace.unreadable = read_scope(db, paths, workspace.formats, listener.progress)
+            workspace.diagnose()
+            if not db.value("SELECT count(*) FROM calls"):
+                raise CachelensError(_nothing_readable(workspace, paths))
+            yield workspace
     except BaseException:
         db.close()
         raise
-    return workspace
+
+
+def _label(db: Database, name: str, value: str) -> None:
+    if name in ("user", "team", "project"):
+        db.run(f'UPDATE calls SET "{name}" = $value', value=value)
+    else:
+        merged = "json_merge_patch(coalesce(labels, '{}'), json_object($name, $value))"
+        db.run(f"UPDATE calls SET labels = {merged}", name=name, value=value)
 
 
 def _set_zone(db: Database, name: str | None) -> ZoneInfo:
@@ -101,6 +121,7 @@ def _set_zone(db: Database, name: str | None) -> ZoneInfo:
 
 def _nothing_readable(workspace: Workspace, paths: Sequence[str]) -> str:
     where = ", ".join(paths) or "the log folders of Claude Code, Codex and Pi"
+    where = "these paths" if workspace.settings.redact else where
     problems = [*workspace.unreadable.items(), *workspace.db.tuples(sql("ledger/problems"))]
     example = f" ({Path(problems[0][0]).name}: {problems[0][1]})" if problems else ""
     return (

@@ -1,4 +1,5 @@
 import json
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -72,7 +73,9 @@ FORMS = {
 }
 
 
-@pytest.mark.parametrize("files", [*FORMS.values(), sum(FORMS.values(), [])], ids=[*FORMS, "all"])
+@pytest.mark.parametrize(
+    "files", [*FORMS.values(), list(chain(*FORMS.values()))], ids=[*FORMS, "all"]
+)
 def test_every_form_gives_the_same_calls(files):
     report = analyze(logs_of(*files))
     assert counts(report) == (2, 6, 0, 10_200, 200)

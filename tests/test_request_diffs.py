@@ -190,7 +190,7 @@ def test_the_ledger_grows_with_new_messages(window):
         ]
         analyze(logs_of(calls), "--db", f"{turns}.duckdb")
         with duckdb.connect(f"{turns}.duckdb") as ledger:
-            return ledger.sql("SELECT sum(len(body)) FROM pieces").fetchone()[0]
+            return ledger.sql("SELECT sum(len(body)) FROM pieces").fetchall()[0][0]
 
     assert stored_bytes(320) < 6 * stored_bytes(80)  # a square would be 16 times
 

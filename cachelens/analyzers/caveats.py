@@ -1,7 +1,7 @@
 """What a reader must know before trusting a report's figures."""
 
 from cachelens.analyzers import spend
-from cachelens.analyzers.intake import Intake
+from cachelens.analyzers.intake import Intake, intake
 from cachelens.units import plural
 from cachelens.workspace import Workspace
 
@@ -9,7 +9,7 @@ _NAMED_PROBLEMS = 3
 
 
 def caveats(
-    workspace: Workspace, totals: spend.Totals, intake: Intake, is_period: bool
+    workspace: Workspace, totals: spend.Totals, ingest: Intake, is_period: bool
 ) -> list[str]:
     db = workspace.db
     notes = list(workspace.warnings)
@@ -25,14 +25,22 @@ def caveats(
     if not totals.requests:
         notes.append(_nothing_selected(workspace))
     notes += [
-        f"Not read: {each.file}: {each.reason}" for each in intake.unreadable[:_NAMED_PROBLEMS]
+        f"Not read: {each.file}: {each.reason}" for each in ingest.unreadable[:_NAMED_PROBLEMS]
     ]
-    shown = intake.rejections[:_NAMED_PROBLEMS]
+    shown = ingest.rejections[:_NAMED_PROBLEMS]
     notes += [f"Rejected: {each.file}:{each.line}: {each.reason}" for each in shown]
-    more = intake.rejected - len(shown) + len(intake.unreadable[_NAMED_PROBLEMS:])
+    more = ingest.rejected - len(shown) + len(ingest.unreadable[_NAMED_PROBLEMS:])
     if more:
         notes.append(f"{more:,} more were rejected or not read; --json lists them under `ingest`.")
     return notes
+
+
+def period_caveats(workspace: Workspace) -> list[str]:
+    """For the period that the user asked for. Leaves it selected."""
+    period = workspace.period
+    workspace.select(period)
+    is_period = bool(period.since or period.until)
+    return caveats(workspace, spend.totals(workspace.db), intake(workspace), is_period)
 
 
 def _nothing_selected(workspace: Workspace) -> str:

@@ -71,11 +71,13 @@ class _Subject(Struct):
 
 def explain(workspace: Workspace, request_id: str) -> Explanation:
     db = workspace.db
+    workspace.select(workspace.period)
     request_id = whole_id(db, "public_id(request_id, key)", "call", request_id)
     subject = db.row(
         _Subject,
         "SELECT key, previous_key, root, spots FROM diagnosed "
-        "WHERE public_id(request_id, key) = $id ORDER BY rebilled_tokens DESC, NOT is_request, key LIMIT 1",
+        "WHERE public_id(request_id, key) = $id "
+        "ORDER BY rebilled_tokens DESC, NOT is_request, key LIMIT 1",
         id=request_id,
     )
     result = db.row(Explanation, sql("analyzers/verdict"), key=subject.key)
@@ -88,7 +90,7 @@ def explain(workspace: Workspace, request_id: str) -> Explanation:
     if result.cause:
         result.fix = CAUSES[result.cause].fix
         result.root = next((each for each in roots(db) if each.root == subject.root), None)
-    if subject.spots and result.previous:
+    if subject.spots and result.previous and not workspace.settings.redact:
         ids = [request_id, result.previous.request_id]
         result.excerpt = _excerpt(workspace, subject, subject.spots[0], ids)
         result.is_text_gone = result.excerpt is None

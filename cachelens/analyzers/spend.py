@@ -10,7 +10,7 @@ from cachelens.pricing.rates import READ_RATIO
 from cachelens.records import Finding
 from cachelens.units import share
 
-Dimension = Literal["model_name", "project", "team", "user", "api_key", "session_id"]
+Dimension = Literal["model_name", "project", "team", "user", "api_key", "agent_id"]
 
 
 class Totals(Struct):
@@ -134,6 +134,17 @@ class SessionTotal(Struct):
     waste_usd: float
     input_equivalents: float
     waste_equivalents: float
+
+
+class Running(Struct):
+    """Of the calls logged since the watch began."""
+
+    requests: int = 0
+    cache_read_tokens: int | None = 0
+    cache_write_tokens: int | None = 0
+    hit_rate: float | None = None
+    cost_usd: float | None = 0
+    waste_usd: float = 0
 
 
 class Bar(Struct):

@@ -6,12 +6,15 @@ from typing import Any
 
 import click
 
-from cachelens.cli import reports
+from cachelens.cli import advice, data, reports
 from cachelens.errors import CachelensError, UsageError
 from cachelens.units import printable
 
 
 class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)  # in the order of use
+
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="replace")  # under cron the locale may be ASCII
@@ -36,5 +39,7 @@ def main() -> None:
     """
 
 
-main.add_command(reports.analyze)
-main.add_command(reports.explain)
+for module in (reports, advice, data):
+    for command in vars(module).values():
+        if isinstance(command, click.Command):
+            main.add_command(command)

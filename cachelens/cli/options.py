@@ -6,8 +6,11 @@ from typing import Any
 
 import click
 
+from cachelens.cli import values
+
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
+INPUT_PATH = click.Path(readable=False)  # for completion: the commands check it themselves
 OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
@@ -21,10 +24,16 @@ def together(*decorators: Decorator) -> Decorator:
 
 
 ledger = click.option(
-    "--db", metavar="FILE", help="The ledger, or :memory: for none. [env: CACHELENS_DB]"
+    "--db",
+    type=INPUT_PATH,
+    metavar="FILE",
+    help="The ledger, or :memory: for none. [env: CACHELENS_DB]",
 )
 prices = click.option(
-    "--prices", metavar="FILE", help="Your own rates, aliases and discounts (TOML)."
+    "--prices",
+    type=INPUT_PATH,
+    metavar="FILE",
+    help="Your own rates, aliases and discounts (TOML).",
 )
 timezone = click.option(
     "--timezone", metavar="ZONE", help="For days, and log times without a zone."
@@ -33,8 +42,8 @@ period = together(
     click.option("--since", metavar="DAY", help="The first day, such as 2026-05-19, or 7d."),
     click.option("--until", metavar="DAY", help="The last day, included."),
 )
-logs = together(
-    click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False)),
+paths = click.argument("paths", nargs=-1, metavar="[PATH]...", type=INPUT_PATH)
+reading = together(
     timezone,
     click.option("--project", metavar="NAME", help="Only this project."),
     click.option("--model", metavar="NAME", help="The model of logs that name none."),
@@ -42,6 +51,7 @@ logs = together(
     click.option(
         "--format",
         "formats",
+        type=INPUT_PATH,
         multiple=True,
         metavar="FILE",
         help="A definition of your own log format (TOML).",
@@ -52,10 +62,30 @@ logs = together(
         metavar="N",
         help="The smallest miss, in re-billed tokens. [default: 1024]",
     ),
-    ledger,
+    click.option(
+        "--min-share",
+        type=values.share,
+        default="0",
+        metavar="SHARE",
+        help="A miss re-bills more than this share of the prompt, such as 5%.",
+    ),
+    click.option(
+        "--redact", is_flag=True, help="Use pseudonyms for paths, projects, users and keys."
+    ),
 )
+logs = together(paths, reading, ledger)
+policies = click.option(
+    "--policy",
+    "policies",
+    multiple=True,
+    metavar="P",
+    help="none, ttl:5m, ttl:1h, fixed:PAIRS, sliding:PAIRS, stepped:LOW-HIGH, compact:TOKENS, "
+    "keepalive:MINUTES or model:NAME, joined by +. May be repeated.",
+)
+yes = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 json_output = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 output = together(
     json_output,
     click.option("--html", type=OUTPUT_FILE, metavar="FILE", help="Write the page here."),
+    click.option("--open", "opens", is_flag=True, help="Open the page in a browser."),
 )

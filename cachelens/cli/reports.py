@@ -1,19 +1,28 @@
-"""Commands that report on logs."""
+"""Commands that explain a bill."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
-from cachelens.cli import options
-from cachelens.cli.running import deliver, load_logs
+from cachelens.cli import options, values
+from cachelens.cli.running import Output, load_logs, tell
+from cachelens.errors import UsageError
+
+GATE_TRIPPED = 3
 
 
-@click.command()
+@click.command(short_help="Summarize the bill and its cache misses.")
 @options.period
 @options.logs
 @options.output
-def analyze(as_json: bool, html: Path | None, **settings: Any) -> None:
+@click.option(
+    "--max-waste", type=values.share, metavar="SHARE", help="Exit 3 above this share of the cost."
+)
+@click.option("--max-waste-usd", type=values.dollars, metavar="N", help="Exit 3 above this waste.")
+@click.option("--fail-on", multiple=True, metavar="CAUSE", help="Exit 3 on a miss with this cause.")
+def analyze(
+    max_waste: float | None, max_waste_usd: float | None, fail_on: tuple[str, ...], **settings: Any
+) -> None:
     """Summarize the bill and its cache misses, and write cachelens-report.html.
 
     A PATH is a file, a folder or - for standard input, plain or gzipped. With no PATH, the log
@@ -23,20 +32,109 @@ def analyze(as_json: bool, html: Path | None, **settings: Any) -> None:
     Example:
       cachelens analyze sample_logs/
     """
+    from cachelens.analyzers.gates import cause_names
+
+    output, forbidden = Output.taken_from(settings), sorted(cause_names(fail_on))
     with load_logs(**settings) as logs:
-        deliver(logs.analyze(), as_json, html, "cachelens-report.html")
+        report = logs.analyze(max_waste=max_waste, max_waste_usd=max_waste_usd, fail_on=forbidden)
+    output.deliver(report, "report", has_page=True)
+    is_gated = forbidden or max_waste is not None or max_waste_usd is not None
+    if is_gated and (reasons := report.to_dict()["tripped_gates"]):
+        for reason in reasons:
+            tell(f"Gate tripped: {reason}")
+        raise click.exceptions.Exit(GATE_TRIPPED)
 
 
 @click.command()
 @click.argument("request_id")
 @options.logs
 @options.output
-def explain(request_id: str, as_json: bool, html: Path | None, **settings: Any) -> None:
+def explain(request_id: str, **settings: Any) -> None:
     """Show the evidence for one miss.
 
     \b
     Example:
       cachelens explain msg_01bot15c2n3 sample_logs/
     """
+    output = Output.taken_from(settings)
     with load_logs(**settings) as logs:
-        deliver(logs.explain(request_id), as_json, html)
+        output.deliver(logs.explain(request_id), "explain")
+
+
+@click.command()
+@click.argument("session_id", metavar="ID")
+@options.logs
+@options.output
+def session(session_id: str, **settings: Any) -> None:
+    """Show one conversation, call by call.
+
+    The start of an ID is enough.
+
+    \b
+    Example:
+      cachelens session support-15-2 sample_logs/
+    """
+    output = Output.taken_from(settings)
+    with load_logs(**settings) as logs:
+        output.deliver(logs.session(session_id), "session")
+
+
+@click.command(short_help="Compare a week with the one before.")
+@click.option("--week", metavar="WEEK", help="Such as 2026-W21. [default: the last whole one]")
+@options.logs
+@options.output
+@click.option("--markdown", is_flag=True, help="Print the report for chat or mail.")
+def weekly(week: str | None, markdown: bool, **settings: Any) -> None:
+    """Compare a week with the one before, and write cachelens-weekly.html.
+
+    \b
+    Example:
+      cachelens weekly sample_logs/ --week 2026-W47
+    """
+    output = Output.taken_from(settings)
+    if markdown and output.as_json:
+        raise UsageError("give --markdown or --json, not both")
+    with load_logs(**settings) as logs:
+        report = logs.weekly(week)
+    output.deliver(report, "weekly", has_page=True, text=report.to_markdown() if markdown else "")
+
+
+@click.command(short_help="Write up an unexpected cost.")
+@options.period
+@click.option("--baseline-since", metavar="DAY", help="[default: the equally long period before]")
+@click.option("--baseline-until", metavar="DAY", help="The baseline's last day, included.")
+@options.logs
+@options.output
+def postmortem(baseline_since: str | None, baseline_until: str | None, **settings: Any) -> None:
+    """Write up an unexpected cost, as cachelens-postmortem.html.
+
+    With no dates, it looks for the most unusual stretch of days.
+
+    \b
+    Example:
+      cachelens postmortem sample_logs/
+    """
+    output = Output.taken_from(settings)
+    with load_logs(**settings) as logs:
+        report = logs.postmortem(baseline_since=baseline_since, baseline_until=baseline_until)
+    output.deliver(report, "postmortem", has_page=True)
+
+
+@click.command(short_help="Compare the logs with a provider's bill.")
+@click.argument("bill", type=options.INPUT_PATH)
+@options.period
+@options.logs
+@options.output
+def reconcile(bill: str, **settings: Any) -> None:
+    """Compare the logs with a provider's bill, by day and model.
+
+    BILL is Anthropic's cost or usage report (API JSON or Console CSV) or OpenAI's costs: a file,
+    or a folder of pages.
+
+    \b
+    Example:
+      cachelens reconcile docs/examples/bill.csv sample_logs/
+    """
+    output = Output.taken_from(settings)
+    with load_logs(**settings) as logs:
+        output.deliver(logs.reconcile(bill), "reconcile")

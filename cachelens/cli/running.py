@@ -3,11 +3,15 @@
 import json
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import click
 
+import cachelens
 from cachelens.errors import CachelensError
 from cachelens.units import printable
 
@@ -16,6 +20,7 @@ if TYPE_CHECKING:
 
     from cachelens.api import Logs
     from cachelens.report import Report
+    from cachelens.workspace import Listener
 
 _QUIET_SECONDS = 0.7
 _PLAIN_INTERVAL_SECONDS = 10
@@ -54,30 +59,57 @@ class ReadingProgress:
             self._bar.stop()
 
 
+@contextmanager
+def listening() -> Iterator["Listener"]:
+    from cachelens import api
+    from cachelens.workspace import Listener
+
+    with closing(ReadingProgress()) as progress:
+        token = api.listener.set(Listener(progress, tell))
+        try:
+            yield api.listener.get()
+        finally:
+            api.listener.reset(token)
+
+
 def load_logs(paths: tuple[str, ...], **settings: Any) -> "Logs":
-    from cachelens.api import Logs
-    from cachelens.workspace import Listener, Settings, open_workspace
-
-    progress = ReadingProgress()
-    try:
-        return Logs(open_workspace(paths, Settings(**settings), Listener(progress, tell)))
-    finally:
-        progress.close()
+    with listening():
+        return cachelens.load(*paths, **settings)
 
 
-def deliver(report: "Report", as_json: bool, html: Path | None, default_html: str = "") -> None:
-    for warning in report.warnings:
-        tell(warning)
-    if default_html and not (html or as_json):
-        html = Path(default_html)
-    if html:  # first, because a pipe into `head` ends the program at the first print
-        write_text(html, report.to_html())
-    if as_json:
-        click.echo(json.dumps(report.to_dict()))
-    else:
-        report.show()
-    if html:
-        click.echo(f"Report: {printable(html)}", err=as_json)
+@dataclass(frozen=True)
+class Output:
+    as_json: bool
+    html: Path | None
+    opens: bool
+
+    @classmethod
+    def taken_from(cls, settings: dict[str, Any]) -> Self:
+        return cls(settings.pop("as_json"), settings.pop("html"), settings.pop("opens"))
+
+    def deliver(self, report: "Report", name: str, has_page: bool = False, text: str = "") -> None:
+        """`has_page` writes the page unasked. `text` stands in for the terminal summary."""
+        for warning in report.warnings:
+            tell(warning)
+        is_piped = bool(self.as_json or text)
+        html = self.html
+        if not html and (self.opens or (has_page and not is_piped)):
+            html = Path(f"cachelens-{name}.html")
+        if html:  # first, because a pipe into `head` ends the program at the first print
+            write_text(html, report.to_html())
+        if self.as_json:
+            click.echo(json.dumps(report.to_dict()))
+        elif text:
+            click.echo(text, nl=False)
+        else:
+            report.show()
+        if html:
+            click.echo(f"Report: {printable(html)}", err=is_piped)
+        if html and self.opens:
+            import webbrowser
+
+            if not webbrowser.open(html.resolve().as_uri()):
+                tell("No browser was found to open it in.")
 
 
 def write_text(path: Path, text: str) -> None:

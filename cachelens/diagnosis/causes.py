@@ -8,6 +8,7 @@ class Cause(NamedTuple):
     title: str
     explanation: str
     fix: str
+    goal: str = ""  # heads the fix in a list of actions
     is_expected: bool = False  # the price of something done on purpose, so not waste
 
 
@@ -26,12 +27,14 @@ CAUSES = {
             "Model switched",
             "Each model has its own cache, so the new one read the conversation from the start.",
             "Choose the model when a conversation starts, and give side tasks to a subagent.",
+            "Keep one model per conversation",
         ),
         Cause(
             "route_change",
             "Sent to another provider or deployment",
             "The call went to a provider or deployment that did not hold this conversation.",
             "Pin each conversation to one deployment.",
+            "Keep each conversation on one route",
         ),
         Cause(
             "below_minimum",
@@ -52,72 +55,84 @@ CAUSES = {
             "Caching not requested",
             "Repeated text was long enough to cache, but the request did not ask for it.",
             "Put a cache_control breakpoint on the last message of every request.",
+            "Ask for caching",
         ),
         Cause(
             "idle_ttl",
             "Cache expired during a pause",
             "The conversation paused for longer than the provider keeps its cache.",
             "Compact or finish before a long pause; for short pauses, use a longer cache lifetime.",
+            "Avoid long pauses in large conversations",
         ),
         Cause(
             "tools_changed",
             "Tool list changed",
             "Tool definitions come first in a prompt, so a change discards all that is cached.",
             "Keep the tools and their order fixed for the whole conversation.",
+            "Stop the tool list from changing",
         ),
         Cause(
             "system_changed",
             "System prompt changed",
             "The system prompt differed from the last call's, so all after it was billed again.",
             "Move timestamps, ids and other changing text into the latest message.",
+            "Stop the system prompt from changing",
         ),
         Cause(
             "params_changed",
             "Request settings changed",
             "Thinking, effort, tool choice, speed and betas are part of what is cached.",
             "Set them when a conversation starts, and leave them.",
+            "Stop request settings from changing",
         ),
         Cause(
             "history_cut",
             "Old messages cut",
             "Messages were dropped from the front, so the rest no longer matched the cache.",
             "Cut rarely and deeply, or keep a short window with caching off.",
+            "Cut the history less often",
         ),
         Cause(
             "sliding_window",
             "Sliding window",
             "The oldest message is dropped on every turn, so what is cached is never read.",
             "Cut the history in large steps, or turn caching off.",
+            "Stop the window from sliding",
         ),
         Cause(
             "history_edit",
             "Earlier message changed",
             "A message that was already cached was edited or pruned.",
             "Only append to the history. Prune in batches, near its end.",
+            "Stop editing earlier messages",
         ),
         Cause(
             "resume",
             "Session resumed",
             "After a restart the client built the start of its prompt differently.",
             "Keep long sessions open, and upgrade the client between tasks.",
+            "Restart sessions less often",
         ),
         Cause(
             "branch",
             "Rewind or fork",
             "The conversation went on from an earlier point that was no longer cached.",
             "Rewind or fork soon, and to a recent turn.",
+            "Rewind and fork sooner",
         ),
         Cause(
             "lookback_overflow",
             "Too many new blocks at once",
             "The provider looks back only 20 blocks from a breakpoint to find what it has cached.",
             "Keep a second breakpoint where the previous request ended.",
+            "Add a second breakpoint",
         ),
         Cause(
             "concurrent_write",
             "Parallel calls on a cold cache",
             "Calls with the same start ran together, so each paid to cache it.",
             "Send one call first, and the others once it starts to answer.",
+            "Warm the cache before parallel calls",
         ),
         Cause(
             "provider_side",

@@ -11,6 +11,7 @@ from cachelens.ledger.jobs import FileRow, Job, Outcome, read_file, read_files, 
 from cachelens.ledger.workers import bounded_map, start_workers, worker_count
 from cachelens.ledger.writer import LedgerWriter
 from cachelens.sources.base import Format
+from cachelens.sources.exports import is_parquet
 from cachelens.sources.layouts import Decoded
 from cachelens.sources.streams import Block
 
@@ -47,9 +48,15 @@ def ingest(
             progress(done_bytes + min(read_bytes, _work_bytes(job)), total_bytes)
             yield decoded
 
+    # An export is opened with DuckDB, which must not run in a forked process.
+    shared = {
+        job.name
+        for job in jobs
+        if _work_bytes(job) >= _HUGE_FILE_BYTES or is_parquet(job.file.path)
+    }
     is_worth_workers = total_bytes > _BATCH_BYTES and worker_count() > 1
     with start_workers() if is_worth_workers else nullcontext() as pool:
-        batches = list(_batches(job for job in jobs if _work_bytes(job) < _HUGE_FILE_BYTES))
+        batches = list(_batches(job for job in jobs if job.name not in shared))
         read = partial(read_files, formats=formats)
         results = bounded_map(pool, read, batches) if pool else map(read, batches)
         for batch, (outcomes, chunks) in zip(batches, results, strict=True):
@@ -57,7 +64,7 @@ def ingest(
                 writer.add_rows(*chunk)
             finish(batch, outcomes)
         for job in jobs:
-            if _work_bytes(job) >= _HUGE_FILE_BYTES:
+            if job.name in shared:
                 map_blocks = partial(decode_blocks, pool, job)
                 finish([job], [read_file(job, formats, writer.add_rows, map_blocks)])
     writer.commit()

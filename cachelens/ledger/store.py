@@ -60,13 +60,30 @@ def _create_if_missing(db: Database, path: Path) -> None:
         return
     path.parent.mkdir(parents=True, exist_ok=True)
     # Built aside, so that a crash cannot leave half a ledger.
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        db.run(f"ATTACH {quoted(str(draft.absolute()))} AS draft (TYPE duckdb)")
+    with _draft(db, path) as draft:
         _migrate(db, "draft", from_version=0)
         db.run("CHECKPOINT draft; DETACH draft")
         with suppress(FileExistsError):
             path.hardlink_to(draft)
+
+
+def rewrite_ledger(db: Database, path: Path) -> None:
+    """DuckDB leaves deleted rows in the file's free blocks. A copy has none."""
+    path = path.resolve()
+    db.run("CHECKPOINT ledger")
+    with _draft(db, path) as draft:
+        db.run("COPY FROM DATABASE ledger TO draft; CHECKPOINT draft; DETACH draft")
+        draft.chmod(path.stat().st_mode)
+        with suppress(PermissionError):  # Windows does not replace a file that is open
+            draft.replace(path)
+
+
+@contextmanager
+def _draft(db: Database, path: Path) -> Iterator[Path]:
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        db.run(f"ATTACH {quoted(str(draft.absolute()))} AS draft (TYPE duckdb)")
+        yield draft
     finally:
         draft.unlink(missing_ok=True)
         Path(f"{draft}.wal").unlink(missing_ok=True)

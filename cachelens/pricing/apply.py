@@ -1,6 +1,6 @@
 """Prices the merged calls. Rates are never stored, so a corrected price corrects history."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from cachelens.database import Database, sql
 from cachelens.pricing.book import PriceBook, Terms
@@ -13,13 +13,22 @@ class KeyedTerms(Terms, frozen=True, kw_only=True):
     terms_key: int
 
 
-def price_calls(db: Database, book: PriceBook, default_model: str | None) -> None:
-    """Creates the table `calls` from the view `merged`."""
-    db.set_variables(default_model=default_model)
+def price_calls(db: Database, book: PriceBook, model_for: Callable[[str], str | None]) -> None:
+    """Creates the table `calls` from the view `merged`. `model_for` takes a log's path."""
+    db.run("CREATE OR REPLACE TABLE default_models (file_id UBIGINT, default_model VARCHAR)")
+    files = db.tuples("SELECT file_id, path FROM scoped_files")
+    models = ((file_id, model_for(path)) for file_id, path in files)
+    db.insert(
+        "default_models", ({"file_id": n, "default_model": name} for n, name in models if name)
+    )
     db.run(sql("pricing/terms"))
-    all_terms = db.rows(KeyedTerms, "FROM terms")
-    db.insert("rates", (row for terms in all_terms for row in rate_rows(book, terms)))
+    store_rates(db, book, db.rows(KeyedTerms, "FROM terms"))
     db.run(sql("pricing/calls"))
+
+
+def store_rates(db: Database, book: PriceBook, all_terms: list[KeyedTerms]) -> None:
+    db.run(sql("pricing/rates"))
+    db.insert("rates", (row for terms in all_terms for row in rate_rows(book, terms)))
 
 
 def rate_rows(book: PriceBook, terms: KeyedTerms) -> Iterator[dict[str, object]]:

@@ -1,7 +1,7 @@
 """Altair charts, and their conversion to inline SVG."""
 
 from collections.abc import Mapping, Sequence
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import Any, TypeAlias
 
 import altair as alt
@@ -75,7 +75,10 @@ def cost_axis(field: str, is_priced: bool = True) -> alt.Y:
     return alt.Y(f"{field}:Q", title=title, axis=alt.Axis(format="$,~f" if is_priced else "~s"))
 
 
-def cost_per_day(days: Sequence[Day], is_priced: bool = True) -> alt.Chart:
+def cost_per_day(
+    days: Sequence[Day], is_priced: bool = True, marked: tuple[date, date] | None = None
+) -> alt.Chart:
+    """Days outside `marked` are faint."""
     by_day = {day.day: day for day in days}
     span = (days[-1].day - days[0].day).days + 1 if days else 0
     # Quiet days keep their place, unless a stray date would stretch the axis over years.
@@ -85,8 +88,11 @@ def cost_per_day(days: Sequence[Day], is_priced: bool = True) -> alt.Chart:
     for day in days:
         total = (day.cost_usd or 0) if is_priced else day.input_equivalents
         waste = day.waste_usd if is_priced else day.waste_equivalents
+        opacity = 1 if not marked or marked[0] <= day.day <= marked[1] else 0.35
         for part, amount in (("Other spend", total - waste), ("Wasted on misses", waste)):
-            rows.append({"day": f"{day.day:{pattern}}", "part": part, "cost": amount})
+            rows.append(
+                {"day": f"{day.day:{pattern}}", "part": part, "cost": amount, "opacity": opacity}
+            )
     labels = [f"{day:{pattern}}" for day in axis_days]
     x = alt.X(
         "day:O",
@@ -98,7 +104,13 @@ def cost_per_day(days: Sequence[Day], is_priced: bool = True) -> alt.Chart:
     chart: alt.Chart = (
         alt.Chart(data(rows), height=190)
         .mark_bar()
-        .encode(x=x, y=cost_axis("cost", is_priced), color=colours(palette), order="part:N")
+        .encode(
+            x=x,
+            y=cost_axis("cost", is_priced),
+            color=colours(palette),
+            order="part:N",
+            opacity=alt.Opacity("opacity:Q", scale=None),
+        )
     )
     return chart
 

@@ -7,7 +7,7 @@ import jinja2
 from cachelens import units
 from cachelens.assets import asset_dir
 from cachelens.diagnosis.causes import CAUSES
-from cachelens.render import charts, wording
+from cachelens.render import change_wording, charts, comparison_charts, policy_wording, wording
 
 
 @cache
@@ -20,7 +20,14 @@ def _environment() -> jinja2.Environment:
     )
     filters = ("usd", "signed_usd", "count", "tokens", "percent", "plural", "duration")
     environment.filters |= {name: getattr(units, name) for name in filters}
-    environment.globals |= {"CAUSES": CAUSES, "words": wording, "charts": charts}
+    environment.globals |= {
+        "CAUSES": CAUSES,
+        "words": wording,
+        "change": change_wording,
+        "policy": policy_wording,
+        "charts": charts,
+        "compared": comparison_charts,
+    }
     return environment
 
 

@@ -23,7 +23,7 @@ class Screen:
     def say(self, text: str = "", style: str = "") -> None:
         self.console.print(Text(printable(text), style), soft_wrap=not self.console.is_terminal)
 
-    def table(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    def table(self, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
         """A heading that starts with `>` is aligned right."""
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
         for heading in header:

@@ -5,14 +5,20 @@ from datetime import date, datetime
 from pathlib import PurePath
 from zoneinfo import ZoneInfo
 
+from cachelens.analyzers.context import UnreadWrites
 from cachelens.analyzers.explanation import CallDetails, Explanation
 from cachelens.analyzers.intake import Intake
+from cachelens.analyzers.reconciliation import Reconciliation
 from cachelens.analyzers.spend import CauseTotal, Root, Totals
 from cachelens.analyzers.unlogged import Unlogged
 from cachelens.diagnosis.causes import CAUSES
-from cachelens.units import count, duration, percent, plural, usd
+from cachelens.units import count, duration, percent, plural, tokens, usd
 
 LIST_PRICE_NOTE = "Dollars are list-price equivalents: what these tokens cost on the API."
+CACHING_NOTE = (
+    "Text that was sent shortly before costs about a tenth: that is a cache hit. On a miss, the "
+    "same text is billed in full again."
+)
 EQUIVALENTS_NOTE = (
     "No price is known, so costs are in input-token equivalents (eq.): an uncached token counts 1, "
     "a cache write 1.25 and a cache read 0.1."
@@ -59,6 +65,53 @@ def conclusion(totals: Totals, causes: list[CauseTotal]) -> tuple[str, str]:
         else f"main cause: {CAUSES[main.cause].title.lower()} ({size})"
     )
     return f"{opening}, and {wasted}; {why}.", CAUSES[main.cause].fix
+
+
+def part_name(part: str, tool: str | None) -> str:
+    return {"base": "Base prompt", "conversation": "Conversation"}.get(part, f"Results of {tool}")
+
+
+def unread_writes(unread: UnreadWrites) -> str:
+    return (
+        f"{tokens(unread.tokens)} tokens were written to the cache and not read by a later call of "
+        f"their thread ({tokens(unread.last_call_tokens)} by its last call). Writing them cost "
+        f"{usd(unread.premium_usd)} more than sending them uncached."
+    )
+
+
+def session_summary(totals: Totals) -> str:
+    prompt_tokens = totals.input_tokens + totals.cache_read_tokens + totals.cache_write_tokens
+    rebilled = usd(totals.rebilled_usd)
+    return (
+        f"Input: {count(prompt_tokens)} tokens, {count(totals.cache_read_tokens)} cached and "
+        f"{count(prompt_tokens - totals.cache_read_tokens)} uncached "
+        f"({count(totals.cache_write_tokens)} of those written to the cache). "
+        f"Output: {count(totals.output_tokens)}. "
+        f"Re-billed: {count(totals.rebilled_tokens)} tokens, {rebilled}, in {plural(totals.misses, 'miss')}."
+    )
+
+
+def reconciled(report: Reconciliation) -> str:
+    gap, billed = report.unaccounted_usd, usd(report.billed_usd)
+    opening = f"The bill for {day_range(report.since, report.until)} is {billed}"
+    if abs(gap) < 0.005:
+        return f"{opening}, and the logs' total agrees to the cent."
+    if gap < 0:
+        return f"{opening}. The logs show {usd(report.logged_usd)}, which is {usd(-gap)} more."
+    return (
+        f"{opening}. The logs account for {usd(report.logged_usd)} "
+        f"({percent(report.accounted_share)}); {usd(gap)} is not in them."
+    )
+
+
+def reconciled_hint(report: Reconciliation) -> str:
+    priced = " The export has tokens, priced here at list." if "usage" in report.bill else ""
+    hint = ""
+    if report.unaccounted_usd >= 0.005:
+        hint = " Look for other machines, keys or applications on the same account."
+    elif report.unaccounted_usd <= -0.005:
+        hint = " Look for a discount (--prices), or calls on a subscription or another account."
+    return f"{report.bill} export. Days are in UTC.{priced}{hint}"
 
 
 def capitalized(text: str) -> str:

@@ -8,6 +8,7 @@ from cachelens.sources.base import Format
 from cachelens.sources.claude_code import ClaudeCode
 from cachelens.sources.codex import Codex
 from cachelens.sources.defined import load_definition
+from cachelens.sources.exports import Exports
 from cachelens.sources.litellm.otel import Spans
 from cachelens.sources.litellm.payloads import Payloads
 from cachelens.sources.litellm.spend import SpendRows
@@ -22,6 +23,7 @@ def built_in_formats() -> list[Format]:
         Payloads(),
         SpendRows(),
         Spans(),
+        Exports(),
         *map(load_definition, sorted(asset_dir("parsers").glob("*.toml"))),
     ]
 

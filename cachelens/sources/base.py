@@ -4,6 +4,7 @@ Reading has two steps, so that one huge file can use every core. `Format.decode`
 into an event and knows nothing of its neighbours. `Reader.add` takes the events in file order.
 """
 
+import re
 from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 from typing import Any, ClassVar, NamedTuple
@@ -13,10 +14,13 @@ import msgspec
 from cachelens.fingerprints import Fingerprint, Pieces
 from cachelens.records import Call
 from cachelens.sources.requests import Request, fingerprint
+from cachelens.sources.requests.additions import added_chars
+from cachelens.sources.requests.parts import block_text, message_blocks
 
 Fields = Mapping[str, msgspec.Raw]
 Row = dict[str, str]  # of a CSV file, by column name in lower case
 
+_WRAPPED = re.compile(r"\s*<[a-z]+[-_][a-z_-]+>")
 _FIRST_SECOND = 946_684_800  # the year 2000
 _LAST_SECOND = 4_102_444_800  # the year 2100
 
@@ -43,7 +47,10 @@ class Sighted(NamedTuple):
 def sighted(call: Call, request: Request | None) -> Sighted:
     pieces: Pieces = {}
     if request:
-        attach(call, fingerprint(request, pieces))
+        messages = request.message_list()
+        attach(call, fingerprint(request, pieces, messages))
+        if added := added_chars(messages):
+            call.added_chars, call.starts_turn = added, added.keys() == {""}
     return Sighted(call, pieces)
 
 
@@ -52,6 +59,11 @@ def attach(call: Call, found: Fingerprint) -> None:
     is_known = found.breakpoints or (found.system is not None and found.blindness != "span")
     if call.caching is None and is_known:
         call.caching = bool(found.breakpoints)
+
+
+class Utterance(NamedTuple):
+    role: str  # user or assistant
+    text: str
 
 
 class Reader:
@@ -121,6 +133,10 @@ class Format:
         """The text behind the hashes of fingerprints."""
         return {key: text for each in self.requests(record) for key, text in each.texts().items()}
 
+    def utterances(self, record: Any) -> list[Utterance]:
+        """What a record adds to the dialogue, in logs that hold each message once."""
+        return []
+
     def reader(self, checkpoint: bytes | None) -> Reader:
         return self.reader_class(checkpoint)
 
@@ -149,3 +165,16 @@ def epoch_seconds(moment: str | float | None) -> float | None:
 
 def project_name(folder: str | None) -> str | None:
     return folder.replace("\\", "/").rstrip("/").rpartition("/")[2] or None if folder else None
+
+
+def spoken(message: Any) -> list[Utterance]:
+    """The prose of a person's or a model's message. Tool calls and results are none."""
+    if not isinstance(message, dict) or message.get("role") not in ("user", "assistant"):
+        return []
+    blocks = message_blocks(message)
+    if any(block.get("type") == "tool_result" for block in blocks):
+        return []
+    texts = [block_text(each) for each in blocks if str(each.get("type")).endswith("text")]
+    # Clients send their own context as a user's message, wrapped in a tag.
+    text = "\n".join(each for each in texts if not _WRAPPED.match(each)).strip()
+    return [Utterance(message["role"], text)] if text else []

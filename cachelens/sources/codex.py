@@ -15,8 +15,10 @@ from cachelens.sources.base import (
     Fields,
     Format,
     Reader,
+    Utterance,
     epoch_seconds,
     project_name,
+    spoken,
     text_field,
 )
 
@@ -199,3 +201,6 @@ class Codex(Format):
             if b'"token_count"' in record or b'"session_meta"' in record[:100]:
                 raise
             return None  # an event of a new shape, which holds no usage
+
+    def utterances(self, record: bytes) -> list[Utterance]:
+        return spoken(msgspec.json.decode(record, type=dict[str, Any]).get("payload"))

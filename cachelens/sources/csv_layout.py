@@ -24,15 +24,16 @@ class CsvRows(Layout):
         held: list[Block] = []
         quotes = 0
         for block in line_blocks(stream):
-            if not block.refusal:
-                held.append(block)
-                quotes += block.data.count(b'"')
             # An open quote that the next block does not close is a damaged row.
-            if held and (block.refusal or not quotes % 2 or len(held) == _MAX_JOINED_BLOCKS):
+            is_open = block.is_final or (quotes % 2 and len(held) < _MAX_JOINED_BLOCKS)
+            if held and (block.refusal or not is_open):
                 yield _joined(held)
                 held, quotes = [], 0
             if block.refusal:
                 yield block
+            else:
+                held.append(block)
+                quotes += block.data.count(b'"')
         if held:
             yield _joined(held)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from cachelens.sources.base import Format
 from cachelens.sources.cells import find_header
 from cachelens.sources.csv_layout import CsvRows
+from cachelens.sources.exports import PARQUET_MAGIC, Exports, ParquetRows
 from cachelens.sources.json_scan import ObjectScanner
 from cachelens.sources.layouts import JsonDocuments, JsonLines, Layout, TextLines, claims
 from cachelens.sources.streams import RefusedFile, archive_damage, line_blocks, open_log
@@ -26,6 +27,8 @@ def detect(path: Path, formats: Sequence[Format]) -> Detected:
         head = stream.read(_HEAD_BYTES)
         if not head:
             raise RefusedFile(archive_damage(stream) or "empty")
+    if head.startswith(PARQUET_MAGIC):
+        return Exports(), ParquetRows()
     if b"\0" in head and _NULS_INSIDE_TEXT.search(head.lstrip(b"\0")):
         raise RefusedFile("not UTF-8 text (binary, or saved as UTF-16)")
     # JSON goes first where it can, because a transcript may quote the lines of a text log.

@@ -19,8 +19,10 @@ from cachelens.sources.base import (
     Format,
     NeedsFullRead,
     Reader,
+    Utterance,
     epoch_seconds,
     project_name,
+    spoken,
     text_field,
 )
 
@@ -254,3 +256,6 @@ class Pi(Format):
 
     def decode(self, record: bytes) -> Any:
         return _decode(record)
+
+    def utterances(self, record: bytes) -> list[Utterance]:
+        return spoken(msgspec.json.decode(record, type=dict[str, Any]).get("message"))

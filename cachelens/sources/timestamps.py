@@ -60,3 +60,27 @@ def _parse(match: re.Match[str], date_order: str | None) -> datetime:
             )
     clock = (match["clock"] or "").replace(",", ".")
     return parser.parse(f"{match['date']} {clock}{match['zone'] or ''}", dayfirst=day_first)
+
+
+def in_one_date_order(cells: list[str]) -> list[str]:
+    """A column of dates, year-first. One 13/05 settles that 01/05 in the same column is in May."""
+    matches = [_DATED.search(cell) for cell in cells]
+    pairs = [
+        (int(each["first"]), int(each["second"])) for each in matches if each and each["first"]
+    ]
+    orders = {
+        "day-first" if first > 12 else "month-first"
+        for first, second in pairs
+        if max(first, second) > 12
+    }
+    if len(orders) > 1:
+        raise BadRecord("some dates are day-first and some month-first; write them year-first")
+    order = orders.pop() if orders else None
+    moments = [
+        find_moment(cell, order, needs_clock=False) if match and match["first"] else None
+        for cell, match in zip(cells, matches, strict=True)
+    ]
+    return [
+        datetime.fromtimestamp(moment.seconds, UTC).isoformat() if moment else cell
+        for cell, moment in zip(cells, moments, strict=True)
+    ]

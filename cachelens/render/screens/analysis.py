@@ -2,7 +2,7 @@
 
 from cachelens.analyzers.analysis import Analysis
 from cachelens.diagnosis.causes import CAUSES
-from cachelens.render import wording
+from cachelens.render import policy_wording, wording
 from cachelens.render.terminal import Screen
 from cachelens.units import count, percent, plural, tokens
 
@@ -13,6 +13,8 @@ def show(screen: Screen, analysis: Analysis) -> None:
     totals = analysis.totals
     summary, advice = wording.conclusion(totals, analysis.causes)
     screen.say(summary, "bold")
+    for action in analysis.actions[:1]:
+        advice = f"{action.title}: {policy_wording.worth(action)}. {action.change}"
     if advice:
         screen.say(advice)
     if not totals.requests:
@@ -46,6 +48,12 @@ def show(screen: Screen, analysis: Analysis) -> None:
     if rest := causes[_SHOWN_CAUSES:]:
         screen.say(f"and {plural(len(rest), 'more cause')} in the report", "dim")
     screen.say()
+    if analysis.context:
+        parts = (
+            f"{wording.part_name(part.part, part.tool)} {percent(part.share)}"
+            for part in analysis.context[:3]
+        )
+        screen.say(f"Input cost, estimated: {', '.join(parts)}.")
     if analysis.unlogged.cost_usd:
         screen.say(wording.unlogged(analysis.unlogged))
     unit = "" if totals.is_priced else " eq. = input-token equivalents."

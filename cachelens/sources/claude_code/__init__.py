@@ -1,6 +1,10 @@
 """Claude Code transcripts (1.0 to 2.1) and `--output-format stream-json`."""
 
-from cachelens.sources.base import Fields, Format, text_field
+from typing import Any
+
+import msgspec
+
+from cachelens.sources.base import Fields, Format, Utterance, spoken, text_field
 from cachelens.sources.claude_code import bookkeeping
 from cachelens.sources.claude_code.lines import decode_line
 from cachelens.sources.claude_code.reader import SOURCE, TranscriptReader
@@ -17,3 +21,8 @@ class ClaudeCode(Format):
         return "parentUuid" in fields or (
             has_session and "message" in fields and text_field(fields, "type") == "assistant"
         )
+
+    def utterances(self, record: bytes) -> list[Utterance]:
+        line = msgspec.json.decode(record, type=dict[str, Any])
+        is_aside = line.get("isSidechain") or line.get("isMeta") or line.get("isCompactSummary")
+        return [] if is_aside else spoken(line.get("message"))

@@ -155,8 +155,9 @@ def _leading_system(messages: list[parts.Hashed]) -> int:
     return next((index for index, found in enumerate(is_turn) if found), len(messages))
 
 
-def fingerprint(request: Request, pieces: Pieces) -> Fingerprint:
-    body, raws = request.body, request.message_list()
+def fingerprint(request: Request, pieces: Pieces, raws: list[Raw] | None = None) -> Fingerprint:
+    """`raws` is the request's message list, for a caller that has it already."""
+    body, raws = request.body, raws or request.message_list()
     tools = tools_section(bytes(body.tools))
     pieces |= tools.pieces
     result = Fingerprint(request.form, tools.root, parameters=body.settings())

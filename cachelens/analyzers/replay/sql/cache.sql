@@ -1,0 +1,94 @@
+-- The cache model. One row per policy and call: what it would have read, written and cost.
+CREATE OR REPLACE VIEW replayed AS
+WITH planned AS (
+    SELECT
+        steps.*, policy_id, model AS target, caching, keepalive_seconds, without_cause,
+        caches_whole_prompt, kept_tokens, summary_tokens,
+        policies.ttl_seconds AS asked_ttl_seconds,
+        coalesce(rewritten.prompt_tokens, steps.prompt_tokens) AS prompt,
+        coalesce(rewritten.previous_prompt_tokens, steps.previous_prompt_tokens) AS previous_prompt,
+        is_cut AND rewritten.key IS NULL
+            OR fault NOTNULL AND fault IS DISTINCT FROM without_cause
+                AND (fault != 'model_switch' OR model = '') AS is_broken
+    FROM steps
+    CROSS JOIN policies
+    LEFT JOIN rewritten ON rewritten.key = steps.key AND rewritten.history_id = policies.history_id
+    -- The fix for a cause changes only the calls that have it.
+    WHERE is_selected AND (without_cause IS NULL OR without_cause = fault)
+),
+
+ruled AS (
+    SELECT
+        planned.*, input_rate, read_rate, write_rate, long_write_rate, output_rate,
+        if(target = '', does_cache, cache_style NOTNULL) AS can_cache,
+        -- An automatic cache cannot be turned off, given a lifetime, or kept alive.
+        if(target = '', is_explicit, cache_style = 'explicit') AS is_asked_for,
+        if(target = '', planned.minimum_tokens, coalesce(rates.minimum_tokens, 0)) AS minimum,
+        can_cache AND (NOT is_asked_for OR coalesce(caching, is_on OR NOT is_explicit)) AS is_caching,
+        if(is_asked_for, asked_ttl_seconds, NULL) AS new_ttl_seconds,
+        if(is_asked_for, keepalive_seconds, 0) AS pinged_seconds,
+
+        -- Tokens past the last breakpoint stay there, unless the policy moves it.
+        is_asked_for AND is_explicit AND NOT caches_whole_prompt AS keeps_tail,
+        CASE
+            WHEN NOT keeps_tail OR cached_tokens = 0 AND (caching OR prompt_tokens < planned.minimum_tokens) THEN prompt
+            ELSE prompt - (prompt_tokens - cached_tokens)
+        END AS marked,
+        CASE
+            WHEN NOT keeps_tail OR previous_cached_tokens = 0
+                AND (caching OR previous_prompt_tokens < planned.minimum_tokens) THEN previous_prompt
+            ELSE previous_prompt - (previous_prompt_tokens - previous_cached_tokens)
+        END AS previous_marked,
+        if(is_caching AND marked >= minimum, greatest(marked, 0), 0) AS cacheable,
+        if(previous_marked >= minimum, previous_marked, 0) AS held
+    FROM planned
+    JOIN replay_rates AS rates USING (target, terms_key)
+    WHERE prompt > above_tokens AND prompt <= up_to_tokens
+),
+
+timed AS (
+    SELECT
+        *,
+        coalesce(new_ttl_seconds, previous_ttl_seconds) AS lifetime,
+        -- A keep-alive ping goes out at nine tenths of the lifetime, and renews it.
+        floor(least(previous_idle_seconds, pinged_seconds) / (0.9 * lifetime)) AS earlier_pings,
+        floor(least(idle_seconds, pinged_seconds) / (0.9 * coalesce(new_ttl_seconds, ttl_seconds))) AS pings,
+        coalesce(gap_seconds <= (1 + 0.9 * earlier_pings) * lifetime, NOT has_expired) AS is_in_time,
+        CASE
+            WHEN NOT is_asked_for THEN NOT has_expired
+            -- A cache that the logs show outliving its lifetime would have done so again.
+            ELSE is_in_time OR is_explicit AND previous_cached_tokens > 0 AND NOT has_expired
+                AND lifetime >= previous_ttl_seconds
+        END AS is_alive,
+        least(held, kept_tokens) AS intact,
+        if(is_alive AND NOT is_broken AND intact >= minimum, intact, 0) AS own_read,
+        CASE
+            WHEN previous_prompt IS NULL OR without_cause = 'concurrent_write'
+                THEN shared_tokens + if(without_cause = 'concurrent_write', raced_tokens, 0)
+            WHEN is_alive OR lifetime >= previous_ttl_seconds THEN least(shared_tokens, kept_tokens)
+            ELSE 0
+        END AS shared_read,
+        least(cacheable, greatest(own_read, shared_read)) AS read,
+        if(is_asked_for OR has_written, cacheable - read, 0) AS written,
+        CASE
+            WHEN new_ttl_seconds NOTNULL THEN (new_ttl_seconds > 300)::DOUBLE
+            WHEN is_asked_for = is_explicit THEN long_share
+            ELSE 0
+        END AS long_part
+    FROM ruled
+)
+
+SELECT
+    policy_id, key, thread, line, source, team, is_subagent, is_request, is_asked_for, fault, prompt,
+    read, written, cost_usd AS actual_usd, input_rate,
+    (prompt - read - written) * input_rate + read * read_rate
+        + written * (write_rate + long_part * (long_write_rate - write_rate))
+        + pings * cacheable * read_rate
+        -- A compaction reads the prompt that was just cached and the reply, and writes a summary.
+        + coalesce(
+            cacheable * read_rate + (prompt - cacheable + output_tokens) * input_rate
+                + summary_tokens * output_rate,
+            0
+        ) AS input_usd,
+    coalesce(input_usd + output_tokens * output_rate + coalesce(search_usd, 0), cost_usd) AS usd
+FROM timed

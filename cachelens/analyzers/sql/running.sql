@@ -1,0 +1,6 @@
+-- One row: the calls logged since `watch` began.
+SELECT
+    count(*) FILTER (is_request) AS requests, sum(read_tokens) AS cache_read_tokens,
+    sum(write_tokens) AS cache_write_tokens, sum(read_tokens) / nullif(sum(prompt_tokens), 0) AS hit_rate,
+    sum(cost_usd) AS cost_usd, coalesce(sum(waste_usd), 0) AS waste_usd
+FROM watched

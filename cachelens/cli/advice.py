@@ -1,0 +1,148 @@
+"""Commands that say what to change."""
+
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import cachelens
+from cachelens.cli import options, values
+from cachelens.cli.running import Output, load_logs, tell
+from cachelens.errors import UsageError
+from cachelens.units import plural, usd
+
+if TYPE_CHECKING:
+    from cachelens.analyzers.depth.study import Plan
+
+
+@click.command(short_help="Replay the logs under other cache policies.")
+@options.policies
+@options.period
+@options.logs
+@options.output
+def whatif(policies: tuple[str, ...], **settings: Any) -> None:
+    """Replay the logs under other cache policies.
+
+    With no --policy, it tries a range of them and ranks them.
+
+    \b
+    Example:
+      cachelens whatif sample_logs/voice.log --policy ttl:1h --policy fixed:6
+    """
+    output = Output.taken_from(settings)
+    with load_logs(**settings) as logs:
+        output.deliver(logs.whatif(*policies), "whatif")
+
+
+@click.command(short_help="Price a conversation before there are logs.")
+@click.option("--model", metavar="NAME", help="The model to price.")
+@click.option("--system", type=int, metavar="TOKENS", help="The system prompt and tools.")
+@click.option("--exchange", type=int, metavar="TOKENS", help="One past message and its reply.")
+@click.option("--current", type=int, metavar="TOKENS", help="The new message.")
+@click.option(
+    "--turns",
+    type=values.counts,
+    default="20,40,100",
+    metavar="N,N",
+    show_default=True,
+    help="Lengths to compare.",
+)
+@click.option(
+    "--gap",
+    "gap_seconds",
+    type=values.seconds,
+    metavar="TIME",
+    help="Between turns. [default: 30s]",
+)
+@options.policies
+@click.option(
+    "--from-logs",
+    "paths",
+    multiple=True,
+    type=options.INPUT_PATH,
+    metavar="PATH",
+    help="Fit the sizes and gap to these logs.",
+)
+@click.option(
+    "--format",
+    "formats",
+    multiple=True,
+    type=options.INPUT_PATH,
+    metavar="FILE",
+    help="Their own format (TOML).",
+)
+@options.prices
+@options.ledger
+@options.output
+def simulate(
+    policies: tuple[str, ...],
+    paths: tuple[str, ...],
+    formats: tuple[str, ...],
+    db: str | None,
+    **profile: Any,
+) -> None:
+    """Price a made-up conversation under each policy. Input cost only.
+
+    \b
+    Example:
+      cachelens simulate --model claude-haiku-4-5 --system 82 --exchange 190 --current 124
+    """
+    output = Output.taken_from(profile)
+    settings = {
+        "db": db,
+        "formats": formats,
+        "model": profile["model"],
+        "prices": profile["prices"],
+    }
+    with load_logs(paths, **settings) if paths else nullcontext() as logs:
+        for warning in logs.warnings if logs else ():
+            tell(warning)
+        output.deliver(cachelens.simulate(*policies, from_logs=logs, **profile), "simulate")
+
+
+@click.command(short_help="Ask a model how much history replies need.")
+@click.option(
+    "--judge",
+    default="claude-sonnet-4-6",
+    show_default=True,
+    metavar="MODEL",
+    help="The model to ask.",
+)
+@click.option("--base-url", metavar="URL", help="A gateway that speaks Anthropic's API.")
+@click.option(
+    "--limit",
+    type=click.IntRange(1),
+    default=200,
+    show_default=True,
+    metavar="N",
+    help="Turns to sample.",
+)
+@options.yes
+@options.logs
+@options.output
+def depth(judge: str, base_url: str | None, limit: int, yes: bool, **settings: Any) -> None:
+    """Ask a judge model how much history replies need.
+
+    This is the only command that sends the text of your logs anywhere. It shows the estimated
+    cost and asks first. It needs the `depth` extra and ANTHROPIC_API_KEY.
+
+    \b
+    Example:
+      cachelens depth sample_logs/litellm --limit 20
+    """
+    from cachelens.analyzers.depth import study
+    from cachelens.report import Report
+
+    def approve(plan: "Plan") -> bool:
+        tell(
+            f"This sends the text of {plural(plan.turns, 'turn')}, each with its history, to "
+            f"{plan.judge} at {plan.address}. Estimated cost: {usd(plan.estimated_usd)}."
+        )
+        return yes or click.confirm("Go on?", err=True)
+
+    output = Output.taken_from(settings)
+    if settings["redact"]:
+        raise UsageError("depth sends the text of the logs as it is, so it cannot take --redact")
+    with load_logs(**settings) as logs:
+        found = study.depth(logs._workspace, judge, base_url, limit, approve)
+    output.deliver(Report("depth", found), "depth")

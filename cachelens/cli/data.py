@@ -1,0 +1,155 @@
+"""Commands that query, follow, export and remove calls."""
+
+import json
+import sys
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import cachelens
+from cachelens.cli import options, values
+from cachelens.cli.running import listening, load_logs, tell
+from cachelens.errors import UsageError
+from cachelens.units import plural, printable
+
+if TYPE_CHECKING:
+    from cachelens.forgetting import Doomed
+
+_CLEAR_LINE = "\r\x1b[K"
+
+
+@click.command(short_help="Run a read-only query.")
+@click.argument("query")
+@options.period
+@options.logs
+@options.json_output
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
+def sql(query: str, as_json: bool, as_csv: bool, **settings: Any) -> None:
+    """Run a read-only query on the views requests, misses, sessions and daily.
+
+    \b
+    Example:
+      cachelens sql "SELECT team, sum(cost_usd) FROM requests GROUP BY team" sample_logs/
+    """
+    from cachelens.analyzers.queries import check_read_only
+    from cachelens.render import tables
+
+    if as_json and as_csv:
+        raise UsageError("give --csv or --json, not both")
+    check_read_only(query)
+    with load_logs(**settings) as logs:
+        frame = logs.sql(query)
+        for warning in logs.warnings:
+            tell(warning)
+    if as_json:
+        click.echo(tables.frame_json(frame))
+    elif as_csv:
+        tables.write_csv(sys.stdout, frame.columns, frame.iter_rows())
+    else:
+        tables.show_frame(frame)
+
+
+@click.command(short_help="Follow growing logs, and announce misses.")
+@options.paths
+@options.reading
+@click.option(
+    "--min-usd",
+    type=values.dollars,
+    default="0",
+    metavar="N",
+    help="The cheapest miss to announce.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON line per notice.")
+@click.option("--db", hidden=True)  # accepted as everywhere; watch keeps no ledger
+def watch(paths: tuple[str, ...], min_usd: float, as_json: bool, **settings: Any) -> None:
+    """Follow growing logs and new files, and announce each avoidable miss. Ctrl-C stops.
+
+    \b
+    Example:
+      cachelens watch sample_logs/ --min-usd 0.10
+    """
+    from cachelens.render import live
+    from cachelens.render.json_output import as_dict
+    from cachelens.settings import Settings
+    from cachelens.watching import follow
+
+    with suppress(KeyboardInterrupt):
+        with listening() as listener:
+            updates = follow(paths, Settings(**settings), listener)
+            shown = live.status(next(updates).running)
+        tell("Watching. Totals count from now.")
+        is_terminal = sys.stderr.isatty()
+        for running, misses, problems in updates:
+            click.echo(_CLEAR_LINE * is_terminal, nl=False, err=True)
+            for problem in problems:
+                tell(f"Rejected: {problem.file}:{problem.line or ''}: {problem.reason}")
+            for miss in misses:
+                if miss.rebilled_usd is None or miss.rebilled_usd >= min_usd:
+                    click.echo(
+                        json.dumps(as_dict(miss)) if as_json else printable(live.notice(miss))
+                    )
+            status = live.status(running)
+            if is_terminal or status != shown:
+                click.echo(shown := status, nl=not is_terminal, err=True)
+
+
+@click.command(short_help="Write calls to Parquet or CSV, with no prompt text.")
+@click.argument("file", type=options.INPUT_PATH)
+@click.option(
+    "--label",
+    "labels",
+    multiple=True,
+    type=values.label,
+    metavar="NAME=VALUE",
+    help="Put this on every call: user, team, project, or a name of your own.",
+)
+@options.period
+@options.logs
+def export(
+    file: str, paths: tuple[str, ...], labels: tuple[tuple[str, str], ...], **settings: Any
+) -> None:
+    """Write calls and their evidence to FILE, with no prompt text.
+
+    A .parquet file can be read like any log, so a team's exports roll up into one report.
+    A .csv file is for spreadsheets.
+
+    \b
+    Example:
+      cachelens export laptop.parquet sample_logs/claude-code --label user=dev-1
+    """
+    with listening():
+        calls = cachelens.export(file, *paths, labels=dict(labels), **settings)
+    click.echo(printable(f"Wrote {plural(calls, 'call')} to {file}"))
+
+
+@click.command(short_help="Remove history from the ledger.")
+@options.paths
+@options.period
+@options.timezone
+@options.ledger
+@options.yes
+def forget(paths: tuple[str, ...], yes: bool, **settings: Any) -> None:
+    """Remove the history of a path, a period or both from the ledger. Logs are not touched.
+
+    \b
+    Example:
+      cachelens forget sample_logs/ --until 2026-11-08 --yes
+    """
+    from cachelens import forgetting
+    from cachelens.settings import Settings
+
+    def described(doomed: "Doomed") -> str:
+        return f"{plural(doomed.calls, 'call')} from {plural(doomed.files, 'file')}"
+
+    def approve(doomed: "Doomed") -> bool:
+        return yes or click.confirm(f"Remove {described(doomed)} for good?", err=True)
+
+    with listening() as listener:
+        doomed = forgetting.forget(paths, Settings(**settings), listener, approve)
+    click.echo(
+        f"Removed {described(doomed)}." if doomed.files else "The ledger holds no such call."
+    )
+    if doomed.files_on_disk:
+        still = plural(doomed.files_on_disk, "file")
+        tell(f"Still on disk, and read again by the next report that covers them: {still}.")

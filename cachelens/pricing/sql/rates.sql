@@ -1,0 +1,18 @@
+-- One row per set of terms and tier of prompt size. Rates are dollars per token; null is unpriced.
+CREATE OR REPLACE TABLE rates (
+    terms_key UBIGINT,
+    above_tokens BIGINT,
+    up_to_tokens BIGINT,
+    model_name VARCHAR,
+    route VARCHAR,
+    cache_style VARCHAR,
+    minimum_tokens INTEGER,
+    long_ttl_seconds INTEGER,
+    discount DOUBLE,
+    input_rate DOUBLE,
+    read_rate DOUBLE,
+    write_rate DOUBLE,
+    long_write_rate DOUBLE,
+    output_rate DOUBLE,
+    search_rate DOUBLE
+);

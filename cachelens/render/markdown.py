@@ -1,0 +1,57 @@
+"""The weekly report for chat or mail. Lists, because many chat programs show no tables."""
+
+import re
+
+from cachelens.analyzers.weekly import Weekly
+from cachelens.diagnosis.causes import CAUSES
+from cachelens.render import change_wording, policy_wording, wording
+from cachelens.units import percent, printable, signed_usd, usd
+
+_SHOWN = 5
+
+
+def plain(text: object) -> str:
+    """Log text in a code span: there it is no link, mention, image or markup."""
+    return "`" + re.sub(r"[`<>]", "'", printable(text)) + "`"
+
+
+def weekly_markdown(report: Weekly) -> str:
+    period = report.period
+    lines = [
+        f"# LLM cost, {report.week}",
+        "",
+        f"**{change_wording.weekly_headline(report)}**",
+        "",
+        f"Wasted on cache misses: {usd(period.waste_usd)} ({percent(report.totals.waste_share)}). "
+        f"Cache hit rate: {percent(period.hit_rate)}.",
+        *change_wording.coverage_notes(report),
+    ]
+    sections = {
+        "Why it changed": [
+            f"{change_wording.driver_title(each)}: {signed_usd(each.usd)}"
+            for each in change_wording.shown_drivers(report)
+        ],
+        "What to do": [
+            f"{plain(each.title) if each.policy else each.title}: "
+            f"{policy_wording.worth(each)}. {each.change}"
+            for each in report.actions[:3]
+        ],
+        "Waste by cause": [
+            f"{CAUSES[each.cause].title}: {usd(each.rebilled_usd)}"
+            for each in report.causes
+            if not each.is_expected
+        ][:_SHOWN],
+        **{
+            heading: [
+                f"{plain(group.name) if group.name else 'Not logged'}: {usd(group.cost_usd)} "
+                f"({signed_usd(group.change_usd)})"
+                for group in report.groups[name][:_SHOWN]
+            ]
+            for name, heading in change_wording.GROUP_HEADINGS.items()
+        },
+        "Left out": [plain(warning) for warning in report.warnings],
+    }
+    for heading, items in sections.items():
+        if items:
+            lines += ["", f"## {heading}", "", *(f"- {item}" for item in items)]
+    return "\n".join([*lines, "", wording.LIST_PRICE_NOTE, ""])

@@ -1,0 +1,22 @@
+"""The summary of `cachelens depth`."""
+
+from cachelens.analyzers.depth.study import Depth
+from cachelens.render import policy_wording
+from cachelens.render.terminal import Screen
+from cachelens.units import count, percent, usd
+
+
+def show(screen: Screen, report: Depth) -> None:
+    screen.say(policy_wording.depth_headline(report), "bold")
+    screen.say(policy_wording.depth_note(report))
+    screen.table(
+        (">Furthest exchange required", ">Turns"),
+        ((depth, count(turns)) for depth, turns in report.distribution.items()),
+    )
+    screen.table(
+        (">Window", ">Turns covered", ">Cost, no caching", ">Cost, caching"),
+        (
+            (each.exchanges, percent(each.coverage), usd(each.uncached_usd), usd(each.cached_usd))
+            for each in report.windows
+        ),
+    )

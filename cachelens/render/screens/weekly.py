@@ -1,0 +1,25 @@
+"""The summary of `cachelens weekly`."""
+
+from cachelens.analyzers.weekly import Weekly
+from cachelens.render import change_wording
+from cachelens.render.screens.parts import show_actions, show_drivers
+from cachelens.render.terminal import Screen
+from cachelens.units import percent, signed_usd, usd
+
+
+def show(screen: Screen, report: Weekly) -> None:
+    screen.say(change_wording.weekly_headline(report), "bold")
+    period = report.period
+    screen.say(
+        f"Wasted on cache misses: {usd(period.waste_usd)}. Hit rate {percent(period.hit_rate)}."
+    )
+    show_drivers(screen, report)
+    name = next((each for each in ("team", "user", "project") if report.groups[each][1:]), "model")
+    screen.table(
+        (change_wording.GROUP_HEADINGS[name], ">Cost", ">Change"),
+        (
+            (group.name or "Not logged", usd(group.cost_usd), signed_usd(group.change_usd))
+            for group in report.groups[name][:5]
+        ),
+    )
+    show_actions(screen, report.actions[:3])

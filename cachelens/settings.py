@@ -1,0 +1,89 @@
+"""A run's settings, and their defaults from a `cachelens.toml`."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Struct
+
+from cachelens.errors import CachelensError, UsageError
+from cachelens.period import parse_zone
+from cachelens.tomlfile import load_toml
+
+CONFIG_NAME = "cachelens.toml"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    db: str | Path | None = None
+    since: str | date | None = None
+    until: str | date | None = None
+    timezone: str | None = None
+    project: str | None = None
+    model: str | None = None
+    prices: str | Path | None = None
+    formats: Sequence[str | Path] = ()
+    min_tokens: int | None = None
+    min_share: float = 0
+    redact: bool = False
+    labels: Mapping[str, str] = field(default_factory=dict)  # put on every call
+    models_by_path: Mapping[str, str] = field(default_factory=dict)
+
+    def model_for(self, path: str) -> str | None:
+        """The longest pattern that names the file, or a folder above it."""
+        fitting = (
+            pattern
+            for pattern in self.models_by_path
+            if path == pattern or path.startswith(pattern + os.sep) or fnmatch(path, pattern)
+        )
+        return self.models_by_path.get(max(fitting, key=len, default=""), self.model)
+
+
+class Config(Struct, forbid_unknown_fields=True):
+    timezone: str | None = None
+    model: str | None = None
+    prices: str | None = None
+    formats: list[str] | str = msgspec.field(default_factory=list)
+    min_tokens: Annotated[int, Meta(ge=0, le=10**9)] | None = None
+    models: dict[str, str] = msgspec.field(default_factory=dict)
+
+
+def with_defaults(given: Settings) -> Settings:
+    """What was given wins. Paths in the file count from its own folder."""
+    path = _config_path()
+    if path is None:
+        return given
+    config = load_toml(path, Config)
+    try:
+        parse_zone(config.timezone or "UTC")
+    except UsageError as error:
+        raise CachelensError(f"{path}: {error}") from None
+
+    def located(name: str) -> str:
+        return os.path.realpath(path.parent / Path(name).expanduser())
+
+    formats = [config.formats] if isinstance(config.formats, str) else config.formats
+    by_path = {located(pattern): model for pattern, model in config.models.items()}
+    return replace(
+        given,
+        timezone=given.timezone or config.timezone,
+        model=given.model or config.model,
+        prices=given.prices or (config.prices and located(config.prices)),
+        formats=[*given.formats, *map(located, formats)],
+        min_tokens=config.min_tokens if given.min_tokens is None else given.min_tokens,
+        models_by_path={} if given.model else by_path,
+    )
+
+
+def _config_path() -> Path | None:
+    from platformdirs import user_config_path
+
+    if named := os.environ.get("CACHELENS_CONFIG"):
+        return Path(named)
+    folders = (Path.cwd(), *Path.cwd().parents, user_config_path("cachelens"))
+    return next((each / CONFIG_NAME for each in folders if (each / CONFIG_NAME).is_file()), None)
