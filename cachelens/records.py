@@ -17,7 +17,8 @@ Confidence = Literal["proven", "reported", "likely", "unknown"]
 
 def digest(*parts: object) -> int:
     """A 64-bit identity that is the same on every machine and in every release."""
-    return xxh3_64_intdigest("\x1f".join(map(str, parts)).encode("utf-8", "replace"))
+    text = str(parts[0]) if len(parts) == 1 else "\x1f".join(map(str, parts))
+    return xxh3_64_intdigest(text.encode("utf-8", "replace"))
 
 
 class Finding(Struct, frozen=True, omit_defaults=True, gc=False):

@@ -26,8 +26,8 @@ def without_values(reason: str) -> str:
 
 def redact(db: Database) -> None:
     for column in _COLUMNS:
-        _replace(db, "calls", column, lambda name, kind=column: pseudonym(kind, name))
-    _replace(db, "calls", "labels", _redacted_labels)
+        _replace(db, "diagnosed", column, lambda name, kind=column: pseudonym(kind, name))
+    _replace(db, "diagnosed", "labels", _redacted_labels)
     _replace(db, "scoped_files", "path", lambda name: pseudonym("file", name))
     _replace(db, "scoped_files", "rejections", _redacted_rejections)
 

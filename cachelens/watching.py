@@ -77,7 +77,7 @@ class _Follower:
         db.run(sql("ledger/recent"))
         workspace.diagnose()
         db.run(sql("analyzers/watched"))
-        query = "SELECT public_id(request_id, key), session_id FROM calls SEMI JOIN unsettled"
+        query = "SELECT public_id(request_id, key), session_id FROM diagnosed SEMI JOIN unsettled"
         fresh = set(db.tuples(f"{query} USING (key)")) - self._announced
         misses = [
             miss

@@ -16,6 +16,7 @@ from cachelens.ledger.twins import match_twins
 from cachelens.period import Period, parse_day, parse_zone
 from cachelens.pricing.apply import price_calls
 from cachelens.pricing.book import PriceBook
+from cachelens.pricing.catalog import preload_prices
 from cachelens.redaction import pseudonym, redact
 from cachelens.settings import Settings, with_defaults
 from cachelens.sources import known_formats
@@ -61,6 +62,7 @@ class Workspace:
     def diagnose(self) -> None:
         """From the view `seen` to the view `selected`."""
         db, settings = self.db, self.settings
+        preload_prices()
         self.warnings = match_twins(db)
         db.run(sql("ledger/merge"))
         price_calls(db, self.book, settings.model_for)
@@ -88,7 +90,7 @@ def reading(paths: Sequence[str], settings: Settings, listener: Listener) -> Ite
         with attached_ledger(db, workspace.ledger_location, listener.notify):
             workspace.unreadable = read_scope(db, paths, workspace.formats, listener.progress)
             workspace.diagnose()
-            if not db.value("SELECT count(*) FROM calls"):
+            if not db.value("SELECT count(*) FROM diagnosed"):
                 raise CachelensError(_nothing_readable(workspace, paths))
             yield workspace
     except BaseException:
@@ -98,10 +100,10 @@ def reading(paths: Sequence[str], settings: Settings, listener: Listener) -> Ite
 
 def _label(db: Database, name: str, value: str) -> None:
     if name in ("user", "team", "project"):
-        db.run(f'UPDATE calls SET "{name}" = $value', value=value)
+        db.run(f'UPDATE diagnosed SET "{name}" = $value', value=value)
     else:
         merged = "json_merge_patch(coalesce(labels, '{}'), json_object($name, $value))"
-        db.run(f"UPDATE calls SET labels = {merged}", name=name, value=value)
+        db.run(f"UPDATE diagnosed SET labels = {merged}", name=name, value=value)
 
 
 def _set_zone(db: Database, name: str | None) -> ZoneInfo:

@@ -47,7 +47,7 @@ def _nothing_selected(workspace: Workspace) -> str:
     db = workspace.db
     if not db.value("SELECT count(*) FROM chosen"):
         names = db.tuples(
-            "SELECT DISTINCT project FROM calls WHERE project NOTNULL ORDER BY 1 LIMIT 8"
+            "SELECT DISTINCT project FROM diagnosed WHERE project NOTNULL ORDER BY 1 LIMIT 8"
         )
         known = ", ".join(name for (name,) in names) or "none"
         return f"No call belongs to that project. Projects in the logs: {known}."

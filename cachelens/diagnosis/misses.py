@@ -50,7 +50,7 @@ class Verdict(Struct, gc=False):
 
 
 def find_misses(db: Database, floor: Floor) -> None:
-    """Creates the view `diagnosed` from the table `calls`."""
+    """Replaces the table `calls` with `diagnosed`, which has more columns."""
     link_threads(db)
     db.run(sql("diagnosis/pairs"))
     db.insert("verdicts", _verdicts(db, floor))

@@ -13,7 +13,7 @@ from cachelens.ledger.writer import LedgerWriter
 from cachelens.sources.base import Format
 from cachelens.sources.exports import is_parquet
 from cachelens.sources.layouts import Decoded
-from cachelens.sources.streams import Block
+from cachelens.sources.streams import BLOCK_BYTES, Block
 
 _BATCH_BYTES = 16 << 20  # small files travel to a worker together
 _HUGE_FILE_BYTES = 64 << 20  # a larger file is shared among the workers, block by block
@@ -43,10 +43,11 @@ def ingest(
         pool: Executor | None, job: Job, decode: Callable[[Block], Decoded], blocks: Iterable[Block]
     ) -> Iterator[Decoded]:
         read_bytes = 0
-        for decoded in bounded_map(pool, decode, blocks) if pool else map(decode, blocks):
-            read_bytes += decoded.size_bytes
+        decode_all, tasks = partial(_decode_all, decode), _grouped(blocks)
+        for group in bounded_map(pool, decode_all, tasks) if pool else map(decode_all, tasks):
+            read_bytes += sum(decoded.size_bytes for decoded in group)
             progress(done_bytes + min(read_bytes, _work_bytes(job)), total_bytes)
-            yield decoded
+            yield from group
 
     # An export is opened with DuckDB, which must not run in a forked process.
     shared = {
@@ -68,6 +69,20 @@ def ingest(
                 map_blocks = partial(decode_blocks, pool, job)
                 finish([job], [read_file(job, formats, writer.add_rows, map_blocks)])
     writer.commit()
+
+
+def _grouped(blocks: Iterable[Block]) -> Iterator[list[Block]]:
+    group: list[Block] = []
+    for block in blocks:
+        group.append(block)
+        if sum(each.size_bytes for each in group) >= BLOCK_BYTES:
+            yield group
+            group = []
+    yield group
+
+
+def _decode_all(decode: Callable[[Block], Decoded], blocks: list[Block]) -> list[Decoded]:
+    return [decode(block) for block in blocks]
 
 
 def _jobs(db: Database, catalog: str, listing: Listing, formats: Sequence[Format]) -> list[Job]:

@@ -6,6 +6,8 @@ from cachelens.database import Database, sql
 from cachelens.ledger.jobs import Outcome
 
 _INSERT_BYTES = 24 << 20
+# Small commits go through the write-ahead log, at three times the cost. A crash loses one at most.
+_COMMIT_BYTES = 256 << 20
 
 
 class LedgerWriter:
@@ -13,19 +15,20 @@ class LedgerWriter:
         self._db = db
         self._catalog = catalog
         self._chunks: dict[str, list[bytes]] = defaultdict(list)
-        self._buffered_bytes = 0
+        self._buffered_bytes = self._uncommitted_bytes = 0
         self._outcomes: list[Outcome] = []
         self._in_transaction = False
 
     def add_rows(self, table: str, json_lines: bytes) -> None:
         self._chunks[table].append(json_lines)
         self._buffered_bytes += len(json_lines)
+        self._uncommitted_bytes += len(json_lines)
         if self._buffered_bytes >= _INSERT_BYTES:
             self._insert()
 
     def finish_files(self, outcomes: list[Outcome]) -> None:
         self._outcomes += outcomes
-        if self._in_transaction:
+        if self._uncommitted_bytes >= _COMMIT_BYTES:
             self.commit()
 
     def commit(self) -> None:
@@ -40,7 +43,7 @@ class LedgerWriter:
             db.run(sql("ledger/supersede"))
         db.insert("files", (outcome.row for outcome in outcomes if outcome.row))
         db.run("COMMIT; USE memory")
-        self._outcomes, self._in_transaction = [], False
+        self._outcomes, self._in_transaction, self._uncommitted_bytes = [], False, 0
 
     def _insert(self) -> None:
         if not self._in_transaction:

@@ -3,6 +3,8 @@
 import re
 from datetime import UTC, datetime
 from functools import cache
+from importlib import import_module
+from threading import Thread
 from typing import TYPE_CHECKING, Any
 
 from cachelens.pricing.names import parse_model, provider_name
@@ -13,6 +15,12 @@ if TYPE_CHECKING:
 
 _PROVIDER_IDS = {"bedrock": "aws", "vertex": "google"}
 _GENERATION = re.compile(r"(?:gpt|gemini)-(\d+(?:\.\d+)?)")
+
+
+@cache
+def preload_prices() -> None:
+    """The import is slow, and can run while DuckDB is busy."""
+    Thread(target=import_module, args=["genai_prices.data"]).start()
 
 
 @cache

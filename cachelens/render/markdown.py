@@ -30,6 +30,7 @@ def weekly_markdown(report: Weekly) -> str:
         "Why it changed": [
             f"{change_wording.driver_title(each)}: {signed_usd(each.usd)}"
             for each in change_wording.shown_drivers(report)
+            if report.baseline.requests
         ],
         "What to do": [
             f"{plain(each.title) if each.policy else each.title}: "

@@ -87,7 +87,8 @@ def session_summary(totals: Totals) -> str:
         f"{count(prompt_tokens - totals.cache_read_tokens)} uncached "
         f"({count(totals.cache_write_tokens)} of those written to the cache). "
         f"Output: {count(totals.output_tokens)}. "
-        f"Re-billed: {count(totals.rebilled_tokens)} tokens, {rebilled}, in {plural(totals.misses, 'miss')}."
+        f"Re-billed: {count(totals.rebilled_tokens)} tokens, {rebilled}, "
+        f"in {plural(totals.misses, 'miss')}."
     )
 
 

@@ -7,6 +7,7 @@ into an event and knows nothing of its neighbours. `Reader.add` takes the events
 import re
 from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any, ClassVar, NamedTuple
 
 import msgspec
@@ -21,6 +22,7 @@ Fields = Mapping[str, msgspec.Raw]
 Row = dict[str, str]  # of a CSV file, by column name in lower case
 
 _WRAPPED = re.compile(r"\s*<[a-z]+[-_][a-z_-]+>")
+_parse_iso = datetime.fromisoformat
 _FIRST_SECOND = 946_684_800  # the year 2000
 _LAST_SECOND = 4_102_444_800  # the year 2100
 
@@ -152,7 +154,7 @@ def epoch_seconds(moment: str | float | None) -> float | None:
         return None
     if isinstance(moment, str):
         try:
-            parsed = datetime.fromisoformat(moment)
+            parsed = _parse_iso(moment)
         except ValueError:
             return None
         seconds = (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
@@ -163,6 +165,7 @@ def epoch_seconds(moment: str | float | None) -> float | None:
     return None
 
 
+@lru_cache(maxsize=256)
 def project_name(folder: str | None) -> str | None:
     return folder.replace("\\", "/").rstrip("/").rpartition("/")[2] or None if folder else None
 

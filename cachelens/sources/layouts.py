@@ -19,6 +19,7 @@ from cachelens.sources.json_scan import (
 from cachelens.sources.streams import BLOCK_BYTES, Block, Stream, line_blocks
 from cachelens.tomlfile import plain_validation_error
 
+_CACHED_BLOCK_BYTES = 1 << 17  # a block and its objects then stay in the processor's cache
 _UNPARSABLE = (msgspec.DecodeError, UnicodeDecodeError)
 
 
@@ -48,14 +49,13 @@ class Decoded:
         except _UNPARSABLE:
             return False
         else:
-            if type(event) is list:
-                self.records += len(event) or 1
-                self.events += [(line, part) for part in event if part is not None]
-            else:
-                self.records += 1
-                if event is not None:
-                    self.events.append((line, event))
+            self.add(line, event)
         return True
+
+    def add(self, line: int, event: Any) -> None:
+        events = event if type(event) is list else [event]
+        self.records += len(events) or 1
+        self.events += [(line, each) for each in events if each is not None]
 
 
 class Layout:
@@ -83,13 +83,26 @@ class Layout:
 class JsonLines(Layout):
     name = "json-lines"
 
+    def blocks(self, stream: Stream) -> Iterator[Block]:
+        return line_blocks(stream, _CACHED_BLOCK_BYTES)
+
     def _fill(self, decoded: Decoded, log_format: Format, data: bytes) -> None:
         line = 0
-        take = decoded.take
+        decode, add_event, plain_records = log_format.decode, decoded.events.append, 0
         for line, record in enumerate(io.BytesIO(data), 1):
-            if not take(log_format, line, record):
-                self._salvage(decoded, log_format, line, repaired(record))
+            try:  # the common case of `take`, without its call
+                event = decode(record)
+            except (BadRecord, RecursionError, *_UNPARSABLE):
+                if not decoded.take(log_format, line, record):
+                    self._salvage(decoded, log_format, line, repaired(record))
+            else:
+                if event is None or type(event) is list:
+                    decoded.add(line, event)
+                else:
+                    plain_records += 1
+                    add_event((line, event))
         decoded.lines = line
+        decoded.records += plain_records
 
     def _salvage(self, decoded: Decoded, log_format: Format, line: int, record: bytes) -> None:
         """Keep the whole records of a line that is padded, spliced or cut off."""

@@ -72,8 +72,8 @@ class Block(NamedTuple):
     refusal: str | None = None  # in place of one record
 
 
-def line_blocks(stream: Stream) -> Iterator[Block]:
-    while data := stream.read(BLOCK_BYTES):
+def line_blocks(stream: Stream, block_bytes: int = BLOCK_BYTES) -> Iterator[Block]:
+    while data := stream.read(block_bytes):
         if data.endswith(b"\n"):
             yield Block(data, len(data))
             continue

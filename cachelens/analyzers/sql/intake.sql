@@ -16,7 +16,7 @@ billed AS (
         count(*) FILTER (NOT is_present) AS gone_requests,
         coalesce(usd_sum(if(is_present, NULL, cost_usd)), 0) AS gone_usd,
         count(DISTINCT file_id) FILTER (NOT is_present) AS gone_files
-    FROM calls WHERE kind != 'pass'
+    FROM diagnosed WHERE kind != 'pass'
 )
 SELECT
     files, skipped_files, records,

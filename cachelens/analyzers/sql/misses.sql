@@ -16,7 +16,7 @@ SELECT
     miss.project,
     rivals
 FROM selected AS miss
-JOIN calls AS previous ON previous.key = miss.previous_key
+JOIN (SELECT key, request_id FROM diagnosed) AS previous ON previous.key = miss.previous_key
 JOIN scoped_files ON scoped_files.file_id = miss.file_id
 WHERE cause NOTNULL
 ORDER BY rebilled_usd DESC, rebilled_tokens DESC, miss.key

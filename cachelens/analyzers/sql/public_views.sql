@@ -39,7 +39,7 @@ SELECT
     miss.project, miss.team, miss."user", miss.api_key, cause, is_expected, confidence, evidence, root,
     gap_seconds, rebilled_tokens::BIGINT AS rebilled_tokens, rebilled_usd, waste_usd, path AS file, miss.line
 FROM selected AS miss
-JOIN calls AS previous ON previous.key = miss.previous_key
+JOIN (SELECT key, request_id FROM diagnosed) AS previous ON previous.key = miss.previous_key
 JOIN scoped_files ON scoped_files.file_id = miss.file_id
 WHERE cause NOTNULL;
 

@@ -5,5 +5,5 @@ SELECT key, is_request, read_tokens, write_tokens, prompt_tokens, cost_usd, wast
 FROM chosen WHERE key IN (SELECT key FROM unsettled);
 
 INSERT INTO settled
-SELECT key FROM calls WHERE key IN (SELECT key FROM unsettled)
+SELECT key FROM diagnosed WHERE key IN (SELECT key FROM unsettled)
 QUALIFY row_number() OVER (PARTITION BY file_id ORDER BY line DESC) > 50;

@@ -1,7 +1,8 @@
 -- One row per billed call, with its predecessor's figures and its miss, if it has them.
-CREATE OR REPLACE VIEW diagnosed AS
+CREATE OR REPLACE TABLE diagnosed AS
 SELECT
-    calls.* EXCLUDE (previous_key),
+    calls.* EXCLUDE (previous_key, settings, findings, answered_at, continues_thread, added_positions),
+    regexp_matches(findings::VARCHAR, '"(history_cut|sliding_window)"') AS has_cut_signal,
     pairs.* EXCLUDE (key, previous_key),
     verdicts.* EXCLUDE (key, previous_key),
     coalesce(verdicts.previous_key, pairs.previous_key) AS previous_key,
@@ -19,4 +20,6 @@ SELECT
         AS rebilled_equivalents
 FROM calls
 LEFT JOIN pairs USING (key)
-LEFT JOIN verdicts USING (key)
+LEFT JOIN verdicts USING (key);
+
+DROP TABLE calls;

@@ -12,7 +12,7 @@ from cachelens.units import signed_usd
 def show_drivers(screen: Screen, report: Comparison) -> None:
     for note in change_wording.coverage_notes(report):
         screen.say(note)
-    drivers = change_wording.shown_drivers(report)
+    drivers = change_wording.shown_drivers(report) if report.baseline.requests else []
     rows = ((change_wording.driver_title(each), signed_usd(each.usd)) for each in drivers)
     screen.table(("Why it changed", ">List price"), rows)
 

@@ -28,7 +28,7 @@ SELECT
     coalesce(
         list_has_any(fitting, ['history_cut', 'sliding_window'])
             OR cause IS NULL AND shortfall_tokens > read_tokens
-                AND regexp_matches(findings::VARCHAR, '"(history_cut|sliding_window)"'),
+                AND has_cut_signal,
         false
     ) AS is_cut,
     CASE
