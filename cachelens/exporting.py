@@ -13,9 +13,11 @@ from cachelens.database import Database, quoted, sql
 from cachelens.diagnosis.pieces import load_pieces
 from cachelens.errors import CachelensError, UsageError
 from cachelens.fingerprints import Fingerprint
-from cachelens.ledger.discovery import stored_name
 from cachelens.render.tables import write_csv
-from cachelens.sources.exports import EXPORT_VERSION
+from cachelens.sources.base import Format
+from cachelens.sources.detection import detect
+from cachelens.sources.exports import EXPORT_VERSION, Exports
+from cachelens.sources.streams import RefusedFile
 from cachelens.workspace import Workspace
 
 _CALLS_PER_LOOKUP = 2000
@@ -42,8 +44,8 @@ def export_calls(workspace: Workspace, path: Path) -> int:
     calls: int = db.value("SELECT count(*) FILTER (is_request) FROM selected")
     if not calls:
         raise CachelensError("no call matches, so nothing was written")
-    if _holds_calls(db, path):
-        raise UsageError(f"{path} is one of the logs being read; name another file")
+    if _is_log(path, workspace.formats):
+        raise UsageError(f"{path} is a log; the first argument is the file to write")
     # Written aside, so that a failure leaves no half of an export for a report to pick up.
     draft = path.with_name(f".{path.name}.part")
     try:
@@ -63,9 +65,11 @@ def export_calls(workspace: Workspace, path: Path) -> int:
     return calls
 
 
-def _holds_calls(db: Database, path: Path) -> bool:
-    query = "SELECT count(*) FROM ledger.files WHERE path = $path AND format != 'cachelens-export'"
-    return bool(db.value(query, path=stored_name(path.resolve())))
+def _is_log(path: Path, formats: list[Format]) -> bool:
+    try:
+        return not isinstance(detect(path, formats)[0], Exports)
+    except (OSError, RefusedFile):
+        return False
 
 
 def _write_parquet(db: Database, path: Path) -> None:

@@ -1,16 +1,19 @@
 import json
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 from cachelens.cli import main
 from tools.simulated.clients import write_log
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "sample_logs"
+COMMAND = Path(sys.executable).with_name("cachelens")
 
 settings.register_profile(
     "quick",
@@ -18,6 +21,7 @@ settings.register_profile(
     database=None,
     deadline=None,
     max_examples=12,
+    phases=[Phase.explicit, Phase.generate],  # shrinking whole runs takes minutes
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
@@ -28,7 +32,9 @@ def scratch_home(tmp_path, monkeypatch):
     """No test may see the real agent logs, ledger or settings."""
     home = tmp_path / "home"
     home.mkdir()
-    for name in [name for name in os.environ if name.startswith(("XDG_", "CACHELENS_"))]:
+    for name in [
+        name for name in os.environ if name.startswith(("XDG_", "CACHELENS_", "ANTHROPIC_"))
+    ]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(home / ".claude"))
@@ -73,3 +79,9 @@ def counts(report):
 def only_miss(report):
     (miss,) = report["misses"]
     return miss
+
+
+def installed(*arguments, **options):
+    """Runs the command as a user's shell would."""
+    command = [COMMAND, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, check=False, **options)

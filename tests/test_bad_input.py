@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from cachelens.sources import streams
 from tests.conftest import analyze, counts, logs_of, run
 from tools.simulated.clients import Transcript
 from tools.simulated.provider import Cache
@@ -82,3 +83,39 @@ def test_utf_16_is_named_as_the_cause():
 def test_a_senseless_option_is_a_usage_error(arguments):
     result = run("analyze", ".", *arguments)
     assert result.exit_code == 2 and len(result.stderr.splitlines()) == 1
+
+
+def test_a_line_past_the_limit_costs_only_itself(monkeypatch):
+    monkeypatch.setattr(streams, "MAX_RECORD_BYTES", 300_000)
+    report = damaged(lambda line: line.replace(b"Done.", b"x" * 900_000))
+    (rejection,) = report["ingest"]["rejections"]
+    assert (counts(report)[0], rejection["line"]) == (2, 4) and "limit" in rejection["reason"]
+
+
+def test_a_gzip_bomb_is_refused_and_a_cut_archive_keeps_its_start(monkeypatch):
+    monkeypatch.setattr(streams, "GZIP_ALLOWANCE_BYTES", 1 << 20)
+    Path("logs").mkdir()
+    Path("logs/bomb.gz").write_bytes(gzip.compress(lines()[0] + b" " * (20 << 20)))
+    Path("logs/cut.gz").write_bytes(gzip.compress(b"".join(lines()))[:-6])
+    ingest = (report := analyze("logs"))["ingest"]
+    assert counts(report)[0] == 3
+    assert "times its size" in ingest["skipped"][0]["reason"]
+    assert "cut off" in ingest["rejections"][0]["reason"]
+
+
+def test_links_that_loop_or_dangle_and_unreadable_files_are_reported(monkeypatch):
+    logs_of(["locked"])
+    Path("logs/good").write_bytes(b"".join(lines()))
+    for name, target in (("loop", "."), ("self", "self"), ("dangling", "nowhere")):
+        Path("logs", name).symlink_to(target)
+    opened = Path.open
+
+    def refusing(path, *arguments, **options):  # permissions do not stop root
+        if path.name == "0.log":
+            raise PermissionError(13, "Permission denied", str(path))
+        return opened(path, *arguments, **options)
+
+    monkeypatch.setattr(Path, "open", refusing)
+    report = analyze("logs")
+    names = [Path(each["file"]).name for each in report["ingest"]["unreadable"]]
+    assert (counts(report)[0], names) == (3, ["0.log", "dangling", "loop", "self"])

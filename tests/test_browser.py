@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-from tests.conftest import SAMPLES, logs_of, run
+from tests.conftest import ROOT, SAMPLES, logs_of, run
 from tools.simulated.clients import Transcript
 from tools.simulated.provider import Usage
 
@@ -55,6 +55,26 @@ def test_names_from_a_log_stay_text(browser):
     transcript.result(5, first, "x" * 4000)
     transcript.reply(Usage("msg_01b", 9, read=20_000, write=1000))
     transcript.turns(Usage("msg_01c", 20, write=22_000, model=f"model{MARKUP}"))
-    text = opened(browser, "analyze", logs_of(transcript.records)).inner_text("body")
-    for name in ("session", "project", "model"):
+    logs = logs_of(transcript.records)
+    text = opened(browser, "analyze", logs).inner_text("body")
+    for name in ("session", "project", "model", "tool"):
         assert name + SHOWN in text
+    for command in (["weekly"], ["session", "session"], ["postmortem", "--since", "2026-11-02"]):
+        assert "project" + SHOWN in opened(browser, *command, logs).inner_text("body")
+
+
+@pytest.mark.parametrize(
+    ("command", "charts"),
+    [
+        (["weekly", SAMPLES], 2),
+        (["postmortem", SAMPLES], 2),
+        (["postmortem", SAMPLES / "pi"], 1),
+        (["session", "support-15-2", SAMPLES], 1),
+        (["explain", "msg_01bot15c2n3", SAMPLES], 0),
+        (["reconcile", ROOT / "docs/examples/bill.csv", SAMPLES], 1),
+        (["whatif", SAMPLES], 0),
+        (["simulate", "--from-logs", SAMPLES / "voice.log"], 2),
+    ],
+)
+def test_every_page_fits_a_phone(browser, command, charts):
+    assert opened(browser, *command, width=390).locator("figure svg:visible").count() == charts

@@ -52,10 +52,9 @@ class GroupChange(spend.Group):
 class PartChange(Struct):
     part: str
     tool: str | None
-    usd_per_call: float
-    baseline_usd_per_call: float
     cost_usd: float
-    share: float | None
+    share: float | None  # of the input cost
+    baseline_share: float
 
 
 class Comparison(Struct, kw_only=True):
@@ -183,15 +182,14 @@ def _changes(old: list[spend.Group], new: list[spend.Group], scale: float) -> li
 
 
 def _part_changes(old: _Side, new: _Side) -> list[PartChange]:
-    before = {(part.part, part.tool): part.cost_usd for part in old.context}
+    before = {(part.part, part.tool): part.share for part in old.context}
     return [
         PartChange(
             part.part,
             part.tool,
-            share(part.cost_usd, new.totals.requests) or 0,
-            share(before.get((part.part, part.tool)), old.totals.requests) or 0,
             part.cost_usd,
             part.share,
+            before.get((part.part, part.tool)) or 0,
         )
         for part in new.context
     ]

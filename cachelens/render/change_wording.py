@@ -80,9 +80,9 @@ def headline(report: Comparison, subject: str, baseline: str) -> str:
         return f"{opening}, the same as {baseline}."
     part = "" if report.change_share is None else f" ({percent(abs(report.change_share))})"
     main = max(report.drivers, key=lambda each: each.usd * change)
-    title = driver_title(main)
+    title, direction = driver_title(main), "more" if change > 0 else "less"
     return (
-        f"{opening}, {usd(abs(change))}{part} {'more' if change > 0 else 'less'} than {baseline}. "
+        f"{opening}, which is {usd(abs(change))}{part} {direction} than {baseline}. "
         f"Main reason: {title[0].lower()}{title[1:]} ({usd(abs(main.usd))})."
     )
 

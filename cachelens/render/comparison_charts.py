@@ -1,5 +1,7 @@
 """Charts that set periods, policies or a bill side by side."""
 
+from datetime import timedelta
+from itertools import dropwhile
 from textwrap import wrap
 
 import altair as alt
@@ -8,7 +10,7 @@ from cachelens.analyzers.comparison import Comparison
 from cachelens.analyzers.depth.study import Depth
 from cachelens.analyzers.reconciliation import Reconciliation
 from cachelens.analyzers.simulation import Simulation
-from cachelens.analyzers.weekly import Weekly
+from cachelens.analyzers.weekly import Week, Weekly
 from cachelens.render.change_wording import driver_title, shown_drivers
 from cachelens.render.charts import BLUE, GREEN, GREY, ORANGE, PALE, RED, colours, cost_axis, data
 from cachelens.units import printable, signed_usd, usd
@@ -56,7 +58,12 @@ def waterfall(report: Comparison, before: str = "Before", after: str = "Now") ->
 
 
 def weekly_trend(report: Weekly) -> alt.Chart:
-    weeks = [each for each in report.trend if each.since <= report.period.since][-_TREND_WEEKS:]
+    logged = {week.since: week for week in report.trend}
+    mondays = (report.period.since - timedelta(weeks=n) for n in reversed(range(_TREND_WEEKS)))
+    weeks = [
+        logged.get(monday) or Week("", monday, 0, 0, 0, is_partial=False)
+        for monday in dropwhile(lambda monday: monday not in logged, mondays)
+    ]
     rows = [
         {"week": f"{week.since:%b %d}" + "*" * week.is_partial, "part": part, "cost": cost}
         for week in weeks

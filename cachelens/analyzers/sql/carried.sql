@@ -5,7 +5,7 @@ WITH steps AS (
         thread, prompt_tokens, added_chars,
         row_number() OVER in_order AS position,
         lag(prompt_tokens) OVER in_order AS before,
-        least(prompt_tokens, first_value(coalesce(base_tokens, prompt_tokens)) OVER in_order) AS base,
+        min(least(prompt_tokens, base_tokens)) OVER (in_order ROWS UNBOUNDED PRECEDING) AS base,
         coalesce(
             before IS NULL OR cause IN ('compaction', 'history_cut', 'sliding_window')
                 OR prompt_tokens - base < (before - base) / 2,

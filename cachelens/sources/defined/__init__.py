@@ -41,6 +41,9 @@ class TextFormat(DefinedFormat):
         self._counters = [name for name in counters if name]
         self._call_fields = [name for name in (*counters, fields.turns) if name]
         self._call_fields += fields.other_estimates
+        # With one of these, a usage line is a call's even if it was cut off before its counts.
+        others = (fields.model, fields.policy, fields.cache_read_tokens, fields.cache_write_tokens)
+        self._usage_fields = self._call_fields + [name for name in others if name]
 
     def text_markers(self) -> list[bytes]:
         return [marker.encode() for marker in self._markers]
@@ -62,17 +65,19 @@ class TextFormat(DefinedFormat):
         if marker is None:
             return None
         prefix, rest = text[: marker.start()][-_MAX_PREFIX_CHARS:], text[marker.end() :]
+        is_usage = marker[0].lower() == self._markers[0]
+        telling = self._usage_fields if is_usage else self._call_fields
         # Other output says "usage:" too. Most of it fails this test, and never meets the grammar.
-        if not any(name in rest.lower() for name in self._call_fields):
+        if not any(name in rest.lower() for name in telling):
             return None
         from cachelens.sources.defined.grammar import last_tag, parse_fields
 
         values = parse_fields(rest, self._grammar.separators)
-        if not any(name in values for name in self._call_fields):
+        if not any(name in values for name in telling):
             return None
         stamp = values.get(self.definition.fields.timestamp or "", prefix)
         return Entry(
-            is_usage=marker[0].lower() == self._markers[0],
+            is_usage=is_usage,
             tag=last_tag(prefix, self._grammar.tag) if self._grammar.tag else None,
             moment=find_moment(stamp, self.definition.date_order),
             values=values,

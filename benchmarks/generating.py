@@ -1,0 +1,90 @@
+"""Simulated logs of any size. Each writer takes a folder and a share of its full size."""
+
+import json
+import random
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from tools.simulated import gateway
+from tools.simulated.clients import Transcript, orchestrator_lines
+from tools.simulated.provider import Cache, Usage
+
+_FILLER = "The quick brown fox jumps over the lazy dog. "
+
+
+def _conversations(calls: int, length: int) -> Iterator[tuple[str, int, Usage]]:
+    """Session, turn and usage. One pause in forty outlasts the cache."""
+    rng = random.Random(1)
+    for number in range(-(-calls // length)):
+        cache, at, prompt = Cache(f"c{number}"), number * 7.0, rng.randint(3000, 30_000)
+        for turn in range(length):
+            at, prompt = at + (900 if rng.random() < 0.025 else 20), prompt + rng.randint(200, 900)
+            prompt = 20_000 if prompt > 180_000 else prompt
+            yield f"session-{number}", turn, cache.call(at, prompt)
+
+
+def _write(path: Path, lines: Iterator[str]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w") as file:
+        file.writelines(f"{line}\n" for line in lines)
+
+
+def transcripts(folder: Path, share: float, length: int = 100, calls: int = 100_000) -> None:
+    """About 1 GB of Claude Code sessions."""
+    transcript = Transcript()
+    for session, turn, usage in _conversations(round(calls * share), length):
+        transcript = transcript if turn else Transcript(session)
+        transcript.reply(usage, tool="Read")
+        transcript.result(usage.at + 5, usage, _FILLER * 200)
+        if turn == length - 1:
+            _write(folder / f"projects/shop/{session}.jsonl", map(json.dumps, transcript.records))
+
+
+def long_thread(folder: Path, share: float) -> None:
+    """One thread of 100,000 calls."""
+    transcripts(folder, share, length=round(100_000 * share))
+
+
+def spend_rows(folder: Path, share: float) -> None:
+    """10 million LiteLLM spend rows, in one CSV file."""
+
+    def lines() -> Iterator[str]:
+        for number, (session, _, usage) in enumerate(_conversations(round(10**7 * share), 20)):
+            row = gateway.spend_row(gateway.payload(usage, session, team="support"), False)
+            yield gateway.spend_csv([row]).split("\n", bool(number))[-1]
+
+    _write(folder / "spend.csv", lines())
+
+
+def payloads(folder: Path, share: float) -> None:
+    """2 GB of LiteLLM payloads with their messages and no session ids, in one JSON array."""
+
+    def lines() -> Iterator[str]:
+        texts: list[str] = []
+        for number, (session, turn, usage) in enumerate(_conversations(round(62_000 * share), 30)):
+            texts = texts if turn else []
+            texts.append(f"{session} asks {turn}. {_FILLER * 15}")
+            messages = gateway.conversation(_FILLER * 200, texts)
+            yield ("," if number else "[") + json.dumps(gateway.payload(usage, None, messages))
+            texts.append(f"{session} is told {turn}. {_FILLER * 15}")
+        yield "]"
+
+    _write(folder / "payloads.json", lines())
+
+
+def text_log(folder: Path, share: float) -> None:
+    """1 GB of an application's output, in which one line in fifty is about a call."""
+    noise = "\n".join([f"2026-11-02 09:00:00,000 INFO worker [queue] {_FILLER}Done."] * 100)
+
+    def lines() -> Iterator[str]:
+        for session, turn, usage in _conversations(round(102_000 * share), 40):
+            yield noise
+            yield from orchestrator_lines(replace(usage, output=66), turn, session)
+
+    _write(folder / "voice.log", lines())
+
+
+SHAPES: dict[str, Callable[[Path, float], None]] = {
+    each.__name__: each for each in (spend_rows, payloads, long_thread, text_log)
+}

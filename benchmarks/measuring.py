@@ -1,0 +1,57 @@
+"""Runs a command, and measures its wall time and the peak memory. Linux only."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+CACHELENS = str(Path(sys.executable).with_name("cachelens"))
+_SAMPLE_SECONDS = 0.25
+
+
+class Run(NamedTuple):
+    seconds: float
+    peak_mb: float
+    answer: Any
+
+
+def measure(command: list[Any], environment: dict[str, str] | None = None) -> Run:
+    peaks, is_done = [0.0], threading.Event()
+    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
+        start = time.perf_counter()
+        process = subprocess.Popen(command, stdout=output, stderr=errors, env=environment)
+
+        def sample() -> None:
+            while not is_done.wait(_SAMPLE_SECONDS):
+                peaks.append(_memory_mb(process.pid))
+
+        threading.Thread(target=sample).start()
+        status = process.wait()
+        seconds = time.perf_counter() - start
+        is_done.set()
+        output.seek(0)
+        errors.seek(0)
+        if status:
+            sys.exit(f"{command[0]} failed: {errors.read().decode()[-2000:]}")
+        return Run(seconds, max(peaks), json.load(output))
+
+
+def analyze(logs: Path, ledger: Path, *options: Any) -> Run:
+    return measure(
+        [CACHELENS, "analyze", logs, "--db", ledger, "--timezone", "UTC", "--json", *options]
+    )
+
+
+def _memory_mb(pid: int) -> float:
+    """Resident memory. Pages that forked workers share count once for each, so this errs high."""
+    total_mb = 0.0
+    with suppress(OSError):
+        total_mb += int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * 4096 / 1e6
+        for children in Path(f"/proc/{pid}/task").glob("*/children"):
+            total_mb += sum(_memory_mb(int(child)) for child in children.read_text().split())
+    return total_mb

@@ -1,0 +1,97 @@
+"""Mutates valid samples. A reader may reject a record, but not crash or lose count of one."""
+
+import gzip
+import json
+import re
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cachelens.sources import known_formats
+from cachelens.sources.detection import detect
+from cachelens.sources.reading import FileReading
+from cachelens.sources.streams import RefusedFile
+from tests.conftest import SAMPLES, run
+from tools.simulated.clients import write_log
+
+FORMATS = known_formats()
+NAMES = [
+    f"claude-code/{min((SAMPLES / 'claude-code').iterdir()).name}",
+    *("pi/session-0.jsonl", "codex/rollout-0.jsonl", "voice.log", "litellm/spend.csv"),
+    *("litellm/spans.jsonl", "litellm/payloads-week-47.jsonl.gz"),
+]
+VALUE = re.compile(rb'(?<=[:=~])(?:"[^"]*"|[\w.-]+|\{[^{}]*\}|\[[^][]*\])|(?<=,)[\w.:-]+(?=,)')
+ODD_VALUES = [
+    *(b"null", b"true", b"-1", b"1e400", b"0.5", b"9" * 30, b"2147483648", b"99999999", b"0"),
+    *(
+        b'""',
+        b'"\\ud800"',
+        b'"\\u0000"',
+        b'"NaN"',
+        b"[]",
+        b"{}",
+        b"[null]",
+        b'[{"type":[]}]',
+        b"\xff",
+    ),
+]
+MUTATIONS = st.lists(
+    st.tuples(
+        st.sampled_from(["value", "value", "value", "cut", "drop", "repeat"]),
+        st.integers(0, 11),
+        st.integers(0, 999),
+        st.sampled_from(ODD_VALUES),
+    ),
+    min_size=1,
+    max_size=6,
+)
+
+
+def mutated(name, mutations):
+    data = (SAMPLES / name).read_bytes()
+    lines = (gzip.decompress(data) if name.endswith(".gz") else data).splitlines()[:12]
+    for kind, number, place, odd in mutations:
+        line = lines[number]
+        if kind == "value" and (values := list(VALUE.finditer(line))):
+            value = values[place % len(values)]
+            lines[number] = line[: value.start()] + odd + line[value.end() :]
+        elif kind == "cut":
+            lines[number] = line[: len(line) * place // 1000]
+        else:
+            lines[number] = b"" if kind == "drop" else lines[place % 12]
+    return lines
+
+
+@pytest.mark.parametrize("name", NAMES)
+@settings(max_examples=120)
+@given(MUTATIONS)
+def test_every_line_is_accounted_for(name, mutations):
+    lines, path = mutated(name, mutations), Path("log")
+    path.write_bytes(b"\n".join([*lines, b""]))
+    try:
+        log_format, layout = detect(path, FORMATS)
+    except RefusedFile:
+        return
+    reading = FileReading(path, log_format, layout)
+    calls = [call for batch, _ in reading for call in batch]
+    tally = reading.tally
+    assert len(calls) + tally.repeats + tally.unbilled + tally.rejected <= tally.records
+    assert tally.rejected == len(tally.rejections)
+    if layout.name == "json-lines":
+        assert tally.records >= sum(bool(line.strip()) for line in lines)
+    if layout.name == "text":
+        used = {call.line for call in calls} | {line for line, _ in tally.rejections}
+        assert sum(b"usage: model=" in line for line in lines) <= len(used) + tally.repeats
+
+
+@settings(max_examples=15)
+@given(st.lists(MUTATIONS, min_size=len(NAMES), max_size=len(NAMES)))
+def test_the_whole_flow_survives(mutation_lists):
+    write_log(Path("logs/sound.log"), ["[s] usage: input=5"])
+    for number, (name, mutations) in enumerate(zip(NAMES, mutation_lists, strict=True)):
+        Path(f"logs/{number}").write_bytes(b"\n".join(mutated(name, mutations)))
+    report = json.loads(run("analyze", "logs", "--json").stdout)
+    assert report["ingest"]["ignored"] >= 0
+    assert report["ingest"]["files"] + report["ingest"]["skipped_files"] == len(NAMES) + 1

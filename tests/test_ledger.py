@@ -1,0 +1,197 @@
+import gzip
+import json
+import random
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import duckdb
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import cachelens
+from cachelens.ledger import ingest, store, writer
+from cachelens.sources.claude_code import ClaudeCode
+from tests.conftest import COMMAND, ROOT, SAMPLES, analyze, counts, installed, logs_of, run
+from tools.simulated.clients import Transcript, write_log
+from tools.simulated.gateway import payload
+from tools.simulated.provider import Cache, Usage
+
+GROWING = [
+    next((SAMPLES / "claude-code").iterdir()).read_bytes(),
+    (SAMPLES / "pi/session-0.jsonl").read_bytes(),
+    (SAMPLES / "codex/rollout-0.jsonl").read_bytes(),
+    (SAMPLES / "voice.log").read_bytes()[:12_000].rpartition(b"\n")[0] + b"\n",
+    (SAMPLES / "litellm/spend.csv").read_bytes(),
+    gzip.decompress((SAMPLES / "litellm/payloads-week-47.jsonl.gz").read_bytes())[:90_000],
+]
+
+
+def state(folder, db):
+    try:
+        with cachelens.load(folder, db=db, timezone="UTC") as logs:
+            return logs.sql("SELECT * EXCLUDE (file, line) FROM requests ORDER BY ALL").rows()
+    except cachelens.CachelensError:
+        return []
+
+
+@pytest.mark.parametrize("data", GROWING, ids=["claude", "pi", "codex", "text", "csv", "payloads"])
+@given(
+    st.lists(
+        st.tuples(st.floats(0, 1), st.sampled_from(["grow", "grow", "rename"])),
+        min_size=1,
+        max_size=3,
+    )
+)
+@settings(max_examples=4)
+def test_partial_runs_end_as_one_fresh_run(data, stops):
+    with tempfile.TemporaryDirectory() as folder:
+        logs, ledger = Path(folder, "logs"), Path(folder, "ledger")
+        logs.mkdir()
+        log, written = logs / "a", 0
+        for share, then in [*sorted(stops), (1, "grow")]:
+            with log.open("ab") as file:
+                written += file.write(data[written : round(share * len(data))])
+            last = state(logs, ledger)
+            if then == "rename":
+                log = log.rename(f"{log}x")
+        assert last == state(logs, ":memory:") != []
+
+
+def session(name, calls=2):
+    cache = Cache(name)
+    return Transcript(name).turns(*(cache.call(n, 2000 + n) for n in range(calls))).records
+
+
+def requests_in_ledger():
+    return counts(analyze("logs", "--db", "ledger"))[0]
+
+
+def test_rotation_truncation_and_replacement_neither_lose_nor_double():
+    log = write_log(Path("logs/app.log"), session("a"))
+    assert requests_in_ledger() == 2
+    log.rename("logs/app.log.1")
+    write_log(log, session("b"))
+    assert requests_in_ledger() == 4
+    write_log(Path("logs/app.log.2.gz"), session("b", 3))
+    log.write_bytes(b"")
+    assert requests_in_ledger() == 5
+    write_log(log, session("c"))
+    Path("logs/app.log.1").unlink()
+    assert requests_in_ledger() == 7
+    write_log(log, session("d"))  # the same size as before
+    assert requests_in_ledger() == 9
+
+
+def counting_decodes(monkeypatch):
+    seen, decode = [], ClaudeCode.decode
+    monkeypatch.setattr(
+        ClaudeCode, "decode", staticmethod(lambda line: seen.append(1) or decode(line))
+    )
+    return seen
+
+
+def test_only_new_lines_are_read(monkeypatch):
+    logs_of(session("a", 40), session("b"))
+    requests_in_ledger()
+    seen = counting_decodes(monkeypatch)
+    assert (requests_in_ledger(), len(seen)) == (42, 0)
+    logs_of(session("a", 41))
+    assert (requests_in_ledger(), len(seen)) == (43, 2)
+
+
+def test_a_better_reader_reads_again_and_history_stays(monkeypatch):
+    logs_of(session("a"), session("b"))
+    requests_in_ledger()
+    Path("logs/1.log").unlink()
+    seen = counting_decodes(monkeypatch)
+    monkeypatch.setattr(ClaudeCode, "version", ClaudeCode.version + 1)
+    assert (requests_in_ledger(), len(seen)) == (4, 4)
+
+
+def test_workers_and_many_commits_give_the_same_calls(monkeypatch):
+    alone = state(SAMPLES, ":memory:")
+    monkeypatch.setattr(ingest, "_BATCH_BYTES", 50_000)
+    monkeypatch.setattr(ingest, "_HUGE_FILE_BYTES", 100_000)
+    monkeypatch.setattr(writer, "_COMMIT_BYTES", 100_000)
+    assert state(SAMPLES, "ledger") == alone
+
+
+def many_payloads():
+    return logs_of(
+        *([payload(Usage(f"{f}-{n}", n, input=7)) for n in range(1000)] for f in range(8))
+    )
+
+
+def test_a_run_that_is_killed_leaves_a_ledger_that_opens():
+    # Small commits, so that kills fall between them and inside them.
+    code = (
+        "from cachelens.ledger import ingest, writer; from cachelens import load;"
+        "ingest._BATCH_BYTES = writer._COMMIT_BYTES = 300_000;"
+        "print(flush=True); load('logs', db='ledger')"
+    )
+    many_payloads()
+    rng = random.Random(6)
+    for _ in range(6):
+        with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as process:
+            process.stdout.readline()
+            time.sleep(rng.uniform(0.02, 0.45))
+            process.kill()
+    assert counts(analyze("logs", "--db", "ledger"))[:2] == (8000, 56_000)
+
+
+@pytest.mark.parametrize("limit_bytes", [4000, 300_000, 1_000_000])
+def test_failed_writes_get_a_message_and_the_next_run_is_right(limit_bytes):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (limit_bytes, limit_bytes))
+
+    failed = installed("analyze", many_payloads(), "--db", "ledger", "--json", preexec_fn=limit)
+    assert failed.returncode == 1 and len(failed.stderr.splitlines()) == 1
+    assert requests_in_ledger() == 8000
+
+
+def test_a_second_run_waits_for_the_first():
+    logs_of(session("a"))
+    requests_in_ledger()
+    command = [COMMAND, "analyze", "logs", "--db", "ledger", "--json"]
+    with duckdb.connect("ledger"):
+        second = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        assert b"Waiting" in second.stderr.readline()
+    assert counts(json.loads(second.communicate()[0]))[0] == 2
+
+
+@pytest.mark.parametrize("fault", ["newer", "text", "cut", "overwritten"])
+def test_a_ledger_that_cannot_be_used_is_left_as_it_is(fault):
+    logs_of(session("a"))
+    requests_in_ledger()
+    ledger = Path("ledger")
+    if fault == "newer":
+        with duckdb.connect("ledger") as connection:
+            connection.execute("UPDATE ledger_format SET version = 99")
+    else:
+        data = ledger.read_bytes()
+        ledger.write_bytes(
+            {
+                "text": b"notes",
+                "cut": data[:20_000],
+                "overwritten": data[:12_288] + b"x" * (len(data) - 12_288),
+            }[fault]
+        )
+    before = ledger.read_bytes()
+    result = run("analyze", "logs", "--db", "ledger")
+    assert result.exit_code == 1 and ("upgrade" if fault == "newer" else "damaged") in result.stderr
+    assert ledger.read_bytes() == before
+
+
+@pytest.mark.parametrize("version", range(1, store.FORMAT_VERSION + 1))
+def test_a_ledger_of_every_released_format_opens_whole(version):
+    """See tools/make_ledger_fixture.py for what it holds."""
+    packed = ROOT / f"tests/ledgers/format_{version}.duckdb.gz"
+    Path("ledger").write_bytes(gzip.decompress(packed.read_bytes()))
+    report = analyze("/deleted-logs", "--db", "ledger")
+    assert counts(report) == (4, 0, 0, 40_000, 400)
+    assert sorted(miss["cause"] for miss in report["misses"]) == ["idle_ttl", "system_changed"]

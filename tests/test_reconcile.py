@@ -1,0 +1,122 @@
+import json
+from pathlib import Path
+
+import pytest
+from pytest import approx
+
+from tests.conftest import logs_of, run, run_json
+from tools.simulated.gateway import payload
+from tools.simulated.provider import DAY, MONDAY, Usage
+
+# Sonnet costs $3.00 on 2 November and $1.50 on the 13th. The GPT call is OpenAI's to bill.
+CALLS = [
+    payload(Usage("a", 10, input=1_000_000, output=0), response_cost=3.3),
+    payload(Usage("b", 11 * DAY, input=0, read=0, write=400_000, output=0), response_cost=1.5),
+    payload(Usage("c", 20, input=200_000, output=0, model="gpt-4o")),
+    payload(Usage("d", 20 * DAY, input=5000)),
+]
+
+
+def reconciled(text):
+    Path("bill").write_text(text)
+    return run_json("reconcile", "bill", logs_of(CALLS))
+
+
+def page(day, has_more, *results):
+    span = {
+        "starting_at": f"2026-11-{day:02}T00:00:00Z",
+        "ending_at": f"2026-11-{day + 1:02}T00:00:00Z",
+    }
+    return {"data": [span | {"results": results}], "has_more": has_more}
+
+
+def cents(amount, **fields):
+    return {"amount": amount, "currency": "USD", "model": "claude-sonnet-4-6"} | fields
+
+
+def gaps(report):
+    return {(line["day"], line["model"]): line["unaccounted_usd"] for line in report["lines"]}
+
+
+PAGES = [page(2, True, cents("200"), cents("123456.5")), page(13, False, cents("150.0"))]
+GAPS = {("2026-11-02", "claude-sonnet-4-6"): 1233.565, ("2026-11-13", "claude-sonnet-4-6"): 0}
+HEADER = "usage_date_utc,model,token_type,cost_usd"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps(PAGES),
+        "".join(json.dumps(each, indent=1) for each in [PAGES[0], *PAGES]),
+        f"{HEADER}\n2026-11-02,Claude Sonnet 4.6,input,1236.565\n"
+        "2026-11-13,Claude Sonnet 4.6,input,1.5",
+        "\ufeffCosts\r\n\r\nUsage Date UTC;Model;Cost USD\r\n;;\r\n"
+        "02/11/2026;Claude Sonnet 4.6;1.236,565 $\r\n13/11/2026;Claude Sonnet 4.6;1,50\r\n",
+        f'{HEADER}\n11/2/26,Claude Sonnet 4.6,input,"$1,236.565"\n'
+        "11/13/26,Claude Sonnet 4.6,input,$1.50",
+    ],
+)
+def test_every_form_of_a_cost_export_reads_the_same(text):
+    report = reconciled(text)
+    assert gaps(report) == approx(GAPS)
+    assert report["warnings"] == ["Left out: 1 call ($0.50) that another provider bills."]
+
+
+def test_usage_exports_are_priced_and_compared_in_tokens_too():
+    result = {
+        "model": "claude-sonnet-4-6",
+        "uncached_input_tokens": 1_000_000,
+        "cache_creation": {"ephemeral_1h_input_tokens": 500_000},
+        "server_tool_use": {"web_search_requests": 100},
+    }
+    table = (
+        "usage_date_utc,model_version,usage_input_tokens_no_cache,usage_input_tokens_cache_write_1h,"
+        'web_search_count\n2026-11-02,claude-sonnet-4-6,"1,000,000",500000,100'
+    )
+    for text in (json.dumps(page(2, False, result)), table):
+        report = reconciled(text)
+        expected = {("2026-11-02", "claude-sonnet-4-6"): 3, ("2026-11-02", "web search"): 1}
+        assert gaps(report) == approx(expected)
+        assert (
+            report["models"][0]["billed_tokens"] - report["models"][0]["logged_tokens"] == 500_000
+        )
+
+
+def test_openai_costs_are_in_dollars():
+    result = {"amount": {"value": 0.75, "currency": "usd"}, "line_item": "gpt-4o-2024-08-06, input"}
+    bucket = {"start_time": MONDAY, "end_time": MONDAY + DAY, "results": [result]}
+    assert gaps(reconciled(json.dumps({"data": [bucket]}))) == approx(
+        {("2026-11-02", "gpt-4o"): 0.25}
+    )
+
+
+def test_a_bill_without_models_or_its_last_page():
+    report = reconciled(json.dumps(page(2, True, cents("400", model=None))))
+    assert gaps(report) == approx({("2026-11-02", None): 1})
+    assert "has_more" in report["warnings"][0]
+
+
+def test_a_logs_own_cost_is_set_beside_ours():
+    (logged,) = reconciled(json.dumps(PAGES))["logged_costs"]
+    assert (logged["differing_requests"], logged["example_request_id"]) == (1, "a")
+    assert logged["difference_usd"] == approx(-0.3)
+
+
+def test_a_bad_row_is_named_and_the_rest_compared():
+    report = reconciled(f"{HEADER}\n2026-11-02,Claude Sonnet 4.6,input,3\n2026-11-03,x,input,lots")
+    assert report["billed_usd"] == 3 and report["rejections"][0].startswith("bill:3:")
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (f"{HEADER}\n02/11/2026,Claude Sonnet 4.6,input,3", "day-first or month-first"),
+        ("name,amount\nrent,3", "not a known bill"),
+        (json.dumps(PAGES)[:-9], "damaged JSON"),
+        (json.dumps(page(2, False, cents("1", currency="EUR"))), "expected USD"),
+    ],
+)
+def test_an_unusable_bill_gets_its_cause(text, words):
+    Path("bill").write_text(text)
+    result = run("reconcile", "bill", logs_of(CALLS))
+    assert result.exit_code == 1 and words in result.stderr

@@ -1,0 +1,165 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+
+import cachelens
+from tests.conftest import SAMPLES, analyze, logs_of, run, run_json
+from tools.simulated import gateway
+from tools.simulated.clients import Transcript, codex_rollout, orchestrator_lines
+from tools.simulated.provider import Cache
+
+HAIKU = "claude-haiku-4-5"
+VOICE = {"model": HAIKU, "system": 82, "exchange": 190, "current": 124}
+READ, WRITE, LONG, INPUT, OUTPUT = 0.3e-6, 3.75e-6, 6e-6, 3e-6, 15e-6
+
+
+def test_the_published_table():
+    table = {
+        "none": [0.0402, 0.1564, 0.9611],
+        "ttl:5m": [0.0402, 0.0642, 0.1578],
+        "stepped:4600-6100": [0.0402, 0.0679, 0.1530],
+        "fixed:6": [0.0229, 0.0498, 0.1306],
+    }
+    options = [f"--{name}={value}" for name, value in VOICE.items()]
+    report = run_json(
+        "simulate", *options, "--turns", "20,40,100", *(f"--policy={p}" for p in table)
+    )
+    curves = {each["policy"]: each for each in report["policies"]}
+    assert {
+        name: [round(usd, 4) for usd in curves[name]["cost_usd"].values()] for name in table
+    } == table
+    assert round(curves["ttl:5m"]["turn_equivalents"][39]) == 980
+    assert round(sum(curves["stepped:4600-6100"]["turn_equivalents"][40:]) / 60) == 1419
+    assert {"turn": 23, "cheaper": "ttl:5m", "dearer": "none"} in report["crossings"]
+
+
+@pytest.mark.parametrize(("current", "turn"), [(40, 39), (60, 33), (124, 22), (200, 16), (300, 12)])
+def test_the_published_threshold_turns(current, turn):
+    profile = VOICE | {"current": current, "exchange": current + 66}
+    report = cachelens.simulate("ttl:5m", **profile).to_dict()
+    assert report["threshold_turn"] == report["policies"][0]["first_cached_turn"] == turn
+
+
+POLICIES = [
+    *("none", "ttl:5m", "ttl:1h", "fixed:3", "sliding:3", "stepped:5000-9000", "compact:8000"),
+    *("ttl:5m+keepalive:20", "ttl:1h+stepped:5000-9000", "ttl:5m+model:claude-opus-4-6"),
+]
+
+
+@given(
+    st.integers(50, 4500),
+    st.integers(20, 400),
+    st.integers(20, 400),
+    st.integers(2, 25),
+    st.sampled_from([20, 290, 400, 4000]),
+)
+def test_replay_agrees_with_simulate_on_logs_of_the_same_profile(
+    system, current, reply, turns, gap
+):
+    cache, exchange = Cache("x"), current + reply
+    calls = [cache.call(n * gap, system + n * exchange + current, reply) for n in range(turns)]
+    with cachelens.load(logs_of(Transcript().turns(*calls).records)) as logs:
+        replayed = logs.whatif(*POLICIES).to_dict()
+        fitted = cachelens.simulate(*POLICIES, from_logs=logs, turns=[turns]).to_dict()
+    assert list(fitted["profile"].values())[1:5] == [system, exchange, current, gap]
+    assert replayed["replayed_usd"] == approx(replayed["actual_usd"])
+    for outcome, curve in zip(replayed["policies"], fitted["policies"], strict=True):
+        output_usd = turns * reply * (25e-6 if "opus" in curve["policy"] else OUTPUT)
+        assert outcome["cost_usd"] - output_usd == approx(curve["cost_usd"][str(turns)]), curve[
+            "policy"
+        ]
+
+
+def replayed(files, *policies):
+    report = run_json("whatif", logs_of(*files), *(f"--policy={each}" for each in policies))
+    return [each["cost_usd"] for each in report["policies"]]
+
+
+def paused():
+    cache = Cache("x")
+    return Transcript().turns(cache.call(0, 10_000, 0), cache.call(600, 11_000, 0))
+
+
+def test_lifetimes_pings_and_their_combination_by_hand():
+    long, pinged, both, off = replayed(
+        [paused().records], "ttl:1h", "keepalive:10", "ttl:1h+keepalive:60", "none"
+    )
+    assert long == approx(11_000 * LONG + 10_000 * READ)
+    # A ping every 4.5 minutes: two in the pause, and two after the last call.
+    assert pinged == approx(11_000 * WRITE + 10_000 * READ + 2 * 21_000 * READ)
+    assert both == approx(long + 11_000 * READ)
+    assert off == approx(21_000 * INPUT)
+
+
+def test_a_compaction_after_the_last_call_is_paid_for():
+    cache = Cache("x")
+    records = Transcript().turns(cache.call(0, 10_000, 0), cache.call(9, 30_000, 0)).records
+    plain, compacted = replayed([records], "ttl:5m", "compact:20k")
+    assert compacted - plain == approx(30_000 * READ + 4000 * OUTPUT)
+
+
+def test_a_miss_that_the_policy_would_not_prevent_stays():
+    cache = Cache("x")
+    texts = ["Where is my parcel? It was due yesterday.", "On its way.", "Thanks."]
+    calls = [
+        gateway.payload(
+            cache.call(600 * n, 10_000 + n, 0),
+            "s",
+            gateway.conversation(f"v{n}", texts[: 2 * n + 1]),
+        )
+        for n in range(2)
+    ]
+    assert replayed([calls], "ttl:1h") == approx([20_001 * LONG])
+
+
+def test_an_automatic_cache_cannot_be_turned_off():
+    cache = Cache("x", "gpt-5.5", is_automatic=True)
+    rollout = codex_rollout("s", [cache.call(0, 12_800), cache.call(9, 14_000)])
+    report = run_json("whatif", logs_of(rollout), "--policy", "none")
+    assert report["policies"][0]["cost_usd"] == approx(report["actual_usd"])
+    assert "provider manages" in report["warnings"][0]
+
+
+def test_the_search_can_say_turn_caching_off():
+    report = run_json("whatif", SAMPLES / "voice.log")
+    ranked = [each["policy"] for each in report["policies"]]
+    assert ranked.index("fixed:6") < next(n for n, name in enumerate(ranked) if "stepped" in name)
+    assert report["policies"][0]["drops_context"] and abs(report["replay_error"]) < 0.02
+    assert "Turn caching off" in run("whatif", SAMPLES / "voice.log").stdout
+
+
+def test_subagents_get_their_own_ranking_and_setting():
+    helper = Transcript(agentId="a", isSidechain=True)
+    cache = Cache("y", ttl=3600)
+    helper.turns(*(cache.call(10 * n, 20_000 + n, 0) for n in range(3)))
+    main, cache = Transcript(), Cache("x")
+    main.turns(*(cache.call(600 * n, 10_000, 0) for n in range(3)))
+    logs = logs_of(main.records, helper.records)
+    assert len(run_json("whatif", logs)["groups"]) == 2
+    first, second = analyze(logs)["actions"][:2]
+    assert first["saving_usd"] == approx(30_000 * WRITE - 10_000 * (LONG + 2 * READ))
+    assert '"promptCacheTtl": "1h"' in first["change"]
+    assert second["saving_usd"] == approx(20_002 * (LONG - WRITE))
+    assert '"subagentPromptCacheTtl": "5m"' in second["change"]
+
+
+@pytest.mark.parametrize(("later_calls", "has_paid"), [(10, False), (11, True)])
+def test_whether_a_cut_paid(later_calls, has_paid):
+    cache = Cache("x")
+    lines = orchestrator_lines(cache.call(0, 20_000, 0), 30)
+    for n in range(later_calls + 1):
+        lines += orchestrator_lines(cache.call(9 + n, 10_000, 0, intact=None if n else 0), 15 + n)
+    (cut,) = analyze(logs_of(lines))["cut_payoffs"]
+    assert (cut["rewrite_usd"], cut["saving_per_call_usd"]) == approx(
+        (10_000 * (WRITE - READ), 10_000 * READ)
+    )
+    assert (cut["break_even_calls"], cut["has_paid"]) == (12, has_paid)
+
+
+@pytest.mark.parametrize(
+    "policy", ["ttl:2h", "stepped:9-3", "fixed:x", "none+ttl:1h", "model:nobody", ""]
+)
+def test_a_senseless_policy_is_a_usage_error(policy):
+    result = run("whatif", logs_of(paused().records), "--policy", policy)
+    assert result.exit_code == 2 and len(result.stderr.splitlines()) == 1
