@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint samples
+.PHONY: demo test lint generated
 
 demo: .venv/installed
 	$(BIN)/cachelens analyze sample_logs/ --db :memory:
@@ -14,8 +14,9 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-samples: .venv/installed
+generated: .venv/installed
 	$(BIN)/python -m tools.make_sample_logs sample_logs
+	$(BIN)/python -m tools.make_causes_page > docs/causes.md
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

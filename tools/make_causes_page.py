@@ -1,0 +1,38 @@
+"""Prints docs/causes.md from the definitions of the causes.
+
+Usage: python -m tools.make_causes_page
+"""
+
+from cachelens.diagnosis.causes import CAUSES
+
+OPENING = """\
+<!-- Generated from cachelens/diagnosis/causes.py by `make generated`. -->
+# Causes and fixes
+
+A miss gets one cause: the first that fits, roughly from the top. Others that fit are listed beside
+it. An expected cause is the price of something done on purpose, and is not counted as waste.
+
+| Confidence | Meaning |
+|---|---|
+| `proven` | A diff of logged requests shows it, or a rule that suffices |
+| `reported` | The provider said so |
+| `likely` | A signal that predicts misses stands beside it |
+| `unknown` | The miss is unexplained |
+
+[Sources](sources.md#what-each-source-can-show) says which logs can show which cause.
+
+| Cause | What happened | Fix |
+|---|---|---|
+"""
+
+
+def page() -> str:
+    return OPENING + "".join(
+        f"| `{cause.name}`{' (expected)' * cause.is_expected} "
+        f"| **{cause.title}.** {cause.explanation} | {cause.fix} |\n"
+        for cause in CAUSES.values()
+    )
+
+
+if __name__ == "__main__":
+    print(page(), end="")
