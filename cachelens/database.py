@@ -4,6 +4,7 @@ import glob
 import tempfile
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -86,23 +87,25 @@ class Database:
         return self.rows(shape, query, **parameters)[0]
 
     def insert(self, table: str, rows: Iterable[object]) -> None:
-        """Structs or dicts, by column name."""
-        encode = msgspec.json.Encoder().encode
-        self.insert_json(table, (encode(row) + b"\n" for row in rows))
-
-    def insert_json(self, table: str, chunks: Iterable[bytes], clauses: str = "") -> None:
-        """JSON Lines through a file: the fastest way from Python objects into DuckDB."""
-        spool = self.scratch / "rows.jsonl"
+        """Structs or dicts, by column name. A file is the fastest way from Python into DuckDB."""
+        spool, encode = self.scratch / "rows.jsonl", msgspec.json.Encoder().encode_lines
+        remaining = iter(rows)
         with spool.open("wb") as file:
-            file.writelines(chunks)
+            while batch := list(islice(remaining, _FETCH_ROWS)):
+                file.write(encode(batch))
             if not file.tell():
                 return
+        self.insert_spools(table, [spool])
+
+    def insert_spools(self, table: str, spools: list[Path], clauses: str = "") -> None:
+        """Files of JSON Lines, which are then deleted."""
         columns = {name: kind for name, kind, *_ in self.tuples(f"DESCRIBE {table}")}
         names = ", ".join(f'"{name}"' for name in columns)
         self.run(
             f"INSERT INTO {table} SELECT {names} "
-            f"FROM read_ndjson($spool, columns = $columns) {clauses}",
-            spool=str(spool),
+            f"FROM read_ndjson($spools, columns = $columns, hive_partitioning = false) {clauses}",
+            spools=[literal_path(spool) for spool in spools],
             columns=columns,
         )
-        spool.unlink()
+        for spool in spools:
+            spool.unlink()

@@ -1,5 +1,6 @@
 """The `cachelens` command. Heavy libraries load only inside the commands that need them."""
 
+import gc
 import io
 import sys
 from typing import Any
@@ -16,6 +17,7 @@ class Commands(click.Group):
         return list(self.commands)  # in the order of use
 
     def invoke(self, ctx: click.Context) -> Any:
+        gc.set_threshold(100_000)  # a run makes many objects and almost no cycles
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="replace")  # under cron the locale may be ASCII
         try:

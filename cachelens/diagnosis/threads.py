@@ -9,10 +9,12 @@ from cachelens.diagnosis.usage_links import Unlinked, link_by_usage
 
 
 def link_threads(db: Database) -> None:
-    db.run(sql("diagnosis/links"))
-    db.insert("links", link_by_messages(db.stream(LoggedCall, sql("diagnosis/with_messages"))))
-    db.insert("links", _session_links(db))
-    db.run(sql("diagnosis/apply_links"))
+    if db.value("SELECT count(*) FROM calls WHERE thread IS NULL OR session_id IS NULL"):
+        db.run(sql("diagnosis/links"))
+        db.insert("links", link_by_messages(db.stream(LoggedCall, sql("diagnosis/with_messages"))))
+        db.insert("links", _session_links(db))
+        db.run(sql("diagnosis/apply_links"))
+    db.run(sql("diagnosis/carry_over"))
 
 
 def _session_links(db: Database) -> Iterator[Link]:

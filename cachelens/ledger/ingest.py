@@ -58,11 +58,10 @@ def ingest(
     is_worth_workers = total_bytes > _BATCH_BYTES and worker_count() > 1
     with start_workers() if is_worth_workers else nullcontext() as pool:
         batches = list(_batches(job for job in jobs if job.name not in shared))
-        read = partial(read_files, formats=formats)
+        read = partial(read_files, formats=formats, scratch=db.scratch)
         results = bounded_map(pool, read, batches) if pool else map(read, batches)
-        for batch, (outcomes, chunks) in zip(batches, results, strict=True):
-            for chunk in chunks:
-                writer.add_rows(*chunk)
+        for batch, (outcomes, spools) in zip(batches, results, strict=True):
+            writer.add_spools(spools)
             finish(batch, outcomes)
         for job in jobs:
             if job.name in shared:

@@ -2,6 +2,7 @@
 
 import base64
 import os
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from msgspec import Struct, field
 from xxhash import xxh3_64_intdigest
 
 from cachelens.ledger.discovery import DiskFile
+from cachelens.ledger.spools import Spools
 from cachelens.records import digest
 from cachelens.sources.base import Format, NeedsFullRead
 from cachelens.sources.detection import detect
@@ -112,7 +114,7 @@ def read_file(
         row.file_id, row.format, row.layout = _new_id(), None, None
         row.skip_reason = str(refusal)
     except OSError as error:
-        if error.filename is None:  # not this log: the spool file, on a full disk
+        if error.filename != job.file.path:  # not this log: a spool file, on a full disk
             raise
         dropped_ids = _unstored_ids(outcome, row, known)
         return Outcome(job.name, error=error.strerror or "unreadable", dropped_ids=dropped_ids)
@@ -121,11 +123,14 @@ def read_file(
 
 
 def read_files(
-    jobs: Sequence[Job], formats: Sequence[Format]
-) -> tuple[list[Outcome], list[tuple[str, bytes]]]:
-    chunks: list[tuple[str, bytes]] = []
-    outcomes = [read_file(job, formats, lambda *chunk: chunks.append(chunk)) for job in jobs]
-    return outcomes, chunks
+    jobs: Sequence[Job], formats: Sequence[Format], scratch: Path
+) -> tuple[list[Outcome], Spools]:
+    chunks: dict[str, list[bytes]] = defaultdict(list)
+    outcomes = [read_file(job, formats, lambda to, rows: chunks[to].append(rows)) for job in jobs]
+    spools = Spools(scratch)
+    for table, parts in chunks.items():
+        spools.add(table, b"".join(parts))
+    return outcomes, spools
 
 
 def _unstored_ids(outcome: Outcome, row: FileRow, known: FileRow | None) -> list[int]:

@@ -1,9 +1,8 @@
 """Writes what was read. A file's rows and its entry in `files` land in one transaction."""
 
-from collections import defaultdict
-
 from cachelens.database import Database, sql
 from cachelens.ledger.jobs import Outcome
+from cachelens.ledger.spools import Spools
 
 _INSERT_BYTES = 24 << 20
 # Small commits go through the write-ahead log, at three times the cost. A crash loses one at most.
@@ -14,16 +13,22 @@ class LedgerWriter:
     def __init__(self, db: Database, catalog: str) -> None:
         self._db = db
         self._catalog = catalog
-        self._chunks: dict[str, list[bytes]] = defaultdict(list)
-        self._buffered_bytes = self._uncommitted_bytes = 0
+        self._own = Spools(db.scratch)
+        self._waiting: list[Spools] = []
+        self._uncommitted_bytes = 0
         self._outcomes: list[Outcome] = []
         self._in_transaction = False
 
     def add_rows(self, table: str, json_lines: bytes) -> None:
-        self._chunks[table].append(json_lines)
-        self._buffered_bytes += len(json_lines)
+        self._own.add(table, json_lines)
         self._uncommitted_bytes += len(json_lines)
-        if self._buffered_bytes >= _INSERT_BYTES:
+        if self._own.size_bytes >= _INSERT_BYTES:
+            self._insert()
+
+    def add_spools(self, spools: Spools) -> None:
+        self._waiting.append(spools)
+        self._uncommitted_bytes += spools.size_bytes
+        if sum(each.size_bytes for each in self._waiting) >= _INSERT_BYTES:
             self._insert()
 
     def finish_files(self, outcomes: list[Outcome]) -> None:
@@ -49,13 +54,14 @@ class LedgerWriter:
         if not self._in_transaction:
             self._db.run("BEGIN")
             self._in_transaction = True
-        for table, chunks in self._chunks.items():
+        waiting = [self._own, *self._waiting]
+        for table in {table for spools in waiting for table in spools.paths}:
             target = f"{self._catalog}.{table}"
             # Pieces are named by their content, and shared among files.
             only_new = f"ANTI JOIN {target} USING (hash) GROUP BY ALL" if table == "pieces" else ""
-            self._db.insert_json(target, chunks, only_new)
-        self._chunks.clear()
-        self._buffered_bytes = 0
+            paths = [spools.paths[table] for spools in waiting if table in spools.paths]
+            self._db.insert_spools(target, paths, only_new)
+        self._own, self._waiting = Spools(self._db.scratch), []
 
 
 def _summary(outcome: Outcome) -> dict[str, object]:

@@ -23,6 +23,7 @@ Row = dict[str, str]  # of a CSV file, by column name in lower case
 
 _WRAPPED = re.compile(r"\s*<[a-z]+[-_][a-z_-]+>")
 _parse_iso = datetime.fromisoformat
+_EPOCH, _EPOCH_WITHOUT_ZONE = datetime(1970, 1, 1, tzinfo=UTC), datetime(1970, 1, 1)
 _FIRST_SECOND = 946_684_800  # the year 2000
 _LAST_SECOND = 4_102_444_800  # the year 2100
 
@@ -39,7 +40,7 @@ class Unbilled:
     """The event for a call that the provider did not charge for."""
 
 
-class Sighted(NamedTuple):
+class Sighted(msgspec.Struct, array_like=True, gc=False):
     """The event for a call, with the pieces that its fingerprints refer to."""
 
     call: Call
@@ -157,7 +158,7 @@ def epoch_seconds(moment: str | float | None) -> float | None:
             parsed = _parse_iso(moment)
         except ValueError:
             return None
-        seconds = (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
+        seconds = (parsed - (_EPOCH if parsed.tzinfo else _EPOCH_WITHOUT_ZONE)).total_seconds()
         return seconds if _FIRST_SECOND <= seconds < _LAST_SECOND else None
     for per_second in (1, 10**3, 10**6, 10**9):
         if _FIRST_SECOND * per_second <= moment < _LAST_SECOND * per_second:

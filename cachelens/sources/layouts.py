@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from cachelens.sources.base import BadRecord, Format, Row
+from cachelens.sources.base import BadRecord, Format, Row, Sighted
 from cachelens.sources.json_scan import (
     DAMAGED,
     TOO_DEEP,
@@ -20,6 +20,7 @@ from cachelens.sources.streams import BLOCK_BYTES, Block, Stream, line_blocks
 from cachelens.tomlfile import plain_validation_error
 
 _CACHED_BLOCK_BYTES = 1 << 17  # a block and its objects then stay in the processor's cache
+_unpack_sighted = msgspec.msgpack.Decoder(list[tuple[int, Sighted]]).decode
 _UNPARSABLE = (msgspec.DecodeError, UnicodeDecodeError)
 
 
@@ -33,6 +34,17 @@ class Decoded:
     records: int = 0
     events: list[tuple[int, Any]] = field(default_factory=list)
     rejections: list[tuple[int, str]] = field(default_factory=list)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Calls come back from a worker as MessagePack: pickling them is ten times slower."""
+        if all(type(event) is Sighted for _, event in self.events):
+            return vars(self) | {"events": msgspec.msgpack.encode(self.events)}
+        return vars(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if isinstance(state["events"], bytes):
+            self.events = _unpack_sighted(state["events"])
 
     def reject(self, line: int, reason: str) -> None:
         self.records += 1

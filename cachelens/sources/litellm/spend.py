@@ -6,7 +6,16 @@ import msgspec
 from msgspec import Raw, Struct, field
 
 from cachelens.records import MAX_DOLLARS, MAX_TOKENS, Dollars, TokenCount
-from cachelens.sources.base import BadRecord, Fields, Format, Row, Sighted, Unbilled, sighted
+from cachelens.sources.base import (
+    BadRecord,
+    Fields,
+    Format,
+    Row,
+    Sighted,
+    Unbilled,
+    epoch_seconds,
+    sighted,
+)
 from cachelens.sources.cells import amount_cell, count_cell, text_cell, time_cell
 from cachelens.sources.litellm.usage import Metadata, Usage, gateway_call, set_caller
 from cachelens.sources.requests import Body, Request
@@ -98,12 +107,11 @@ class SpendRows(Format):
             return Unbilled()
         metadata = _metadata(row)
         usage = metadata.usage_object or metadata.additional_usage_values
-        times = {"startTime": row.started_at, "completionStartTime": row.answered_at}
-        started_at, answered_at = (time_cell({n: str(t or "")}, n) for n, t in times.items())
+        started_at = _seconds("startTime", row.started_at)
         call = gateway_call(
             row.request_id, started_at, row.prompt_tokens, row.completion_tokens, usage or Usage()
         )
-        call.answered_at = answered_at
+        call.answered_at = _seconds("completionStartTime", row.answered_at)
         call.session_id = row.session_id or None
         call.model = row.model or None
         call.provider = row.custom_llm_provider or None
@@ -120,6 +128,10 @@ class SpendRows(Format):
     def requests(self, record: bytes | Row) -> list[Request]:
         request = _spend_row(record).request()
         return [request] if request else []
+
+
+def _seconds(name: str, moment: str | float | None) -> float | None:
+    return epoch_seconds(moment) or time_cell({name: str(moment or "")}, name)
 
 
 def _metadata(row: SpendRow) -> Metadata:

@@ -101,7 +101,7 @@ def gateway_call(
 
 
 def _largest(*counts: int | None) -> int | None:
-    return max((count for count in counts if count is not None), default=None)
+    return max(filter(None, counts), default=0 if 0 in counts else None)
 
 
 def set_caller(call: Call, metadata: Metadata, tags: list[str] | None) -> None:
