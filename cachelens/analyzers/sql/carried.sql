@@ -1,71 +1,90 @@
--- One row per part of the prompt, with what it cost to send in the period: the base prompt, each
--- tool's results, and the whole. A run is a stretch of a thread with no compaction or cut.
-WITH steps AS (
+-- One row for the base prompt and one per tool, with what it cost to send in the period.
+-- A run is a stretch of a thread with no compaction or cut.
+WITH calls AS (
     SELECT
-        thread, prompt_tokens, added_chars,
+        hash(thread) AS thread, started_at, file_rank, line, key, prompt_tokens, base_tokens,
+        output_tokens, added_chars,
+        coalesce(cause IN ('compaction', 'history_cut', 'sliding_window'), false) AS is_cut,
+        if(is_in_period(started_at), coalesce(input_usd + read_usd + write_usd, 0), 0) AS usd,
+        input_tokens + write_tokens AS paid_tokens,
+        (input_usd + write_usd) / greatest(paid_tokens, 1) AS paid_rate,
+        read_rate
+    FROM chosen
+    WHERE is_request AND (NOT has_period() OR thread IN (SELECT thread FROM selected))
+),
+ordered AS (
+    SELECT
+        * EXCLUDE (started_at, file_rank, line, key, base_tokens, output_tokens),
         row_number() OVER in_order AS position,
         lag(prompt_tokens) OVER in_order AS before,
-        min(least(prompt_tokens, base_tokens)) OVER (in_order ROWS UNBOUNDED PRECEDING) AS base,
-        coalesce(
-            before IS NULL OR cause IN ('compaction', 'history_cut', 'sliding_window')
-                OR prompt_tokens - base < (before - base) / 2,
-            false
-        ) AS starts_run,
-        if(starts_run, 0, greatest(prompt_tokens - before, 0)) AS growth,
-        -- What is left of the growth after the model's own reply is split by characters.
-        greatest(growth - coalesce(lag(output_tokens) OVER in_order, 0), 0) AS received,
-        -- A prompt that shrinks a little takes from all of its history alike.
-        if(starts_run OR prompt_tokens >= before, 0, ln(greatest(0.5, (prompt_tokens - base) / (before - base))))
-            AS log_kept,
-        if(is_in_period(started_at), coalesce(input_usd + read_usd + write_usd, 0), 0) AS usd,
-        -- New tokens are charged what the call paid for unread ones; old tokens share the rest.
-        coalesce(
-            if(usd = 0, 0, least(growth, input_tokens + write_tokens) * (input_usd + write_usd)
-                / greatest(input_tokens + write_tokens, 1)
-                + greatest(growth - input_tokens - write_tokens, 0) * read_rate),
-            0
-        ) AS growth_usd,
-        (usd - growth_usd) / greatest(prompt_tokens - growth, 1) AS old_rate
-    FROM chosen
-    WHERE is_request AND thread IN (SELECT thread FROM selected)
+        lag(output_tokens) OVER in_order AS reply,
+        min(least(prompt_tokens, base_tokens)) OVER (in_order ROWS UNBOUNDED PRECEDING) AS base
+    FROM calls
     WINDOW in_order AS (PARTITION BY thread ORDER BY started_at, file_rank, line, key)
+),
+grown AS (
+    SELECT
+        *,
+        before IS NULL OR is_cut OR prompt_tokens - base < (before - base) / 2 AS starts_run,
+        if(starts_run, 0, greatest(prompt_tokens - before, 0)) AS growth
+    FROM ordered
+),
+charged AS (
+    SELECT
+        *,
+        -- New tokens are charged what the call paid for unread ones; old tokens share the rest.
+        if(usd = 0, 0, least(growth, paid_tokens) * paid_rate + greatest(growth - paid_tokens, 0) * read_rate)
+            AS growth_usd,
+        -- A prompt that shrinks a little takes from all of its history alike.
+        if(starts_run OR growth > 0, 0, ln((before - base + 1) / (prompt_tokens - base + 1))) AS loss
+    FROM grown
+),
+steps AS MATERIALIZED (
+    SELECT
+        thread, position, starts_run, loss,
+        -- What is left of the growth after the model's own reply.
+        greatest(growth - coalesce(reply, 0), 0) AS received,
+        if(received > 0, added_chars, NULL) AS added_chars,
+        usd > 0 AS is_charged,
+        growth_usd / greatest(growth, 1) AS new_rate,
+        (usd - growth_usd) / greatest(prompt_tokens - growth, 1) AS old_rate,
+        least(base, prompt_tokens - growth) * old_rate AS base_usd
+    FROM charged
 ),
 scaled AS (
     SELECT
         *,
-        sum(starts_run::INTEGER) OVER so_far AS run,
-        -sum(log_kept) OVER so_far AS lost,
-        -- Doubles hold no factor much below e^-700. Tokens lose their tool at each such boundary.
-        floor(lost / 500) AS era,
-        exp(era * 500 - lost) AS kept
+        sum(starts_run::INTEGER) OVER to_the_end - starts_run::INTEGER AS run,
+        sum(loss) OVER to_the_end - loss AS later_loss
     FROM steps
-    WINDOW so_far AS (PARTITION BY thread ORDER BY position ROWS UNBOUNDED PRECEDING)
+    WINDOW to_the_end AS (PARTITION BY thread ORDER BY position DESC ROWS UNBOUNDED PRECEDING)
 ),
 carried AS (
     SELECT
-        added_chars,
-        received,
-        usd > 0 AS is_charged,
-        growth_usd / growth + coalesce(sum(old_rate * kept) OVER (
-            PARTITION BY thread, run, era ORDER BY position DESC
+        added_chars, received, is_charged,
+        -- Doubles hold no factor much above e^700, so tokens lose their tool at every 500.
+        new_rate + coalesce(sum(old_rate * exp(later_loss % 500)) OVER (
+            PARTITION BY thread, run, floor(later_loss / 500) ORDER BY position DESC
             ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
-        ), 0) / kept AS lifetime_rate
+        ), 0) / exp(later_loss % 500) AS lifetime_rate
     FROM scaled
-    QUALIFY received > 0 AND added_chars NOTNULL AND lifetime_rate > 0
+    QUALIFY added_chars NOTNULL AND lifetime_rate > 0
+),
+parsed AS (
+    SELECT * EXCLUDE (added_chars), from_json(added_chars, '"MAP(VARCHAR, BIGINT)"') AS chars FROM carried
 ),
 results AS (
     SELECT
         is_charged, lifetime_rate,
-        from_json(added_chars, '"MAP(VARCHAR, BIGINT)"') AS chars,
-        received / greatest(list_sum(map_values(chars)), 1) AS tokens_per_char,
-        unnest(map_entries(chars)) AS result
-    FROM carried
+        unnest(map_keys(chars)) AS tool,
+        unnest(map_values(chars)) * (received / greatest(list_sum(map_values(chars)), 1)) AS tokens
+    FROM parsed
 )
 SELECT
     'tool' AS part,
-    result.key AS tool,
-    round(steady_sum(if(is_charged, result.value * tokens_per_char, 0)))::BIGINT AS tokens,
-    usd_sum(result.value * tokens_per_char * lifetime_rate) AS cost_usd
-FROM results WHERE result.key != '' GROUP BY tool
+    tool,
+    round(steady_sum(if(is_charged, tokens, 0)))::BIGINT AS tokens,
+    usd_sum(results.tokens * lifetime_rate) AS cost_usd
+FROM results WHERE tool != '' GROUP BY tool
 UNION ALL
-SELECT 'base', NULL, NULL, coalesce(usd_sum(least(base, prompt_tokens - growth) * old_rate), 0) FROM steps
+SELECT 'base', NULL, NULL, coalesce(usd_sum(base_usd), 0) FROM steps

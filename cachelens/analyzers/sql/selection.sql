@@ -2,6 +2,8 @@
 CREATE OR REPLACE MACRO usd_sum(amount) AS sum((amount * 1e12)::BIGINT)::DOUBLE / 1e12;
 CREATE OR REPLACE MACRO steady_sum(amount) AS coalesce(sum((amount * 1e3)::BIGINT)::DOUBLE / 1e3, 0);
 
+CREATE OR REPLACE MACRO has_period() AS
+    getvariable('start_seconds') NOTNULL OR getvariable('end_seconds') NOTNULL;
 CREATE OR REPLACE MACRO is_in_period(seconds) AS coalesce(
     (getvariable('start_seconds') IS NULL OR seconds >= getvariable('start_seconds')::DOUBLE)
     AND (getvariable('end_seconds') IS NULL OR seconds < getvariable('end_seconds')::DOUBLE),

@@ -38,9 +38,7 @@ ruled AS (
             WHEN NOT keeps_tail OR previous_cached_tokens = 0
                 AND (caching OR previous_prompt_tokens < planned.minimum_tokens) THEN previous_prompt
             ELSE previous_prompt - (previous_prompt_tokens - previous_cached_tokens)
-        END AS previous_marked,
-        if(is_caching AND marked >= minimum, greatest(marked, 0), 0) AS cacheable,
-        if(previous_marked >= minimum, previous_marked, 0) AS held
+        END AS previous_marked
     FROM planned
     JOIN replay_rates AS rates USING (target, terms_key)
     WHERE prompt > above_tokens AND prompt <= up_to_tokens
@@ -49,6 +47,8 @@ ruled AS (
 timed AS (
     SELECT
         *,
+        if(is_caching AND marked >= minimum, greatest(marked, 0), 0) AS cacheable,
+        least(if(previous_marked >= minimum, previous_marked, 0), kept_tokens) AS intact,
         coalesce(new_ttl_seconds, previous_ttl_seconds) AS lifetime,
         -- A keep-alive ping goes out at nine tenths of the lifetime, and renews it.
         floor(least(previous_idle_seconds, pinged_seconds) / (0.9 * lifetime)) AS earlier_pings,
@@ -59,8 +59,13 @@ timed AS (
             -- A cache that the logs show outliving its lifetime would have done so again.
             ELSE is_in_time OR is_explicit AND previous_cached_tokens > 0 AND NOT has_expired
                 AND lifetime >= previous_ttl_seconds
-        END AS is_alive,
-        least(held, kept_tokens) AS intact,
+        END AS is_alive
+    FROM ruled
+),
+
+split AS (
+    SELECT
+        *,
         if(is_alive AND NOT is_broken AND intact >= minimum, intact, 0) AS own_read,
         CASE
             WHEN previous_prompt IS NULL OR without_cause = 'concurrent_write'
@@ -69,18 +74,18 @@ timed AS (
             ELSE 0
         END AS shared_read,
         least(cacheable, greatest(own_read, shared_read)) AS read,
-        if(is_asked_for OR has_written, cacheable - read, 0) AS written,
         CASE
             WHEN new_ttl_seconds NOTNULL THEN (new_ttl_seconds > 300)::DOUBLE
             WHEN is_asked_for = is_explicit THEN long_share
             ELSE 0
         END AS long_part
-    FROM ruled
+    FROM timed
 )
 
 SELECT
     policy_id, key, thread, line, source, team, is_subagent, is_request, is_asked_for, fault, prompt,
-    read, written, cost_usd AS actual_usd, input_rate,
+    read, cost_usd AS actual_usd, input_rate,
+    if(is_asked_for OR has_written, cacheable - read, 0) AS written,
     (prompt - read - written) * input_rate + read * read_rate
         + written * (write_rate + long_part * (long_write_rate - write_rate))
         + pings * cacheable * read_rate
@@ -91,4 +96,4 @@ SELECT
             0
         ) AS input_usd,
     coalesce(input_usd + output_tokens * output_rate + coalesce(search_usd, 0), cost_usd) AS usd
-FROM timed
+FROM split

@@ -60,5 +60,4 @@ JOIN model_caches ON model_key = coalesce(model_name, '')
 LEFT JOIN faults USING (key)
 LEFT JOIN successors AS own USING (key)
 LEFT JOIN successors AS earlier ON earlier.key = chosen.previous_key
-WHERE getvariable('start_seconds') IS NULL AND getvariable('end_seconds') IS NULL
-    OR thread IN (SELECT thread FROM selected)
+WHERE NOT has_period() OR thread IN (SELECT thread FROM selected)
