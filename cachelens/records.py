@@ -70,6 +70,7 @@ class Call(Struct, kw_only=True, omit_defaults=True, gc=False):
     output_tokens: int | None = None
     web_searches: int | None = None
     logged_cost_usd: float | None = None
+    lacks_cache_counts: bool = False  # cut from the log, so `input_tokens` is the whole prompt
     estimated_tokens: int | None = None  # the application's own guess at the prompt
     base_tokens: int | None = None  # its guess at the system prompt
 

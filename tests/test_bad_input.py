@@ -119,3 +119,8 @@ def test_links_that_loop_or_dangle_and_unreadable_files_are_reported(monkeypatch
     report = analyze("logs")
     names = [Path(each["file"]).name for each in report["ingest"]["unreadable"]]
     assert (counts(report)[0], names) == (3, ["0.log", "dangling", "loop", "self"])
+
+
+def test_lines_that_end_in_cr_alone_are_named_as_the_cause():
+    Path("log.txt").write_bytes(b"[s] usage: input=5\r[s] usage: input=6\r")
+    assert "CR alone" in run("analyze", "log.txt").stderr

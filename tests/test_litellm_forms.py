@@ -101,3 +101,14 @@ def test_a_damaged_row_costs_only_itself_and_a_cell_may_span_lines():
     report = analyze("spend.csv")
     assert counts(report)[0] == 2
     assert [each["line"] for each in report["ingest"]["rejections"]] == [2]
+
+
+def test_rows_without_metadata_keep_their_logged_cost_and_a_row_of_totals_is_rejected():
+    rows = [
+        "Request ID,Spend,Prompt Tokens,Start Time,Model",
+        "a,0.031,100000,2026-11-02 10:00,claude-sonnet-4-6",
+        "Total,0.031,100000,,",
+    ]
+    report = analyze(logs_of(rows))
+    assert (report["totals"]["cost_usd"], report["totals"]["first_day"]) == (0.031, "2026-11-02")
+    assert "`metadata`" in report["warnings"][0] and report["ingest"]["rejected"] == 1

@@ -20,6 +20,11 @@ def caveats(
                 notes.append(f"Unpriced: {calls} with no model in the log. Name it with --model.")
             elif model.unpriced_requests:
                 notes.append(f"Unpriced: {calls} to {model.name}. Give its rates with --prices.")
+    if blind := db.value("SELECT count(*) FROM selected WHERE is_blind"):
+        notes.append(
+            f"No cache counts in {plural(blind, 'spend row')}, so no miss can be seen there. Each "
+            "takes its logged cost, or is priced as uncached. Export the `metadata` column too."
+        )
     if is_period and (undated := db.value("SELECT count(*) FROM chosen WHERE started_at IS NULL")):
         notes.append(f"Left out of the period: {plural(undated, 'call')} with no timestamp.")
     if not totals.requests:

@@ -30,7 +30,7 @@ TOKEN_CLASSES = {
     "input": ("Uncached input", "Text at the standard price"),
     "output": ("Output", "What the model wrote"),
     "web_search": ("Web searches", "Charged per search"),
-    "logged_only": ("Logged cost", "Models with no rate, as their log priced them"),
+    "logged_only": ("Logged cost", "Calls that only their log could price"),
 }
 
 

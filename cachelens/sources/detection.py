@@ -11,7 +11,13 @@ from cachelens.sources.csv_layout import CsvRows
 from cachelens.sources.exports import PARQUET_MAGIC, Exports, ParquetRows
 from cachelens.sources.json_scan import ObjectScanner
 from cachelens.sources.layouts import JsonDocuments, JsonLines, Layout, TextLines, claims
-from cachelens.sources.streams import RefusedFile, archive_damage, line_blocks, open_log
+from cachelens.sources.streams import (
+    BLOCK_BYTES,
+    RefusedFile,
+    archive_damage,
+    line_blocks,
+    open_log,
+)
 
 _HEAD_BYTES = 1 << 13
 _MAX_FOREIGN_OBJECTS = 10_000
@@ -27,6 +33,9 @@ def detect(path: Path, formats: Sequence[Format]) -> Detected:
         head = stream.read(_HEAD_BYTES)
         if not head:
             raise RefusedFile(archive_damage(stream) or "empty")
+        has_bare_returns = b"\r" in head.strip() and b"\n" not in head
+        if has_bare_returns and b"\n" not in stream.read(BLOCK_BYTES):
+            raise RefusedFile("its lines end in CR alone; save it with LF or CRLF")
     if head.startswith(PARQUET_MAGIC):
         return Exports(), ParquetRows()
     if b"\0" in head and _NULS_INSIDE_TEXT.search(head.lstrip(b"\0")):

@@ -3,9 +3,9 @@ WITH split AS (
     SELECT
         concat_ws('/', source, team) AS workload, is_request, cause, rebilled_usd, search_usd,
         -- A call with only a logged cost has no parts: all of it counts as fresh input.
-        if(input_rate IS NULL, 0, read_tokens + coalesce(rebilled_tokens, 0)) AS reused,
+        if(input_usd IS NULL, 0, read_tokens + coalesce(rebilled_tokens, 0)) AS reused,
         prompt_tokens - reused AS fresh,
-        if(input_rate IS NULL, 0, output_tokens) AS output,
+        if(input_usd IS NULL, 0, output_tokens) AS output,
         output_usd,
         reused * read_rate AS reused_usd,
         reused * input_rate AS at_stake_usd,

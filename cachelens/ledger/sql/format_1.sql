@@ -55,6 +55,7 @@ CREATE TABLE sightings (
     output_tokens INTEGER,
     web_searches INTEGER,
     logged_cost_usd DOUBLE,
+    lacks_cache_counts BOOLEAN,
     estimated_tokens BIGINT,
     base_tokens INTEGER,
     caching BOOLEAN,

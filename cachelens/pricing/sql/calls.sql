@@ -5,7 +5,8 @@ WITH sized AS (
         *,
         coalesce(cache_read_tokens, 0) AS read_tokens,
         coalesce(cache_write_tokens, 0) AS write_tokens,
-        input_tokens + read_tokens + write_tokens AS prompt_tokens
+        input_tokens + read_tokens + write_tokens AS prompt_tokens,
+        lacks_cache_counts AND cache_read_tokens IS NULL AS is_blind
     FROM with_terms
 ),
 
@@ -13,10 +14,12 @@ rated AS (
     SELECT
         sized.*,
         rates.* EXCLUDE (terms_key, above_tokens, up_to_tokens),
-        input_tokens * input_rate AS input_usd,
+        -- Without its cache counts, a call would be priced as uncached. Its log knows better.
+        if(is_blind AND logged_cost_usd > 0, NULL, 1) AS at_our_rates,
+        at_our_rates * input_tokens * input_rate AS input_usd,
         read_tokens * read_rate AS read_usd,
-        coalesce(output_tokens, 0) * output_rate AS output_usd,
-        coalesce(web_searches, 0) * search_rate AS search_usd,
+        at_our_rates * coalesce(output_tokens, 0) * output_rate AS output_usd,
+        at_our_rates * coalesce(web_searches, 0) * search_rate AS search_usd,
         -- How many tokens on the longer tier would explain the cost that the log states.
         (
             logged_cost_usd * (1 - discount)
@@ -43,7 +46,7 @@ split AS (
 
 SELECT
     * EXCLUDE (
-        implied_long_tokens, price_step_seconds, priced_at, discount, search_rate, is_copy, provider,
+        at_our_rates, lacks_cache_counts, implied_long_tokens, price_step_seconds, priced_at, discount, search_rate, is_copy, provider,
         refusal, region, service_tier
     ),
     write_tokens * write_rate

@@ -64,8 +64,10 @@ def _spend_row(record: bytes | Row) -> SpendRow:
     if not isinstance(record, dict):
         return _decode(record)
     row = SpendRow(*[text_cell(record, name) for name in _TEXT_COLUMNS])  # type: ignore[arg-type]
-    row.started_at = text_cell(record, "starttime")
-    row.answered_at = text_cell(record, "completionstarttime")
+    row.started_at = text_cell(record, "starttime") or text_cell(record, "start_time")
+    row.answered_at = text_cell(record, "completionstarttime") or text_cell(
+        record, "completion_start_time"
+    )
     row.spend = amount_cell(record, "spend", ",") if "," in record["spend"] else _spend(record)
     if not 0 <= (row.spend or 0) <= MAX_DOLLARS:
         raise BadRecord(f"`spend` is {row.spend}; expected the dollars of one call")
@@ -96,9 +98,9 @@ class SpendRows(Format):
 
     def decode(self, record: bytes | Row) -> Sighted | Unbilled | None:
         row = _spend_row(record)
-        if row.request_id is None and row.started_at is None:
+        if row.started_at is None and not (row.request_id and row.model):
             if row.prompt_tokens:
-                raise BadRecord("has neither an id nor a start time, like a row of totals")
+                raise BadRecord("has no start time and no id or model, like a row of totals")
             return None
         # Failed rows have prompt tokens, and answers from LiteLLM's own cache repeat a call's.
         is_failure = (row.status or "").lower() == "failure" and not row.spend
@@ -117,6 +119,7 @@ class SpendRows(Format):
         call.provider = row.custom_llm_provider or None
         call.deployment = row.model_id or None
         call.logged_cost_usd = row.spend
+        call.lacks_cache_counts = usage is None
         set_caller(call, metadata, _tags(row.request_tags))
         event = sighted(call, row.request())
         if metadata.litellm_gateway_injected_cache:  # the markers were added after this copy

@@ -95,5 +95,5 @@ SELECT
                 + summary_tokens * output_rate,
             0
         ) AS input_usd,
-    coalesce(input_usd + output_tokens * output_rate + coalesce(search_usd, 0), cost_usd) AS usd
+    if(has_rates, input_usd + output_tokens * output_rate + search_usd, cost_usd) AS usd
 FROM split

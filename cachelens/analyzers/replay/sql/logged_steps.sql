@@ -22,6 +22,7 @@ SELECT
     if(previous_prompt_tokens NOTNULL, previous_key, NULL) AS previous_key,
     is_in_period(started_at) AS is_selected,
     is_request,
+    input_usd NOTNULL AS has_rates,
     agent_id NOTNULL AS is_subagent,
     coalesce(starts_turn, true) AND kind = 'call' AS starts_turn,
     coalesce(cause = 'compaction', false) AS is_compacted,

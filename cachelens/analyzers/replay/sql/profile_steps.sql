@@ -18,7 +18,7 @@ SELECT
     gap_seconds AS previous_idle_seconds,
     if(turn < length, $gap_seconds::DOUBLE, 'infinity') AS idle_seconds,
     0.0 AS search_usd, NULL::DOUBLE AS cost_usd,
-    true AS is_selected, true AS is_request, false AS is_subagent, true AS starts_turn,
+    true AS is_selected, true AS is_request, true AS has_rates, false AS is_subagent, true AS starts_turn,
     false AS is_compacted, false AS is_cut, NULL::VARCHAR AS fault,
     300 AS ttl_seconds, 300 AS previous_ttl_seconds, 0.0 AS long_share,
     coalesce(gap_seconds > 300, false) AS has_expired,
