@@ -88,6 +88,10 @@ def test_sql_only_reads_the_views(query):
     assert not Path("out.csv").exists()
 
 
+def test_a_wide_result_loses_no_column():
+    assert "msg_01b" in run("sql", "FROM requests", logs_of(expired())).stdout
+
+
 def test_the_api_gives_the_commands_results():
     with cachelens.load(SAMPLES, timezone="UTC") as logs:
         frames = logs.requests(), logs.sessions(), logs.daily()

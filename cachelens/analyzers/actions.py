@@ -27,12 +27,13 @@ class Action(Struct):
     waste_usd: float | None = None  # what its cause cost
     policy: str | None = None
     cause: str | None = None
+    is_likely: bool = False  # most of the cause's misses were inferred
 
 
 def actions(workspace: Workspace, causes: list[CauseTotal]) -> list[Action]:
     """Best first. Each is replayed alone, so their savings overlap."""
     wasted = {
-        each.cause: each.rebilled_usd
+        each.cause: each
         for each in causes
         if each.rebilled_usd and not each.is_expected and each.cause not in _NO_ACTION
     }
@@ -51,13 +52,20 @@ def actions(workspace: Workspace, causes: list[CauseTotal]) -> list[Action]:
         savings[policies[row.policy_id]][_workload(row)] += saving
 
     found = list(_lifetime_actions(savings))
-    for cause, waste_usd in wasted.items():
+    for cause, total in wasted.items():
         fix = next((each for each in fixes if each.name == cause), None)
-        saving = fsum(usd for usd in savings[fix].values() if usd > 0) if fix else 0
+        saving = _fix_saving(fix, savings[fix]) if fix else 0
         if saving or not fix:
             definition = CAUSES[cause]
             found.append(
-                Action(definition.goal, definition.fix, saving or None, waste_usd, cause=cause)
+                Action(
+                    definition.goal,
+                    definition.fix,
+                    saving or None,
+                    total.rebilled_usd,
+                    cause=cause,
+                    is_likely=2 * total.likely_misses > total.misses,
+                )
             )
     return sorted(found, key=lambda each: (-(each.saving_usd or 0), -(each.waste_usd or 0)))
 
@@ -67,6 +75,15 @@ Workload = tuple[str, str | None, bool]
 
 def _workload(row: Cost) -> Workload:
     return row.source, row.team, row.is_subagent
+
+
+def _fix_saving(fix: Policy, savings: dict[Workload, float]) -> float:
+    """A coding agent places its own breakpoints: its user cannot move them."""
+    return fsum(
+        usd
+        for (source, _, _), usd in savings.items()
+        if usd > 0 and not (fix is _WHOLE_PROMPT and source in AGENT_NAMES)
+    )
 
 
 def _lifetime_actions(savings: dict[Policy, dict[Workload, float]]) -> Iterator[Action]:

@@ -65,7 +65,7 @@ def postmortem(workspace: Workspace, baseline: Period) -> Postmortem | NoInciden
         if not since:
             warnings = caveats(workspace, spend.totals(db), intake(workspace), is_period=True)
             return NoIncident(timezone=zone.key, search=search, days=days, warnings=warnings)
-    until = until or max(since, logged[1])
+    until = until or (logged[1] if since <= logged[1] else max(since, datetime.now(zone).date()))
     period, baseline = Period(zone, since, until), _baseline(since, until, baseline)
 
     workspace.select(baseline)

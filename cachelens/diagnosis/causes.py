@@ -82,7 +82,7 @@ CAUSES = {
             "params_changed",
             "Request settings changed",
             "Thinking, effort, tool choice, speed and betas are part of what is cached.",
-            "Set them when a conversation starts, and leave them.",
+            "Set thinking, effort and speed when a conversation starts, and leave them.",
             "Stop request settings from changing",
         ),
         Cause(
@@ -144,7 +144,7 @@ CAUSES = {
             "unexplained",
             "Unexplained",
             "The logs do not show why the cache missed.",
-            "Log whole requests, so that they can be compared.",
+            "If your client or gateway can log whole requests, they can be compared.",
         ),
     )
 }

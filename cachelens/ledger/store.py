@@ -63,8 +63,11 @@ def _create_if_missing(db: Database, path: Path) -> None:
     with _draft(db, path) as draft:
         _migrate(db, "draft", from_version=0)
         db.run("CHECKPOINT draft; DETACH draft")
-        with suppress(FileExistsError):
-            path.hardlink_to(draft)
+        try:
+            path.hardlink_to(draft)  # unlike a rename, it fails if another run was quicker
+        except OSError:
+            if not path.exists():  # a file system with no links
+                draft.rename(path)
 
 
 def rewrite_ledger(db: Database, path: Path) -> None:

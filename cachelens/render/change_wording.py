@@ -78,7 +78,8 @@ def headline(report: Comparison, subject: str, baseline: str) -> str:
         return f"{opening}. The logs hold no call in {baseline} to compare with."
     if abs(change) < 0.00005:
         return f"{opening}, the same as {baseline}."
-    part = "" if report.change_share is None else f" ({percent(abs(report.change_share))})"
+    size = abs(report.change_share or 0)
+    part = f" ({percent(size)})" if 0 < size < 10 else ""  # of a tiny baseline it says nothing
     main = max(report.drivers, key=lambda each: each.usd * change)
     title, direction = driver_title(main), "more" if change > 0 else "less"
     return (

@@ -25,7 +25,7 @@ _ENOUGH_COVERAGE = 0.95
 def worth(action: Action) -> str:
     if action.saving_usd is None:
         return f"at most {usd(action.waste_usd)}, not replayed"
-    return f"would have saved {usd(action.saving_usd)}"
+    return f"would {'likely ' * action.is_likely}have saved {usd(action.saving_usd)}"
 
 
 def best_outcomes(group: ThreadGroup) -> list[Outcome]:

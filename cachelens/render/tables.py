@@ -8,7 +8,7 @@ from math import isfinite
 from typing import TYPE_CHECKING, Any, TextIO
 
 from cachelens.render.json_output import SCHEMA_VERSION
-from cachelens.render.terminal import Screen
+from cachelens.render.terminal import Screen, least_width
 from cachelens.units import printable
 
 if TYPE_CHECKING:
@@ -21,7 +21,12 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 def show_frame(frame: "pl.DataFrame") -> None:
     screen = Screen()
     header = [">" * kind.is_numeric() + name.lstrip(">") for name, kind in frame.schema.items()]
-    screen.table(header, (map(_shown, row) for row in frame.head(MAX_SHOWN_ROWS).iter_rows()))
+    rows = [[str(_shown(cell)) for cell in row] for row in frame.head(MAX_SHOWN_ROWS).iter_rows()]
+    if least_width(header, rows, fold_at=40) <= screen.console.width:
+        screen.table(header, rows)
+    else:
+        for number, row in enumerate(rows, 1):
+            screen.table((f"Row {number}", ""), zip(frame.columns, row, strict=True))
     if frame.height > MAX_SHOWN_ROWS:
         screen.say(f"The first {MAX_SHOWN_ROWS:,} of {frame.height:,} rows; --csv prints all.")
     elif not frame.height:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -34,8 +35,22 @@ class Screen:
                 no_wrap=is_number,
                 overflow="fold",
             )
-        for row in rows:
-            table.add_row(*(Text(printable(cell)) for cell in row))
-        if table.row_count:
+        texts = [[printable(cell) for cell in row] for row in rows]
+        for row in texts:
+            table.add_row(*map(Text, row))
+        if texts:
             self.say()
+            # Squeezed any further, rich would leave out whole columns.
+            usual_width = self.console.width
+            self.console.width = max(usual_width, least_width(header, texts))
             self.console.print(table)
+            self.console.width = usual_width
+
+
+def least_width(header: Sequence[str], rows: Sequence[Sequence[str]], fold_at: int = 12) -> int:
+    """Numbers are never folded."""
+    widths = (max(map(cell_len, column)) for column in zip(header, *rows, strict=True))
+    return sum(
+        2 + (width if heading.startswith(">") else min(width, fold_at))
+        for heading, width in zip(header, widths, strict=True)
+    )

@@ -92,16 +92,21 @@ def session_summary(totals: Totals) -> str:
     )
 
 
+def gap(amount_usd: float | None) -> str:
+    """Bills round their lines, so less than half a cent is no gap."""
+    return "–" if amount_usd is not None and abs(amount_usd) < 0.005 else usd(amount_usd)
+
+
 def reconciled(report: Reconciliation) -> str:
-    gap, billed = report.unaccounted_usd, usd(report.billed_usd)
+    missing, billed = report.unaccounted_usd, usd(report.billed_usd)
     opening = f"The bill for {day_range(report.since, report.until)} is {billed}"
-    if abs(gap) < 0.005:
+    if abs(missing) < 0.005:
         return f"{opening}, and the logs' total agrees to the cent."
-    if gap < 0:
-        return f"{opening}. The logs show {usd(report.logged_usd)}, which is {usd(-gap)} more."
+    if missing < 0:
+        return f"{opening}. The logs show {usd(report.logged_usd)}, which is {usd(-missing)} more."
     return (
         f"{opening}. The logs account for {usd(report.logged_usd)} "
-        f"({percent(report.accounted_share)}); {usd(gap)} is not in them."
+        f"({percent(report.accounted_share)}); {usd(missing)} is not in them."
     )
 
 

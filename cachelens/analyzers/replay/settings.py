@@ -65,10 +65,7 @@ def _in_claude_code(policy: Policy, is_subagent: bool) -> list[str] | None:
         value = "1h" if policy.ttl_seconds == LONG_TTL_SECONDS else "5m"
         steps.append(f'Set "{name}": "{value}" in Claude Code\'s settings.json.')
     if policy.history:
-        steps.append(
-            "Run /compact at that size, or lower CLAUDE_CODE_AUTO_COMPACT_WINDOW, which compacts "
-            "somewhat before its value."
-        )
+        steps.append("Run /compact at that size, or lower CLAUDE_CODE_AUTO_COMPACT_WINDOW.")
     return steps
 
 

@@ -42,4 +42,4 @@ def show(screen: Screen, report: Reconciliation) -> None:
 
 
 def _amounts(line: Line) -> list[str]:
-    return [usd(line.billed_usd), usd(line.logged_usd), usd(line.unaccounted_usd)]
+    return [usd(line.billed_usd), usd(line.logged_usd), wording.gap(line.unaccounted_usd)]
