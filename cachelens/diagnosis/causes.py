@@ -148,5 +148,3 @@ CAUSES = {
         ),
     )
 }
-
-EXPECTED_CAUSES = [name for name, cause in CAUSES.items() if cause.is_expected]

@@ -98,7 +98,6 @@ class State(Struct):
     project: str | None = None
     forked_at: float | None = None
     last: Context = field(default_factory=Context)
-    last_id: str | None = None
     contexts: dict[str, Context] = field(default_factory=dict)
     last_key: int | None = None
     is_partial: bool = False

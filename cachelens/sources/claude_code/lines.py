@@ -121,7 +121,6 @@ class Line(Struct, gc=False, rename="camel"):
     is_api_error_message: bool | None = None
     is_compact_summary: bool | None = None
     compact_metadata: dict[str, Any] | None = None
-    microcompact_metadata: dict[str, Any] | None = None
     content: Raw = Raw()
     attachment: Attachment | None = None
     data: Progress | None = None
