@@ -54,9 +54,8 @@ def test_min_share_matches_claude_codes_rule():
     calls = Usage("msg_01a", 0, write=100_000), Usage("msg_01b", 9, read=96_000, write=5000)
     logs = logs_of(Transcript().turns(*calls).records)
     for share, misses in (("3%", 1), ("5%", 0)):
-        assert (
-            analyze(logs, "--min-tokens", 2000, "--min-share", share)["totals"]["misses"] == misses
-        )
+        result = installed("analyze", logs, "--json", "--min-tokens", "2000", "--min-share", share)
+        assert json.loads(result.stdout)["totals"]["misses"] == misses
 
 
 def test_sql_prints_tables_csv_and_json():
