@@ -5,7 +5,7 @@ The names in `__all__` are the public API. Every module under this one is privat
 
 from typing import TYPE_CHECKING, Any
 
-from cachelens.errors import CachelensError
+from cachelens.core.errors import CachelensError
 
 if TYPE_CHECKING:
     from cachelens.api import Logs, Report, export, load, simulate

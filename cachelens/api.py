@@ -19,10 +19,10 @@ from cachelens.analyzers.replay.policy import parse_policy
 from cachelens.analyzers.session import session
 from cachelens.analyzers.weekly import weekly
 from cachelens.analyzers.whatif import whatif
-from cachelens.period import Period, parse_day
+from cachelens.core.period import Period, parse_day
+from cachelens.core.settings import Settings, with_defaults
 from cachelens.pricing.book import PriceBook
 from cachelens.report import Report
-from cachelens.settings import Settings, with_defaults
 from cachelens.workspace import Listener, Workspace, reading
 
 if TYPE_CHECKING:

@@ -9,10 +9,10 @@ import msgspec
 from msgspec import Struct
 
 from cachelens.analyzers.queries import run_query
-from cachelens.database import Database, quoted, sql
+from cachelens.core.database import Database, quoted, sql
+from cachelens.core.errors import CachelensError, UsageError
+from cachelens.core.fingerprints import Fingerprint
 from cachelens.diagnosis.pieces import load_pieces
-from cachelens.errors import CachelensError, UsageError
-from cachelens.fingerprints import Fingerprint
 from cachelens.render.tables import write_csv
 from cachelens.sources.base import Format
 from cachelens.sources.detection import detect
@@ -73,7 +73,7 @@ def _is_log(path: Path, formats: list[Format]) -> bool:
 
 
 def _write_parquet(db: Database, path: Path) -> None:
-    db.run(sql("analyzers/exported"))
+    db.run(sql("analyzers/sql/exported"))
     db.insert("exported_pieces", _needed_pieces(db))
     db.run(
         "COPY (SELECT * EXCLUDE (position) "

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from cachelens.database import Database, sql
+from cachelens.core.database import Database, sql
+from cachelens.core.errors import CachelensError, UsageError
+from cachelens.core.fingerprints import Fingerprint
+from cachelens.core.settings import Settings
 from cachelens.diagnosis.pieces import load_pieces
-from cachelens.errors import CachelensError, UsageError
-from cachelens.fingerprints import Fingerprint
 from cachelens.ledger.discovery import is_under, stored_name
 from cachelens.ledger.scope import resolved_roots
 from cachelens.ledger.store import attached_ledger, rewrite_ledger
-from cachelens.settings import Settings
 from cachelens.workspace import Listener, Workspace
 
 _CALLS_PER_LOOKUP = 10_000
@@ -50,7 +50,7 @@ def forget(
         with attached_ledger(db, str(ledger), listener.notify):
             doomed = _mark(db, paths)
             if doomed.files:
-                db.run(sql("ledger/forget"))
+                db.run(sql("ledger/sql/forget"))
                 db.insert("needed_pieces", _needed_pieces(db))
                 db.run("DELETE FROM ledger.pieces WHERE hash NOT IN (FROM needed_pieces)")
                 rewrite_ledger(db, ledger)
@@ -60,9 +60,9 @@ def forget(
 def _mark(db: Database, paths: Sequence[str]) -> Doomed:
     roots = [stored_name(root) for root in resolved_roots(paths)]
     names = {name for (name,) in db.tuples("SELECT path FROM ledger.files")}
-    db.run(sql("ledger/workspace"))
+    db.run(sql("ledger/sql/workspace"))
     db.insert("scope", ({"path": name} for name in names if not paths or is_under(name, roots)))
-    db.run(sql("ledger/doomed"))
+    db.run(sql("ledger/sql/doomed"))
     files = [name for (name,) in db.tuples("SELECT DISTINCT path FROM doomed")]
     calls = db.value(
         "SELECT count(DISTINCT key) FROM doomed WHERE kind NOT IN ('pass', 'session_total')"

@@ -6,7 +6,7 @@ from hashlib import sha256
 
 import msgspec
 
-from cachelens.database import Database
+from cachelens.core.database import Database
 
 _COLUMNS = ("project", "branch", "user", "team", "api_key")
 _QUOTED_VALUE = re.compile(r"(?<= is )`[^`]*`|'[^']*'")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from cachelens.errors import UsageError
+from cachelens.core.errors import UsageError
 from cachelens.render.json_output import as_dict
 
 if TYPE_CHECKING:

@@ -9,14 +9,14 @@ from watchfiles import watch
 
 from cachelens.analyzers import spend
 from cachelens.analyzers.intake import Problem, intake
-from cachelens.database import sql
+from cachelens.core.database import sql
+from cachelens.core.errors import CachelensError, UsageError
+from cachelens.core.settings import Settings
 from cachelens.diagnosis.causes import CAUSES
-from cachelens.errors import CachelensError, UsageError
 from cachelens.ledger.discovery import DiskFile, list_files
 from cachelens.ledger.scope import STANDARD_INPUT, read_scope, resolved_roots
 from cachelens.ledger.store import attach_in_memory
 from cachelens.pricing.book import Terms
-from cachelens.settings import Settings
 from cachelens.workspace import Listener, Workspace
 
 
@@ -57,7 +57,7 @@ class _Follower:
         self._announced: set[tuple[str, str]] = set()
         attach_in_memory(workspace.db, "ledger")
         read_scope(workspace.db, [*map(str, roots)], workspace.formats, listener.progress)
-        workspace.db.run(sql("analyzers/watch_tables"))
+        workspace.db.run(sql("analyzers/sql/watch_tables"))
         workspace.book.tiers(Terms("claude-sonnet-4-6"))  # loads the prices before they are urgent
         self._suspects: set[tuple[str, int | None]] = set()
         self._reported: set[tuple[str, int | None]] = set()
@@ -74,9 +74,9 @@ class _Follower:
         db.run(
             "CREATE OR REPLACE TABLE changed_paths AS SELECT unnest($paths) AS path", paths=changed
         )
-        db.run(sql("ledger/recent"))
+        db.run(sql("ledger/sql/recent"))
         workspace.diagnose()
-        db.run(sql("analyzers/watched"))
+        db.run(sql("analyzers/sql/watched"))
         query = "SELECT public_id(request_id, key), session_id FROM diagnosed SEMI JOIN unsettled"
         fresh = set(db.tuples(f"{query} USING (key)")) - self._announced
         misses = [
@@ -87,7 +87,7 @@ class _Follower:
         self._announced |= {(miss.request_id, miss.session_id) for miss in misses}
         misses.sort(key=lambda miss: (miss.file, miss.line))
         return Update(
-            db.row(spend.Running, sql("analyzers/running")), misses, self._lasting_problems()
+            db.row(spend.Running, sql("analyzers/sql/running")), misses, self._lasting_problems()
         )
 
     def _lasting_problems(self) -> list[Problem]:

@@ -6,19 +6,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from cachelens.database import Database, sql
+from cachelens.core.database import Database, sql
+from cachelens.core.errors import CachelensError, UsageError
+from cachelens.core.period import Period, parse_day, parse_zone
+from cachelens.core.settings import Settings, with_defaults
 from cachelens.diagnosis.misses import Floor, find_misses
-from cachelens.errors import CachelensError, UsageError
 from cachelens.ledger.ingest import Progress
 from cachelens.ledger.scope import read_scope
 from cachelens.ledger.store import IN_MEMORY, attached_ledger, default_ledger_path
 from cachelens.ledger.twins import match_twins
-from cachelens.period import Period, parse_day, parse_zone
 from cachelens.pricing.apply import price_calls
 from cachelens.pricing.book import PriceBook
 from cachelens.pricing.catalog import preload_prices
 from cachelens.redaction import pseudonym, redact
-from cachelens.settings import Settings, with_defaults
 from cachelens.sources import known_formats
 
 
@@ -64,7 +64,7 @@ class Workspace:
         db, settings = self.db, self.settings
         preload_prices()
         self.warnings = match_twins(db)
-        db.run(sql("ledger/merge"))
+        db.run(sql("ledger/sql/merge"))
         price_calls(db, self.book, settings.model_for)
         find_misses(db, self.floor)
         for name, value in settings.labels.items():
@@ -78,7 +78,7 @@ class Workspace:
             }
         db.set_variables(project=project)
         self.select(self.period)
-        db.run(sql("analyzers/selection"))
+        db.run(sql("analyzers/sql/selection"))
 
 
 @contextmanager
@@ -124,7 +124,7 @@ def _set_zone(db: Database, name: str | None) -> ZoneInfo:
 def _nothing_readable(workspace: Workspace, paths: Sequence[str]) -> str:
     where = ", ".join(paths) or "the log folders of Claude Code, Codex and Pi"
     where = "these paths" if workspace.settings.redact else where
-    problems = [*workspace.unreadable.items(), *workspace.db.tuples(sql("ledger/problems"))]
+    problems = [*workspace.unreadable.items(), *workspace.db.tuples(sql("ledger/sql/problems"))]
     example = f" ({Path(problems[0][0]).name}: {problems[0][1]})" if problems else ""
     return (
         f"no billed calls in {where}{example}; expected Claude Code, Codex or Pi sessions, "

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from cachelens.fingerprints import Part, decode_piece, pack, unpack
+from cachelens.core.fingerprints import Part, decode_piece, pack, unpack
 from tests.conftest import analyze, causes, logs_of, only_miss, run, run_json
 from tools.simulated.gateway import conversation, payload, spend_row
 from tools.simulated.provider import Usage

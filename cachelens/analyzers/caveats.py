@@ -2,7 +2,7 @@
 
 from cachelens.analyzers import spend
 from cachelens.analyzers.intake import Intake, intake
-from cachelens.units import plural
+from cachelens.core.units import plural
 from cachelens.workspace import Workspace
 
 _NAMED_PROBLEMS = 3

@@ -11,9 +11,9 @@ from cachelens.analyzers.caveats import caveats
 from cachelens.analyzers.context import ContextPart, context_parts
 from cachelens.analyzers.drivers import Driver, Sums, drivers, sums
 from cachelens.analyzers.intake import intake
-from cachelens.errors import CachelensError
-from cachelens.period import ONE_DAY, Period
-from cachelens.units import share
+from cachelens.core.errors import CachelensError
+from cachelens.core.period import ONE_DAY, Period
+from cachelens.core.units import share
 from cachelens.workspace import Workspace
 
 DIMENSIONS: dict[str, spend.Dimension] = {

@@ -6,8 +6,8 @@ from typing import Literal
 from msgspec import Struct
 
 from cachelens.analyzers.spend import Totals
-from cachelens.database import Database, sql
-from cachelens.units import share
+from cachelens.core.database import Database, sql
+from cachelens.core.units import share
 
 
 class ContextPart(Struct):
@@ -31,7 +31,7 @@ def context_parts(db: Database, totals: Totals) -> list[ContextPart]:
     )
     if not input_usd:
         return []
-    parts = db.rows(ContextPart, sql("analyzers/carried"))
+    parts = db.rows(ContextPart, sql("analyzers/sql/carried"))
     rest_usd = input_usd - fsum(part.cost_usd for part in parts)
     parts.append(ContextPart("conversation", None, None, rest_usd))
     for part in parts:
@@ -40,4 +40,4 @@ def context_parts(db: Database, totals: Totals) -> list[ContextPart]:
 
 
 def unread_writes(db: Database) -> UnreadWrites:
-    return db.row(UnreadWrites, sql("analyzers/unread_writes"))
+    return db.row(UnreadWrites, sql("analyzers/sql/unread_writes"))

@@ -10,8 +10,8 @@ from math import fsum, log, prod
 
 from msgspec import Struct
 
-from cachelens.database import Database, sql
-from cachelens.units import share
+from cachelens.core.database import Database, sql
+from cachelens.core.units import share
 
 GENERAL_DRIVERS = ("volume", "context_size", "model_price", "output")
 
@@ -42,7 +42,7 @@ class Sums(Struct):
 
 
 def sums(db: Database) -> list[Sums]:
-    return db.rows(Sums, sql("analyzers/workloads"))
+    return db.rows(Sums, sql("analyzers/sql/workloads"))
 
 
 def drivers(baseline: Sequence[Sums], period: Sequence[Sums], scale: float = 1) -> list[Driver]:

@@ -8,10 +8,10 @@ from msgspec import Struct
 
 from cachelens.analyzers.lookup import whole_id
 from cachelens.analyzers.spend import Root, roots
-from cachelens.database import sql
+from cachelens.core.database import sql
+from cachelens.core.records import Finding
 from cachelens.diagnosis.causes import CAUSES
 from cachelens.diagnosis.diff import Spot
-from cachelens.records import Finding
 from cachelens.sources.rereading import reread
 from cachelens.workspace import Workspace
 
@@ -80,12 +80,12 @@ def explain(workspace: Workspace, request_id: str) -> Explanation:
         "ORDER BY rebilled_tokens DESC, NOT is_request, key LIMIT 1",
         id=request_id,
     )
-    result = db.row(Explanation, sql("analyzers/verdict"), key=subject.key)
+    result = db.row(Explanation, sql("analyzers/sql/verdict"), key=subject.key)
     result.timezone = workspace.period.zone.key
-    result.call = db.row(CallDetails, sql("analyzers/call_details"), key=subject.key)
+    result.call = db.row(CallDetails, sql("analyzers/sql/call_details"), key=subject.key)
     if subject.previous_key is not None:
         result.previous = db.row(
-            CallDetails, sql("analyzers/call_details"), key=subject.previous_key
+            CallDetails, sql("analyzers/sql/call_details"), key=subject.previous_key
         )
     if result.cause:
         result.fix = CAUSES[result.cause].fix

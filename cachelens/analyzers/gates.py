@@ -3,9 +3,9 @@
 from collections.abc import Collection
 
 from cachelens.analyzers.spend import CauseTotal, Miss, Totals
+from cachelens.core.errors import CachelensError, UsageError
+from cachelens.core.units import plural, usd
 from cachelens.diagnosis.causes import CAUSES
-from cachelens.errors import CachelensError, UsageError
-from cachelens.units import plural, usd
 
 
 def cause_names(given: Collection[str]) -> set[str]:

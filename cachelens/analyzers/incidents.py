@@ -7,7 +7,7 @@ from statistics import median
 from msgspec import Struct
 
 from cachelens.analyzers.spend import Day
-from cachelens.period import ONE_DAY
+from cachelens.core.period import ONE_DAY
 
 MIN_ACTIVE_DAYS = 5
 _MAD_TO_DEVIATION = 1.4826  # for normally distributed costs

@@ -2,7 +2,7 @@
 
 from msgspec import Struct, field, json
 
-from cachelens.database import sql
+from cachelens.core.database import sql
 from cachelens.workspace import Workspace
 
 
@@ -34,7 +34,7 @@ class Intake(Struct):
 
 def intake(workspace: Workspace) -> Intake:
     db = workspace.db
-    result = db.row(Intake, sql("analyzers/intake"))
+    result = db.row(Intake, sql("analyzers/sql/intake"))
     result.formats = dict(sorted(result.formats.items()))
     result.unreadable = [
         Problem(name, None, why) for name, why in sorted(workspace.unreadable.items())

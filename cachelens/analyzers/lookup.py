@@ -1,7 +1,7 @@
 """Finds a call or a session by the start of its id."""
 
-from cachelens.database import Database
-from cachelens.errors import CachelensError
+from cachelens.core.database import Database
+from cachelens.core.errors import CachelensError
 
 _SHOWN_MATCHES = 4
 

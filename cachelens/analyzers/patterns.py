@@ -2,7 +2,7 @@
 
 from msgspec import Struct, field
 
-from cachelens.database import Database, sql
+from cachelens.core.database import Database, sql
 
 _GAP_BOUNDS_SECONDS = (10, 60, 300, 900, 3600, 21600, None)  # as in gap_bands.sql
 
@@ -76,31 +76,33 @@ class Estimates(Struct):
 
 
 def thresholds(db: Database) -> list[Threshold]:
-    return db.rows(Threshold, sql("analyzers/thresholds"))
+    return db.rows(Threshold, sql("analyzers/sql/thresholds"))
 
 
 def crossings(db: Database) -> list[Crossing]:
-    return db.rows(Crossing, sql("analyzers/crossings"))
+    return db.rows(Crossing, sql("analyzers/sql/crossings"))
 
 
 def never_cached(db: Database) -> list[NeverCached]:
-    return db.rows(NeverCached, sql("analyzers/never_cached"))
+    return db.rows(NeverCached, sql("analyzers/sql/never_cached"))
 
 
 def cuts(db: Database) -> list[CutTotal]:
-    return db.rows(CutTotal, sql("analyzers/cuts"))
+    return db.rows(CutTotal, sql("analyzers/sql/cuts"))
 
 
 def gaps(db: Database) -> Gaps:
-    result = db.row(Gaps, sql("analyzers/gap_summary"))
-    if found := {band.up_to_seconds: band for band in db.rows(GapBand, sql("analyzers/gap_bands"))}:
+    result = db.row(Gaps, sql("analyzers/sql/gap_summary"))
+    if found := {
+        band.up_to_seconds: band for band in db.rows(GapBand, sql("analyzers/sql/gap_bands"))
+    }:
         result.bands = [found.get(bound, GapBand(bound)) for bound in _GAP_BOUNDS_SECONDS]
     return result
 
 
 def leaks(db: Database, min_tokens: int) -> list[Leak]:
-    return db.rows(Leak, sql("analyzers/leaks"), min_tokens=min_tokens)
+    return db.rows(Leak, sql("analyzers/sql/leaks"), min_tokens=min_tokens)
 
 
 def estimates(db: Database) -> Estimates | None:
-    return next(iter(db.rows(Estimates, sql("analyzers/estimates"))), None)
+    return next(iter(db.rows(Estimates, sql("analyzers/sql/estimates"))), None)

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from cachelens.database import Database, sql
+from cachelens.core.database import Database, sql
 
 
 class CutPayoff(Struct, gc=False):
@@ -21,4 +21,4 @@ class CutPayoff(Struct, gc=False):
 
 def cut_payoffs(db: Database) -> list[CutPayoff]:
     """Worst first."""
-    return db.rows(CutPayoff, sql("analyzers/cut_payoffs"))
+    return db.rows(CutPayoff, sql("analyzers/sql/cut_payoffs"))

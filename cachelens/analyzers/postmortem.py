@@ -10,10 +10,10 @@ from cachelens.analyzers.comparison import Comparison, compare, logged_days
 from cachelens.analyzers.drivers import Driver
 from cachelens.analyzers.incidents import Search, find_incident
 from cachelens.analyzers.intake import intake
-from cachelens.database import sql
+from cachelens.core.database import sql
+from cachelens.core.errors import UsageError
+from cachelens.core.period import ONE_DAY, Period
 from cachelens.diagnosis.causes import CAUSES
-from cachelens.errors import UsageError
-from cachelens.period import ONE_DAY, Period
 from cachelens.workspace import Workspace
 
 # A circumstance has changed if it has this share of the cost, and had under a third of that share.
@@ -69,7 +69,7 @@ def postmortem(workspace: Workspace, baseline: Period) -> Postmortem | NoInciden
     period, baseline = Period(zone, since, until), _baseline(since, until, baseline)
 
     workspace.select(baseline)
-    usual = db.rows(Circumstance, sql("analyzers/circumstances"))
+    usual = db.rows(Circumstance, sql("analyzers/sql/circumstances"))
     usual_usd = {each.cause: each.rebilled_usd or 0 for each in spend.causes(db)}
     fields = compare(workspace, period, baseline, logged)
     top = max(fields["drivers"], key=lambda each: each.usd).driver
@@ -79,7 +79,7 @@ def postmortem(workspace: Workspace, baseline: Period) -> Postmortem | NoInciden
     )
     onset = db.row(
         _Onset,
-        sql("analyzers/onset"),
+        sql("analyzers/sql/onset"),
         cause=cause,
         usual_usd_per_second=pace_usd / (period.days * ONE_DAY.total_seconds()),
     )
@@ -87,7 +87,7 @@ def postmortem(workspace: Workspace, baseline: Period) -> Postmortem | NoInciden
     return Postmortem(
         search=search,
         began_at=onset.began_at if fields["change_usd"] > 0 else None,
-        changes=_changes(usual, db.rows(Circumstance, sql("analyzers/circumstances"))),
+        changes=_changes(usual, db.rows(Circumstance, sql("analyzers/sql/circumstances"))),
         sessions=spend.costliest_sessions(db),
         days=[day for day in days if since - margin <= day.day <= until + margin],
         **fields,

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import duckdb
 
-from cachelens.database import sql
-from cachelens.errors import CachelensError, UsageError
+from cachelens.core.database import sql
+from cachelens.core.errors import CachelensError, UsageError
 from cachelens.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def run_query(workspace: Workspace, query: str) -> "pl.DataFrame":
     check_read_only(query)
     db = workspace.db
     if db.value("SELECT current_setting('enable_external_access')"):
-        db.run(sql("analyzers/public_views"))
+        db.run(sql("analyzers/sql/public_views"))
         db.run("SET allowed_directories = $folders", folders=[str(db.scratch)])
         db.run("SET enable_external_access = false")
     workspace.select(workspace.period)

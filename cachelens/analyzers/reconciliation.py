@@ -11,14 +11,14 @@ from msgspec import Struct
 from cachelens.analyzers import spend
 from cachelens.analyzers.caveats import caveats
 from cachelens.analyzers.intake import intake
-from cachelens.database import sql
-from cachelens.errors import CachelensError
-from cachelens.period import Period, parse_zone
+from cachelens.core.database import sql
+from cachelens.core.errors import CachelensError
+from cachelens.core.period import Period, parse_zone
+from cachelens.core.units import plural, share, usd
 from cachelens.pricing.book import PriceBook, Terms
 from cachelens.redaction import pseudonym, without_values
 from cachelens.sources.bills import read_bill
 from cachelens.sources.bills.items import Bill, Item, Usage
-from cachelens.units import plural, share, usd
 from cachelens.workspace import Workspace
 
 _SEARCH = "web search"
@@ -91,7 +91,7 @@ def reconcile(workspace: Workspace, path: Path) -> Reconciliation:
     parts = [line for item in items for line in _billed_lines(item, workspace.book)]
     # A CSV has no row for a day with no charge, so a bill covers all between its ends.
     opens_at, closes_at = min(start for start, _ in spans), max(end for _, end in spans)
-    logged = db.rows(_Logged, sql("analyzers/billable"), opens_at=opens_at, closes_at=closes_at)
+    logged = db.rows(_Logged, sql("analyzers/sql/billable"), opens_at=opens_at, closes_at=closes_at)
     vendor = kind.split()[0].lower()
     own = [row for row in logged if row.vendor == vendor]
     parts += [
@@ -116,7 +116,7 @@ def reconcile(workspace: Workspace, path: Path) -> Reconciliation:
         models=sorted(models, key=lambda line: -abs(line.unaccounted_usd or 0)),
         days=_summed(lines, lambda line: (line.day, None)),
         lines=lines,
-        logged_costs=db.rows(LoggedCost, sql("analyzers/logged_costs")),
+        logged_costs=db.rows(LoggedCost, sql("analyzers/sql/logged_costs")),
         rejections=[": ".join(each) for each in bill.rejections],
         warnings=[
             *_bill_caveats(bill, models, [row for row in logged if row.vendor != vendor]),

@@ -10,8 +10,8 @@ from cachelens.analyzers.context import ContextPart, UnreadWrites, context_parts
 from cachelens.analyzers.intake import intake
 from cachelens.analyzers.lookup import whole_id
 from cachelens.analyzers.payoffs import CutPayoff, cut_payoffs
-from cachelens.database import sql
-from cachelens.period import Period
+from cachelens.core.database import sql
+from cachelens.core.period import Period
 from cachelens.workspace import Workspace
 
 
@@ -69,6 +69,6 @@ def session(workspace: Workspace, given_id: str) -> Session:
         context=context_parts(db, totals),
         unread_writes=unread_writes(db),
         cut_payoffs=cut_payoffs(db),
-        calls=db.rows(TimelineCall, sql("analyzers/timeline")),
+        calls=db.rows(TimelineCall, sql("analyzers/sql/timeline")),
         warnings=caveats(workspace, totals, intake(workspace), is_period=False),
     )

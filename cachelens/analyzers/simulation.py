@@ -13,8 +13,8 @@ from cachelens.analyzers.replay.engine import check_priced, load_steps, replay, 
 from cachelens.analyzers.replay.history import shape_of
 from cachelens.analyzers.replay.policy import Policy, parse_policy
 from cachelens.analyzers.replay.settings import describe
-from cachelens.database import Database, sql
-from cachelens.errors import CachelensError, UsageError
+from cachelens.core.database import Database, sql
+from cachelens.core.errors import CachelensError, UsageError
 from cachelens.pricing.apply import KeyedTerms, store_rates
 from cachelens.pricing.book import PriceBook
 from cachelens.workspace import Workspace
@@ -105,7 +105,7 @@ def simulate(
         terms = [KeyedTerms(profile.model, terms_key=0)]
         store_rates(db, book, terms)
         db.run(
-            sql("analyzers/replay/profile_steps"),
+            sql("analyzers/replay/sql/profile_steps"),
             # The curve comes from a longer conversation: pings after the end are no turn's cost.
             lengths=[*lengths, longest + 1],
             system=profile.system_tokens,

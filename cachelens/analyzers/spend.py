@@ -5,10 +5,10 @@ from typing import Literal
 
 from msgspec import Struct
 
-from cachelens.database import Database, sql
+from cachelens.core.database import Database, sql
+from cachelens.core.records import Finding
+from cachelens.core.units import share
 from cachelens.pricing.rates import READ_RATIO
-from cachelens.records import Finding
-from cachelens.units import share
 
 Dimension = Literal["model_name", "project", "team", "user", "api_key", "agent_id"]
 
@@ -158,7 +158,7 @@ class Bar(Struct):
 
 
 def totals(db: Database) -> Totals:
-    return db.row(Totals, sql("analyzers/totals"))
+    return db.row(Totals, sql("analyzers/sql/totals"))
 
 
 def bill_lines(total: Totals) -> list[BillLine]:
@@ -181,32 +181,32 @@ def bill_lines(total: Totals) -> list[BillLine]:
 
 
 def causes(db: Database) -> list[CauseTotal]:
-    return db.rows(CauseTotal, sql("analyzers/causes"))
+    return db.rows(CauseTotal, sql("analyzers/sql/causes"))
 
 
 def roots(db: Database) -> list[Root]:
-    return db.rows(Root, sql("analyzers/roots"))
+    return db.rows(Root, sql("analyzers/sql/roots"))
 
 
 def misses(db: Database) -> list[Miss]:
-    return db.rows(Miss, sql("analyzers/misses"))
+    return db.rows(Miss, sql("analyzers/sql/misses"))
 
 
 def days(db: Database) -> list[Day]:
-    return db.rows(Day, sql("analyzers/days"))
+    return db.rows(Day, sql("analyzers/sql/days"))
 
 
 def groups(db: Database, dimension: Dimension) -> list[Group]:
-    return db.rows(Group, sql("analyzers/groups").format(column=f'"{dimension}"'))
+    return db.rows(Group, sql("analyzers/sql/groups").format(column=f'"{dimension}"'))
 
 
 def costliest_sessions(db: Database, limit: int = 5) -> list[SessionTotal]:
-    return db.rows(SessionTotal, sql("analyzers/sessions"), limit=limit)
+    return db.rows(SessionTotal, sql("analyzers/sql/sessions"), limit=limit)
 
 
 def session_bars(db: Database, session_ids: list[str], max_bars: int = 160) -> dict[str, list[Bar]]:
     bars: dict[str, list[Bar]] = {session_id: [] for session_id in session_ids}
-    query = sql("analyzers/session_bars")
+    query = sql("analyzers/sql/session_bars")
     for bar in db.rows(Bar, query, session_ids=session_ids, max_bars=max_bars):
         bars[bar.session_id].append(bar)
     return bars

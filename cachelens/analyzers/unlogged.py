@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from cachelens.database import sql
+from cachelens.core.database import sql
 from cachelens.pricing.book import Terms
 from cachelens.workspace import Workspace
 
@@ -42,7 +42,7 @@ def unlogged(workspace: Workspace) -> Unlogged:
         stated[key] = max(stated.get(key, counts), counts, key=sum)  # each exit restates the sums
     if not stated:
         return result
-    rows = db.rows(_Logged, sql("analyzers/logged_sums"))
+    rows = db.rows(_Logged, sql("analyzers/sql/logged_sums"))
     logged = {(row.session_id, row.model_name): row.counts for row in rows}
     last_times = {row.session_id: row.last_at for row in rows}
     sessions = set()

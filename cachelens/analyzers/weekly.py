@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from cachelens.analyzers import spend
 from cachelens.analyzers.comparison import Comparison, compare, covered_days, logged_days
-from cachelens.period import ONE_DAY, Period, monday_of, parse_week, week_name
+from cachelens.core.period import ONE_DAY, Period, monday_of, parse_week, week_name
 from cachelens.workspace import Workspace
 
 _WEEK = 7 * ONE_DAY

@@ -12,9 +12,9 @@ from cachelens.analyzers.payoffs import CutPayoff, cut_payoffs
 from cachelens.analyzers.replay.engine import Cost, load_steps, replay, replayed_costs
 from cachelens.analyzers.replay.policy import IN_FORCE, Policy, parse_policy
 from cachelens.analyzers.replay.settings import AGENT_NAMES, describe, how_to
-from cachelens.database import Database, sql
-from cachelens.errors import CachelensError
-from cachelens.units import plural, share
+from cachelens.core.database import Database, sql
+from cachelens.core.errors import CachelensError
+from cachelens.core.units import plural, share
 from cachelens.workspace import Workspace
 
 _LIFETIMES = ("ttl:5m", "ttl:1h", "none", "ttl:5m+keepalive:15", "ttl:5m+keepalive:45")
@@ -110,7 +110,7 @@ def _general_candidates(db: Database) -> list[Policy]:
 def _windows_by_source(db: Database) -> dict[str, list[Policy]]:
     """A window of a few exchanges is no way to run a coding agent."""
     windows = {}
-    for usual in db.rows(_Application, sql("analyzers/applications"), agents=list(AGENT_NAMES)):
+    for usual in db.rows(_Application, sql("analyzers/sql/applications"), agents=list(AGENT_NAMES)):
         # The cut must leave the prompt clear of the minimum, with room for several exchanges.
         low = max(1.125 * usual.minimum_tokens, usual.opening_tokens + 6 * usual.growth_tokens, 100)
         high = max(1.5 * usual.minimum_tokens, low + 8 * usual.growth_tokens, low + 200)

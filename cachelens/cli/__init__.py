@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from cachelens.cli import advice, data, reports
-from cachelens.errors import CachelensError, UsageError
-from cachelens.units import printable
+from cachelens.core.errors import CachelensError, UsageError
+from cachelens.core.units import printable
 
 
 class Commands(click.Group):

@@ -8,8 +8,8 @@ import click
 import cachelens
 from cachelens.cli import options, values
 from cachelens.cli.running import Output, load_logs, tell
-from cachelens.errors import UsageError
-from cachelens.units import plural, usd
+from cachelens.core.errors import UsageError
+from cachelens.core.units import plural, usd
 
 if TYPE_CHECKING:
     from cachelens.analyzers.depth.study import Plan

@@ -10,8 +10,8 @@ import click
 import cachelens
 from cachelens.cli import options, values
 from cachelens.cli.running import listening, load_logs, tell
-from cachelens.errors import UsageError
-from cachelens.units import plural, printable
+from cachelens.core.errors import UsageError
+from cachelens.core.units import plural, printable
 
 if TYPE_CHECKING:
     from cachelens.forgetting import Doomed
@@ -69,9 +69,9 @@ def watch(paths: tuple[str, ...], min_usd: float, as_json: bool, **settings: Any
     Example:
       cachelens watch sample_logs/ --min-usd 0.10
     """
+    from cachelens.core.settings import Settings
     from cachelens.render import live
     from cachelens.render.json_output import as_dict
-    from cachelens.settings import Settings
     from cachelens.watching import follow
 
     with suppress(KeyboardInterrupt):
@@ -137,7 +137,7 @@ def forget(paths: tuple[str, ...], yes: bool, **settings: Any) -> None:
       cachelens forget sample_logs/ --until 2026-11-08 --yes
     """
     from cachelens import forgetting
-    from cachelens.settings import Settings
+    from cachelens.core.settings import Settings
 
     def described(doomed: "Doomed") -> str:
         return f"{plural(doomed.calls, 'call')} from {plural(doomed.files, 'file')}"

@@ -6,7 +6,7 @@ import click
 
 from cachelens.cli import options, values
 from cachelens.cli.running import Output, load_logs, tell
-from cachelens.errors import UsageError
+from cachelens.core.errors import UsageError
 
 GATE_TRIPPED = 3
 

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any, Self
 import click
 
 import cachelens
-from cachelens.errors import CachelensError
-from cachelens.units import printable
+from cachelens.core.errors import CachelensError
+from cachelens.core.units import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 
 from msgspec import Struct, field
 
-from cachelens.fingerprints import Blindness, Fingerprint, Part, unpack
-from cachelens.records import Finding
-from cachelens.units import count, plural
+from cachelens.core.fingerprints import Blindness, Fingerprint, Part, unpack
+from cachelens.core.records import Finding
+from cachelens.core.units import count, plural
 
 LoadedPieces = Mapping[int, list[Part | int]]
 

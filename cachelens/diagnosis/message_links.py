@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from cachelens.fingerprints import Fingerprint
+from cachelens.core.fingerprints import Fingerprint
 
 _RIVALS = 3  # calls per anchor, in case the latest has not answered yet
 _GENERATION_ANCHORS = 500_000  # memory holds two generations: at least 50,000 recent calls

@@ -6,14 +6,14 @@ from itertools import islice
 
 from msgspec import Struct
 
-from cachelens.database import Database, sql
+from cachelens.core.database import Database, sql
+from cachelens.core.records import Finding
 from cachelens.diagnosis.causes import CAUSES
 from cachelens.diagnosis.diff import Spot, compare
 from cachelens.diagnosis.pair import Pair
 from cachelens.diagnosis.pieces import load_pieces
 from cachelens.diagnosis.rules import diagnose
 from cachelens.diagnosis.threads import link_threads
-from cachelens.records import Finding
 
 DEFAULT_MIN_TOKENS = 1024
 DEFAULT_PROVEN_TOKENS = 128  # where logged requests prove a changed prefix
@@ -52,12 +52,12 @@ class Verdict(Struct, gc=False):
 def find_misses(db: Database, floor: Floor) -> None:
     """Replaces the table `calls` with `diagnosed`, which has more columns."""
     link_threads(db)
-    db.run(sql("diagnosis/pairs"))
+    db.run(sql("diagnosis/sql/pairs"))
     db.insert("verdicts", _verdicts(db, floor))
     if db.value("SELECT count(*) FROM logged_requests WHERE has_messages"):
-        db.run(sql("diagnosis/concurrent"), min_tokens=floor.tokens, min_share=floor.min_share)
-        db.run(sql("diagnosis/across_calls"))
-    db.run(sql("diagnosis/diagnosed"))
+        db.run(sql("diagnosis/sql/concurrent"), min_tokens=floor.tokens, min_share=floor.min_share)
+        db.run(sql("diagnosis/sql/across_calls"))
+    db.run(sql("diagnosis/sql/diagnosed"))
 
 
 def _verdicts(db: Database, floor: Floor) -> Iterator[Verdict]:
@@ -88,7 +88,7 @@ def _verdicts(db: Database, floor: Floor) -> Iterator[Verdict]:
 def _compared_pairs(db: Database, floor: Floor) -> Iterator[Pair]:
     pairs = db.stream(
         Pair,
-        sql("diagnosis/candidates"),
+        sql("diagnosis/sql/candidates"),
         min_tokens=floor.tokens,
         proven_tokens=floor.proven_tokens,
         min_share=floor.min_share,

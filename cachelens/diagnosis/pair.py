@@ -2,9 +2,9 @@
 
 from msgspec import Struct
 
+from cachelens.core.fingerprints import Fingerprint
+from cachelens.core.records import Finding
 from cachelens.diagnosis.diff import Diff
-from cachelens.fingerprints import Fingerprint
-from cachelens.records import Finding
 
 
 class Side(Struct, gc=False):

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from cachelens.database import Database
-from cachelens.fingerprints import EMPTY, Fingerprint, Part, decode_piece
+from cachelens.core.database import Database
+from cachelens.core.fingerprints import EMPTY, Fingerprint, Part, decode_piece
 
 
 def load_pieces(db: Database, fingerprints: Iterable[Fingerprint]) -> dict[int, list[Part | int]]:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from cachelens.core.records import Confidence, Finding
+from cachelens.core.units import count, duration
 from cachelens.diagnosis.causes import CAUSES
 from cachelens.diagnosis.pair import Pair
 from cachelens.pricing.rates import LONG_TTL_SECONDS, SHORT_TTL_SECONDS
-from cachelens.records import Confidence, Finding
-from cachelens.units import count, duration
 
 LOOKBACK_POSITIONS = 20
 _PREFIX_CAUSES = (

@@ -3,22 +3,24 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from cachelens.database import Database, sql
+from cachelens.core.database import Database, sql
 from cachelens.diagnosis.message_links import Link, LoggedCall, link_by_messages
 from cachelens.diagnosis.usage_links import Unlinked, link_by_usage
 
 
 def link_threads(db: Database) -> None:
     if db.value("SELECT count(*) FROM calls WHERE thread IS NULL OR session_id IS NULL"):
-        db.run(sql("diagnosis/links"))
-        db.insert("links", link_by_messages(db.stream(LoggedCall, sql("diagnosis/with_messages"))))
+        db.run(sql("diagnosis/sql/links"))
+        db.insert(
+            "links", link_by_messages(db.stream(LoggedCall, sql("diagnosis/sql/with_messages")))
+        )
         db.insert("links", _session_links(db))
-        db.run(sql("diagnosis/apply_links"))
-    db.run(sql("diagnosis/carry_over"))
+        db.run(sql("diagnosis/sql/apply_links"))
+    db.run(sql("diagnosis/sql/carry_over"))
 
 
 def _session_links(db: Database) -> Iterator[Link]:
-    unlinked = db.stream(Unlinked, sql("diagnosis/unlinked"))
+    unlinked = db.stream(Unlinked, sql("diagnosis/sql/unlinked"))
     for _, session in groupby(unlinked, lambda call: call.session_id):
         calls = list(session)
         first_keys: dict[int, int] = {}

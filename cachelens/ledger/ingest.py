@@ -5,7 +5,7 @@ from concurrent.futures import Executor
 from contextlib import nullcontext
 from functools import partial
 
-from cachelens.database import Database
+from cachelens.core.database import Database
 from cachelens.ledger.discovery import Listing
 from cachelens.ledger.jobs import FileRow, Job, Outcome, read_file, read_files, registry_version
 from cachelens.ledger.workers import bounded_map, start_workers, worker_count

@@ -10,9 +10,9 @@ import msgspec
 from msgspec import Struct, field
 from xxhash import xxh3_64_intdigest
 
+from cachelens.core.records import digest
 from cachelens.ledger.discovery import DiskFile
 from cachelens.ledger.spools import Spools
-from cachelens.records import digest
 from cachelens.sources.base import Format, NeedsFullRead
 from cachelens.sources.detection import detect
 from cachelens.sources.reading import BlockMap, Checkpoint, FileReading

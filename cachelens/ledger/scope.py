@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import BinaryIO
 
-from cachelens.database import Database, sql
-from cachelens.errors import CachelensError
+from cachelens.core.database import Database, sql
+from cachelens.core.errors import CachelensError
 from cachelens.ledger.discovery import (
     DiskFile,
     Listing,
@@ -57,11 +57,11 @@ def read_scope(
         Path(file.path).unlink()
 
     on_disk = (listing.files.keys() | piped.files.keys()) - listing.unreadable.keys()
-    db.run(sql("ledger/workspace"))
+    db.run(sql("ledger/sql/workspace"))
     db.insert(
         "scope", ({"path": name, "is_on_disk": name in on_disk} for name in history | on_disk)
     )
-    db.run(sql("ledger/scope"))
+    db.run(sql("ledger/sql/scope"))
     return listing.unreadable
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import duckdb
 
-from cachelens.database import Database, quoted, sql
-from cachelens.errors import CachelensError
+from cachelens.core.database import Database, quoted, sql
+from cachelens.core.errors import CachelensError
 
 IN_MEMORY = ":memory:"
 # sql/format_N.sql takes a ledger from version N - 1 to N. Released steps are never edited.
@@ -130,7 +130,7 @@ def _version(db: Database, path: Path) -> int:
 
 def _migrate(db: Database, catalog: str, from_version: int) -> None:
     for version in range(from_version + 1, FORMAT_VERSION + 1):
-        db.run(f"USE {catalog}; BEGIN; {sql(f'ledger/format_{version}')}; COMMIT; USE memory")
+        db.run(f"USE {catalog}; BEGIN; {sql(f'ledger/sql/format_{version}')}; COMMIT; USE memory")
 
 
 def _damaged(path: Path) -> CachelensError:

@@ -6,8 +6,8 @@ from itertools import groupby
 
 from msgspec import Struct
 
-from cachelens.database import Database, sql
-from cachelens.units import duration, plural
+from cachelens.core.database import Database, sql
+from cachelens.core.units import duration, plural
 
 # Clocks drift, and a log may stamp a call's start or its end.
 MAX_SKEW_SECONDS = 120
@@ -28,11 +28,11 @@ def match_twins(db: Database) -> list[str]:
     """Fills the table `twins`. Returns warnings about overlap that could not be matched."""
     vantages = {vantage for (vantage,) in db.tuples("SELECT DISTINCT vantage FROM seen")}
     # An echo has its original's key, unless a proxy dropped the request id.
-    if len(vantages - {"echo"}) < 2 and not db.value(sql("ledger/has_loose_echoes")):
+    if len(vantages - {"echo"}) < 2 and not db.value(sql("ledger/sql/has_loose_echoes")):
         return []
     twins: list[dict[str, int]] = []
     shifts: list[float] = []
-    candidates = db.stream(Candidate, sql("ledger/twin_candidates"))
+    candidates = db.stream(Candidate, sql("ledger/sql/twin_candidates"))
     for _, same_counts in groupby(candidates, lambda call: call.counts_hash):
         group = list(same_counts)
         for vantage in (_ECHO, _CLIENT, _APP):
@@ -112,7 +112,7 @@ def _warnings(db: Database, shifts: list[float]) -> list[str]:
                 f"in another log, {duration(usual)} apart, and may be counted twice. "
                 "If that log is in local time, give its zone with --timezone."
             ]
-    if unmatched := db.value(sql("ledger/unmatched_overlap")):
+    if unmatched := db.value(sql("ledger/sql/unmatched_overlap")):
         return [
             "An application's log overlaps another log, but has "
             f"{plural(unmatched, 'call')} with no match there. If the two logs count tokens "

@@ -1,6 +1,6 @@
 """Writes what was read. A file's rows and its entry in `files` land in one transaction."""
 
-from cachelens.database import Database, sql
+from cachelens.core.database import Database, sql
 from cachelens.ledger.jobs import Outcome
 from cachelens.ledger.spools import Spools
 
@@ -42,10 +42,10 @@ class LedgerWriter:
         self._insert()
         db, outcomes = self._db, self._outcomes
         db.run(f"USE {self._catalog}")
-        db.run(sql("ledger/outcomes"))
+        db.run(sql("ledger/sql/outcomes"))
         db.insert("temp.outcomes", (_summary(outcome) for outcome in outcomes))
-        if db.value(sql("ledger/touches_history")):
-            db.run(sql("ledger/supersede"))
+        if db.value(sql("ledger/sql/touches_history")):
+            db.run(sql("ledger/sql/supersede"))
         db.insert("files", (outcome.row for outcome in outcomes if outcome.row))
         db.run("COMMIT; USE memory")
         self._outcomes, self._in_transaction, self._uncommitted_bytes = [], False, 0

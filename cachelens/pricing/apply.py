@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from cachelens.database import Database, sql
+from cachelens.core.database import Database, sql
 from cachelens.pricing.book import PriceBook, Terms
 from cachelens.pricing.names import provider_name
 
@@ -21,13 +21,13 @@ def price_calls(db: Database, book: PriceBook, model_for: Callable[[str], str | 
     db.insert(
         "default_models", ({"file_id": n, "default_model": name} for n, name in models if name)
     )
-    db.run(sql("pricing/terms"))
+    db.run(sql("pricing/sql/terms"))
     store_rates(db, book, db.rows(KeyedTerms, "FROM terms"))
-    db.run(sql("pricing/calls"))
+    db.run(sql("pricing/sql/calls"))
 
 
 def store_rates(db: Database, book: PriceBook, all_terms: list[KeyedTerms]) -> None:
-    db.run(sql("pricing/rates"))
+    db.run(sql("pricing/sql/rates"))
     db.insert("rates", (row for terms in all_terms for row in rate_rows(book, terms)))
 
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from cachelens.errors import CachelensError
+from cachelens.core.errors import CachelensError
+from cachelens.core.tomlfile import load_toml
 from cachelens.pricing import catalog
 from cachelens.pricing.names import ModelName, parse_model, provider_name
 from cachelens.pricing.rates import (
@@ -19,7 +20,6 @@ from cachelens.pricing.rates import (
     own_table,
     rule_for,
 )
-from cachelens.tomlfile import load_toml
 
 _REGIONAL_RATIO = 1.1
 _DISCOUNTED_TIERS = {"batch": 0.5, "flex": 0.5}

@@ -9,7 +9,7 @@ from typing import Annotated, Literal, TypeVar
 
 from msgspec import Meta, Struct, field
 
-from cachelens.tomlfile import load_toml
+from cachelens.core.tomlfile import load_toml
 
 # Claude's ratios to the input rate. They also stand in where no model is known.
 WRITE_RATIO = 1.25

@@ -6,9 +6,9 @@ from cachelens.analyzers.comparison import Comparison, GroupChange, Stretch
 from cachelens.analyzers.drivers import Driver
 from cachelens.analyzers.incidents import MIN_ACTIVE_DAYS, Search
 from cachelens.analyzers.postmortem import Circumstance, Postmortem
+from cachelens.core.units import count, duration, percent, plural, tokens, usd
 from cachelens.diagnosis.causes import CAUSES
 from cachelens.render.wording import day_range, local_time
-from cachelens.units import count, duration, percent, plural, tokens, usd
 
 GROUP_HEADINGS = {
     "project": "Project",

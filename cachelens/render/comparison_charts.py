@@ -11,9 +11,9 @@ from cachelens.analyzers.depth.study import Depth
 from cachelens.analyzers.reconciliation import Reconciliation
 from cachelens.analyzers.simulation import Simulation
 from cachelens.analyzers.weekly import Week, Weekly
+from cachelens.core.units import printable, signed_usd, usd
 from cachelens.render.change_wording import driver_title, shown_drivers
 from cachelens.render.charts import BLUE, GREEN, GREY, ORANGE, PALE, RED, colours, cost_axis, data
-from cachelens.units import printable, signed_usd, usd
 
 _TREND_WEEKS = 26
 _MAX_POINTS = 300

@@ -3,9 +3,9 @@
 import re
 
 from cachelens.analyzers.weekly import Weekly
+from cachelens.core.units import percent, printable, signed_usd, usd
 from cachelens.diagnosis.causes import CAUSES
 from cachelens.render import change_wording, policy_wording, wording
-from cachelens.units import percent, printable, signed_usd, usd
 
 _SHOWN = 5
 

@@ -4,8 +4,8 @@ from functools import cache
 
 import jinja2
 
-from cachelens import units
-from cachelens.assets import asset_dir
+from cachelens.core import units
+from cachelens.core.assets import asset_dir
 from cachelens.diagnosis.causes import CAUSES
 from cachelens.render import change_wording, charts, comparison_charts, policy_wording, wording
 

@@ -7,7 +7,7 @@ from cachelens.analyzers.depth.study import Depth
 from cachelens.analyzers.payoffs import CutPayoff
 from cachelens.analyzers.simulation import Overtaking, Simulation
 from cachelens.analyzers.whatif import Outcome, ThreadGroup, WhatIf
-from cachelens.units import count, duration, percent, plural, usd
+from cachelens.core.units import count, duration, percent, plural, usd
 
 ACTIONS_NOTE = (
     "Savings are estimates: each change was replayed alone on these calls, so they do not add up. "

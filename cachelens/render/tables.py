@@ -7,9 +7,9 @@ from decimal import Decimal
 from math import isfinite
 from typing import TYPE_CHECKING, Any, TextIO
 
+from cachelens.core.units import printable
 from cachelens.render.json_output import SCHEMA_VERSION
 from cachelens.render.terminal import Screen, least_width
-from cachelens.units import printable
 
 if TYPE_CHECKING:
     import polars as pl

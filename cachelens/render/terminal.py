@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from cachelens.units import printable
+from cachelens.core.units import printable
 
 MAX_WIDTH = 110
 

@@ -11,8 +11,8 @@ from cachelens.analyzers.intake import Intake
 from cachelens.analyzers.reconciliation import Reconciliation
 from cachelens.analyzers.spend import CauseTotal, Root, Totals
 from cachelens.analyzers.unlogged import Unlogged
+from cachelens.core.units import count, duration, percent, plural, tokens, usd
 from cachelens.diagnosis.causes import CAUSES
-from cachelens.units import count, duration, percent, plural, tokens, usd
 
 LIST_PRICE_NOTE = "Dollars are list-price equivalents: what these tokens cost on the API."
 CACHING_NOTE = (

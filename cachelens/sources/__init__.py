@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from cachelens.assets import asset_dir
+from cachelens.core.assets import asset_dir
 from cachelens.sources.base import Format
 from cachelens.sources.claude_code import ClaudeCode
 from cachelens.sources.codex import Codex

@@ -6,14 +6,13 @@ into an event and knows nothing of its neighbours. `Reader.add` takes the events
 
 import re
 from collections.abc import Collection, Mapping
-from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any, ClassVar, NamedTuple
 
 import msgspec
 
-from cachelens.fingerprints import Fingerprint, Pieces
-from cachelens.records import Call
+from cachelens.core.fingerprints import Fingerprint, Pieces
+from cachelens.core.records import Call
 from cachelens.sources.requests import Request, fingerprint
 from cachelens.sources.requests.additions import added_chars
 from cachelens.sources.requests.parts import block_text, message_blocks
@@ -22,14 +21,6 @@ Fields = Mapping[str, msgspec.Raw]
 Row = dict[str, str]  # of a CSV file, by column name in lower case
 
 _WRAPPED = re.compile(r"\s*<[a-z]+[-_][a-z_-]+>")
-_parse_iso = datetime.fromisoformat
-_EPOCH, _EPOCH_WITHOUT_ZONE = datetime(1970, 1, 1, tzinfo=UTC), datetime(1970, 1, 1)
-_FIRST_SECOND = 946_684_800  # the year 2000
-_LAST_SECOND = 4_102_444_800  # the year 2100
-
-
-class BadRecord(Exception):
-    """One record cannot be used. The message never quotes prompt text."""
 
 
 class NeedsFullRead(Exception):
@@ -147,23 +138,6 @@ class Format:
 def text_field(fields: Fields, name: str) -> str:
     """A short string field, undecoded, for telling formats apart."""
     return bytes(memoryview(fields.get(name, b""))[:64]).decode("ascii", "replace").strip('"')
-
-
-def epoch_seconds(moment: str | float | None) -> float | None:
-    """From ISO 8601 (UTC if it has no zone), or epoch seconds down to nanoseconds."""
-    if not moment:
-        return None
-    if isinstance(moment, str):
-        try:
-            parsed = _parse_iso(moment)
-        except ValueError:
-            return None
-        seconds = (parsed - (_EPOCH if parsed.tzinfo else _EPOCH_WITHOUT_ZONE)).total_seconds()
-        return seconds if _FIRST_SECOND <= seconds < _LAST_SECOND else None
-    for per_second in (1, 10**3, 10**6, 10**9):
-        if _FIRST_SECOND * per_second <= moment < _LAST_SECOND * per_second:
-            return moment / per_second
-    return None
 
 
 @lru_cache(maxsize=256)

@@ -6,9 +6,10 @@ from collections.abc import Callable, Collection, Iterable
 from itertools import islice
 from typing import NamedTuple
 
-from cachelens.sources.base import BadRecord, Row, epoch_seconds
+from cachelens.core.errors import BadRecord
+from cachelens.core.timestamps import epoch_seconds, find_moment
+from cachelens.sources.base import Row
 from cachelens.sources.streams import MAX_RECORD_BYTES
-from cachelens.sources.timestamps import find_moment
 
 MAX_TITLE_LINES = 30
 _MAX_HEADER_CHARS = 1 << 14

@@ -9,14 +9,14 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct, field
 
-from cachelens.records import Call, Finding, TokenCount, digest
+from cachelens.core.errors import BadRecord
+from cachelens.core.records import Call, Finding, TokenCount, digest
+from cachelens.core.timestamps import epoch_seconds
 from cachelens.sources.base import (
-    BadRecord,
     Fields,
     Format,
     Reader,
     Utterance,
-    epoch_seconds,
     project_name,
     spoken,
     text_field,

@@ -8,10 +8,12 @@ import msgspec
 from msgspec import Struct
 from xxhash import xxh3_64_intdigest
 
-from cachelens.database import Database, literal_path
-from cachelens.fingerprints import decode_piece
-from cachelens.records import MAX_DOLLARS, MAX_TOKENS, Call
-from cachelens.sources.base import BadRecord, Format, Sighted, epoch_seconds
+from cachelens.core.database import Database, literal_path
+from cachelens.core.errors import BadRecord
+from cachelens.core.fingerprints import decode_piece
+from cachelens.core.records import MAX_DOLLARS, MAX_TOKENS, Call
+from cachelens.core.timestamps import epoch_seconds
+from cachelens.sources.base import Format, Sighted
 from cachelens.sources.layouts import JsonLines
 from cachelens.sources.streams import Block, RefusedFile, Stream
 

@@ -7,7 +7,9 @@ from typing import Any
 
 import msgspec
 
-from cachelens.sources.base import BadRecord, Format, Row, Sighted
+from cachelens.core.errors import BadRecord
+from cachelens.core.tomlfile import plain_validation_error
+from cachelens.sources.base import Format, Row, Sighted
 from cachelens.sources.json_scan import (
     DAMAGED,
     TOO_DEEP,
@@ -17,7 +19,6 @@ from cachelens.sources.json_scan import (
     top_level_fields,
 )
 from cachelens.sources.streams import BLOCK_BYTES, Block, Stream, line_blocks
-from cachelens.tomlfile import plain_validation_error
 
 _CACHED_BLOCK_BYTES = 1 << 17  # a block and its objects then stay in the processor's cache
 _unpack_sighted = msgspec.msgpack.Decoder(list[tuple[int, Sighted]]).decode

@@ -13,14 +13,14 @@ import msgspec
 from msgspec import Raw, Struct, field
 from msgspec.structs import replace
 
-from cachelens.records import Call, Dollars, Finding, TokenCount, digest
+from cachelens.core.records import Call, Dollars, Finding, TokenCount, digest
+from cachelens.core.timestamps import epoch_seconds
 from cachelens.sources.base import (
     Fields,
     Format,
     NeedsFullRead,
     Reader,
     Utterance,
-    epoch_seconds,
     project_name,
     spoken,
     text_field,

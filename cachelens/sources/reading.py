@@ -6,9 +6,10 @@ from pathlib import Path
 
 from msgspec import Struct, field, structs
 
-from cachelens.fingerprints import Pieces
-from cachelens.records import Call
-from cachelens.sources.base import BadRecord, Format, Reader
+from cachelens.core.errors import BadRecord
+from cachelens.core.fingerprints import Pieces
+from cachelens.core.records import Call
+from cachelens.sources.base import Format, Reader
 from cachelens.sources.layouts import Decoded, Layout
 from cachelens.sources.streams import Block, archive_damage, open_log
 

@@ -5,7 +5,7 @@ from html import escape
 from typing import TYPE_CHECKING, Any
 
 from cachelens.analyzers.depth.turns import Exchange, Turn
-from cachelens.errors import CachelensError
+from cachelens.core.errors import CachelensError
 
 if TYPE_CHECKING:
     from anthropic.types import ToolParam

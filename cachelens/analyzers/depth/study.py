@@ -13,7 +13,7 @@ from cachelens.analyzers.depth.turns import MAX_EXCHANGES, Turn, sample_turns
 from cachelens.analyzers.depth.verdicts import Verdicts
 from cachelens.analyzers.replay.engine import load_steps, replay, replayed_costs
 from cachelens.analyzers.replay.policy import IN_FORCE, parse_policy
-from cachelens.errors import CachelensError
+from cachelens.core.errors import CachelensError
 from cachelens.pricing.book import Terms
 from cachelens.workspace import Workspace
 

@@ -6,7 +6,7 @@ from heapq import nsmallest
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cachelens.records import digest
+from cachelens.core.records import digest
 from cachelens.sources.base import Format, Utterance, spoken
 from cachelens.sources.requests.parts import as_message
 from cachelens.sources.rereading import reread

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from cachelens.analyzers.depth.judge import INSTRUCTIONS
 from cachelens.analyzers.depth.turns import Turn
-from cachelens.records import digest
+from cachelens.core.records import digest
 
 
 class Verdicts:

@@ -7,8 +7,8 @@ from msgspec import Struct, structs
 
 from cachelens.analyzers.replay.history import Step, rewrite
 from cachelens.analyzers.replay.policy import Policy
-from cachelens.database import Database, sql
-from cachelens.errors import UsageError
+from cachelens.core.database import Database, sql
+from cachelens.core.errors import UsageError
 from cachelens.pricing.apply import KeyedTerms, rate_rows
 from cachelens.pricing.book import PriceBook, Terms
 from cachelens.workspace import Workspace
@@ -32,7 +32,7 @@ class Cost(Struct):
 def load_steps(workspace: Workspace) -> list[KeyedTerms]:
     """Fills `steps` from the selected calls. Returns the terms on which they were priced."""
     workspace.db.set_variables(floor_tokens=workspace.floor.tokens)
-    workspace.db.run(sql("analyzers/replay/logged_steps"))
+    workspace.db.run(sql("analyzers/replay/sql/logged_steps"))
     return workspace.db.rows(KeyedTerms, "FROM terms")
 
 
@@ -52,7 +52,7 @@ def replay(
     db: Database, book: PriceBook, all_terms: Sequence[KeyedTerms], policies: Sequence[Policy]
 ) -> None:
     """Creates the view `replayed`. Its `policy_id` is the place in `policies`."""
-    db.run(sql("analyzers/replay/tables"))
+    db.run(sql("analyzers/replay/sql/tables"))
     rules = list(dict.fromkeys(policy.history for policy in policies if policy.history))
     db.insert(
         "policies",
@@ -75,8 +75,8 @@ def replay(
         db.insert("replay_rates", rows)
     if rules:
         db.insert("rewritten", (row for steps in threads(db) for row in rewrite(steps, rules)))
-    db.run(sql("analyzers/replay/cache"))
+    db.run(sql("analyzers/replay/sql/cache"))
 
 
 def replayed_costs(db: Database) -> list[Cost]:
-    return db.rows(Cost, sql("analyzers/replayed_workloads"))
+    return db.rows(Cost, sql("analyzers/sql/replayed_workloads"))

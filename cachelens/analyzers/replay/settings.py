@@ -4,8 +4,8 @@ Names are as of December 2026: Claude Code 2.1, Pi, and the Anthropic Messages A
 """
 
 from cachelens.analyzers.replay.policy import Policy
+from cachelens.core.units import count, duration, plural
 from cachelens.pricing.rates import LONG_TTL_SECONDS
-from cachelens.units import count, duration, plural
 
 AGENT_NAMES = {"claude-code": "Claude Code", "pi": "Pi", "codex": "Codex"}
 

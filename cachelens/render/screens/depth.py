@@ -1,9 +1,9 @@
 """The summary of `cachelens depth`."""
 
 from cachelens.analyzers.depth.study import Depth
+from cachelens.core.units import count, percent, usd
 from cachelens.render import policy_wording
 from cachelens.render.terminal import Screen
-from cachelens.units import count, percent, usd
 
 
 def show(screen: Screen, report: Depth) -> None:

@@ -1,10 +1,10 @@
 """`cachelens explain`: two calls side by side, and the verdict."""
 
 from cachelens.analyzers.explanation import Explanation
+from cachelens.core.units import plural, usd
 from cachelens.diagnosis.causes import CAUSES
 from cachelens.render import wording
 from cachelens.render.terminal import Screen
-from cachelens.units import plural, usd
 
 
 def show(screen: Screen, report: Explanation) -> None:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from cachelens.analyzers.actions import Action
 from cachelens.analyzers.comparison import Comparison
+from cachelens.core.units import signed_usd
 from cachelens.render import change_wording, policy_wording
 from cachelens.render.terminal import Screen
-from cachelens.units import signed_usd
 
 
 def show_drivers(screen: Screen, report: Comparison) -> None:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from cachelens.errors import CachelensError
+from cachelens.core.errors import CachelensError
 from cachelens.sources.bills.api_pages import read_pages
 from cachelens.sources.bills.items import Bill
 from cachelens.sources.bills.tables import read_table

@@ -8,7 +8,9 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct, field
 
-from cachelens.sources.base import BadRecord, epoch_seconds
+from cachelens.core.errors import BadRecord
+from cachelens.core.timestamps import epoch_seconds
+from cachelens.core.tomlfile import plain_validation_error
 from cachelens.sources.bills.items import (
     DAY_SECONDS,
     MAX_BILLED_TOKENS,
@@ -21,7 +23,6 @@ from cachelens.sources.bills.items import (
 )
 from cachelens.sources.json_scan import TOO_DEEP
 from cachelens.sources.streams import RefusedFile
-from cachelens.tomlfile import plain_validation_error
 
 Count = Annotated[int, Meta(ge=0, le=MAX_BILLED_TOKENS)]
 Money = Annotated[float, Meta(ge=-1e12, le=1e12)]

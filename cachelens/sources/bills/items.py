@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from cachelens.sources.base import BadRecord
+from cachelens.core.errors import BadRecord
 
 DAY_SECONDS = 86400
 MAX_BILLED_TOKENS = 10**15

@@ -4,7 +4,9 @@ import csv
 import io
 from collections.abc import Collection
 
-from cachelens.sources.base import BadRecord, Row
+from cachelens.core.errors import BadRecord
+from cachelens.core.timestamps import in_one_date_order
+from cachelens.sources.base import Row
 from cachelens.sources.bills.items import (
     DAY_SECONDS,
     MAX_BILLED_TOKENS,
@@ -24,7 +26,6 @@ from cachelens.sources.cells import (
     time_cell,
 )
 from cachelens.sources.streams import RefusedFile
-from cachelens.sources.timestamps import in_one_date_order
 
 _DATES = ("usage_date_utc", "start_time_iso", "start_time", "usage_date", "date")
 _AMOUNTS = ("cost_usd", "amount_value")

@@ -2,7 +2,7 @@
 
 from msgspec import structs
 
-from cachelens.records import Call, digest
+from cachelens.core.records import Call, digest
 from cachelens.sources.claude_code.lines import Message, Usage
 from cachelens.sources.claude_code.signals import SUMMARIZED
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Raw, Struct, field
 
-from cachelens.fingerprints import (
+from cachelens.core.fingerprints import (
     SYSTEM_END,
     TOOLS_END,
     Breakpoint,
@@ -14,8 +14,8 @@ from cachelens.fingerprints import (
     Pieces,
     pack,
 )
-from cachelens.records import Call, digest
-from cachelens.sources.base import epoch_seconds
+from cachelens.core.records import Call, digest
+from cachelens.core.timestamps import epoch_seconds
 from cachelens.sources.requests import (
     Body,
     Parameters,

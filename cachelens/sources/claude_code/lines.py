@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
-from cachelens.records import TokenCount
+from cachelens.core.records import TokenCount
 from cachelens.sources.claude_code.bookkeeping import (
     BOOKKEEPING_TYPES,
     Bookkeeping,

@@ -3,8 +3,9 @@
 import msgspec
 from msgspec.structs import replace
 
-from cachelens.records import Call, Finding, digest
-from cachelens.sources.base import NeedsFullRead, Reader, epoch_seconds, project_name
+from cachelens.core.records import Call, Finding, digest
+from cachelens.core.timestamps import epoch_seconds
+from cachelens.sources.base import NeedsFullRead, Reader, project_name
 from cachelens.sources.claude_code import signals
 from cachelens.sources.claude_code.billing import bill, provider_of
 from cachelens.sources.claude_code.bookkeeping import Bookkeeping, session_totals

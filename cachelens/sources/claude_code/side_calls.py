@@ -1,7 +1,8 @@
 """Calls that Claude Code logs outside the transcript, in model-calls/calls.jsonl.record."""
 
-from cachelens.records import Call, digest
-from cachelens.sources.base import epoch_seconds, project_name
+from cachelens.core.records import Call, digest
+from cachelens.core.timestamps import epoch_seconds
+from cachelens.sources.base import project_name
 from cachelens.sources.claude_code.billing import bill
 from cachelens.sources.claude_code.lines import Attachment, Line, Message, SideCall, Usage
 

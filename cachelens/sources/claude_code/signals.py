@@ -4,7 +4,7 @@ Only events that predicted misses in public transcripts are here. Changes of per
 folder, date and deferred tools did not.
 """
 
-from cachelens.records import Finding
+from cachelens.core.records import Finding
 from cachelens.sources.claude_code.lines import Line, Message
 
 RESUME_HOOK = "SessionStart:resume"

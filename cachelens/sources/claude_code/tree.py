@@ -4,7 +4,7 @@ from itertools import islice
 
 from msgspec import Struct, field
 
-from cachelens.records import Call, Finding
+from cachelens.core.records import Call, Finding
 from cachelens.sources.claude_code.bookkeeping import RequestLog
 
 # A growing file nearly always continues from one of its last lines.

@@ -6,14 +6,15 @@ from typing import Any
 
 import msgspec
 
-from cachelens.fingerprints import Pieces
-from cachelens.records import digest
-from cachelens.sources.base import BadRecord, Fields, Format, Reader
+from cachelens.core.errors import BadRecord
+from cachelens.core.fingerprints import Pieces
+from cachelens.core.records import digest
+from cachelens.core.timestamps import find_moment
+from cachelens.sources.base import Fields, Format, Reader
 from cachelens.sources.defined.definition import Definition, TextGrammar, read_definition
 from cachelens.sources.defined.reader import AppLogReader, Entry
 from cachelens.sources.layouts import marked_lines
 from cachelens.sources.requests import Body, Request, fingerprint
-from cachelens.sources.timestamps import find_moment
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _MAX_PREFIX_CHARS = 1 << 10

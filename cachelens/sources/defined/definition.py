@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
-from cachelens.errors import CachelensError
-from cachelens.tomlfile import load_toml
+from cachelens.core.errors import CachelensError
+from cachelens.core.tomlfile import load_toml
 
 Name = Annotated[str, Meta(min_length=1)]
 

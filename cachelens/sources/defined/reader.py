@@ -6,12 +6,13 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct, field
 
-from cachelens.fingerprints import Fingerprint, Pieces
-from cachelens.records import MAX_DOLLARS, MAX_TOKENS, Call, Finding, digest
-from cachelens.sources.base import BadRecord, Reader, attach
+from cachelens.core.errors import BadRecord
+from cachelens.core.fingerprints import Fingerprint, Pieces
+from cachelens.core.records import MAX_DOLLARS, MAX_TOKENS, Call, Finding, digest
+from cachelens.core.timestamps import Moment
+from cachelens.core.units import plural
+from cachelens.sources.base import Reader, attach
 from cachelens.sources.defined.definition import Definition
-from cachelens.sources.timestamps import Moment
-from cachelens.units import plural
 
 _COUNT = re.compile(r"(\d{1,12}|\d{1,3}(?:[,_]\d{3}){1,3})(?:\.0{1,2})?", re.ASCII)
 _SWITCH = {

@@ -10,13 +10,14 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Raw, Struct, field
 
-from cachelens.fingerprints import Fingerprint, Pieces
-from cachelens.records import Dollars, TokenCount
-from cachelens.sources.base import BadRecord, Fields, Format, Reader, Sighted, Unbilled, sighted
+from cachelens.core.errors import BadRecord
+from cachelens.core.fingerprints import Fingerprint, Pieces
+from cachelens.core.records import Dollars, TokenCount
+from cachelens.core.tomlfile import plain_validation_error
+from cachelens.sources.base import Fields, Format, Reader, Sighted, Unbilled, sighted
 from cachelens.sources.litellm.spans import Span, spans_of
 from cachelens.sources.litellm.usage import Metadata, Usage, gateway_call, set_caller
 from cachelens.sources.requests import Body, Request, fingerprint
-from cachelens.tomlfile import plain_validation_error
 
 _MAX_WAITING_REQUESTS = 500
 _MAX_REPR_CHARS = 8 << 20  # Python's parser needs far more memory than the text

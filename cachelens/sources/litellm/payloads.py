@@ -3,8 +3,9 @@
 import msgspec
 from msgspec import Raw, Struct, field
 
-from cachelens.records import Dollars, TokenCount
-from cachelens.sources.base import Fields, Format, Sighted, Unbilled, epoch_seconds, sighted
+from cachelens.core.records import Dollars, TokenCount
+from cachelens.core.timestamps import epoch_seconds
+from cachelens.sources.base import Fields, Format, Sighted, Unbilled, sighted
 from cachelens.sources.litellm.usage import Metadata, Usage, gateway_call, set_caller
 from cachelens.sources.requests import Body, Request
 

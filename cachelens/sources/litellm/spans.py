@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct, field
 
-from cachelens.sources.base import epoch_seconds
+from cachelens.core.timestamps import epoch_seconds
 
 
 class Span(NamedTuple):

@@ -5,17 +5,10 @@ from collections.abc import Collection
 import msgspec
 from msgspec import Raw, Struct, field
 
-from cachelens.records import MAX_DOLLARS, MAX_TOKENS, Dollars, TokenCount
-from cachelens.sources.base import (
-    BadRecord,
-    Fields,
-    Format,
-    Row,
-    Sighted,
-    Unbilled,
-    epoch_seconds,
-    sighted,
-)
+from cachelens.core.errors import BadRecord
+from cachelens.core.records import MAX_DOLLARS, MAX_TOKENS, Dollars, TokenCount
+from cachelens.core.timestamps import epoch_seconds
+from cachelens.sources.base import Fields, Format, Row, Sighted, Unbilled, sighted
 from cachelens.sources.cells import amount_cell, count_cell, text_cell, time_cell
 from cachelens.sources.litellm.usage import Metadata, Usage, gateway_call, set_caller
 from cachelens.sources.requests import Body, Request

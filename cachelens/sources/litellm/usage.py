@@ -6,8 +6,8 @@ Token semantics (LiteLLM 1.108): `prompt_tokens` includes cache reads and writes
 
 from msgspec import Struct
 
-from cachelens.records import Call, TokenCount, digest
-from cachelens.sources.base import BadRecord
+from cachelens.core.errors import BadRecord
+from cachelens.core.records import Call, TokenCount, digest
 
 SOURCE = "litellm"
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Raw, Struct
 
-from cachelens.fingerprints import (
+from cachelens.core.fingerprints import (
     SYSTEM_END,
     TOOLS_END,
     Blindness,
@@ -16,7 +16,7 @@ from cachelens.fingerprints import (
     Pieces,
     pack,
 )
-from cachelens.records import digest
+from cachelens.core.records import digest
 from cachelens.sources.requests import anchors, parts
 
 _REDACTED = b"redacted-by-litellm"

@@ -6,7 +6,7 @@ history where the model began to answer.
 
 from collections.abc import Sequence
 
-from cachelens.fingerprints import Part
+from cachelens.core.fingerprints import Part
 
 _SOUGHT_ENDS = 3  # calls may be missing from a log
 _TELLING_CHARS = 32  # "yes" and "hello" end a thousand conversations

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import msgspec
 from xxhash import xxh3_64_intdigest
 
-from cachelens.fingerprints import Blindness, Part
-from cachelens.records import digest
+from cachelens.core.fingerprints import Blindness, Part
+from cachelens.core.records import digest
 
 SYSTEM_ROLES = ("system", "developer")
 _MAX_STRETCH_CHARS = 160

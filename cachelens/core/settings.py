@@ -11,9 +11,9 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
-from cachelens.errors import CachelensError, UsageError
-from cachelens.period import parse_zone
-from cachelens.tomlfile import load_toml
+from cachelens.core.errors import CachelensError, UsageError
+from cachelens.core.period import parse_zone
+from cachelens.core.tomlfile import load_toml
 
 CONFIG_NAME = "cachelens.toml"
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import msgspec
 
-from cachelens.errors import CachelensError
+from cachelens.core.errors import CachelensError
 
 MAX_TOML_BYTES = 1 << 20
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 from xxhash import xxh3_64_intdigest
 
-from cachelens.fingerprints import Fingerprint
+from cachelens.core.fingerprints import Fingerprint
 
 MAX_TOKENS = 100_000_000  # per call: far above any context window
 TokenCount = Annotated[int, Meta(ge=0, le=MAX_TOKENS)]

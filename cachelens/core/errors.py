@@ -7,3 +7,7 @@ class CachelensError(Exception):
 
 class UsageError(CachelensError):
     """An argument makes no sense, whatever the logs hold."""
+
+
+class BadRecord(Exception):
+    """One record cannot be used. The message never quotes prompt text."""

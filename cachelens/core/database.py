@@ -15,14 +15,13 @@ T = TypeVar("T")
 
 MEMORY_LIMIT = "900MB"  # past this, DuckDB works on disk
 _FETCH_ROWS = 20_000
-_PACKAGE = Path(__file__).parent
+_PACKAGE = Path(__file__).parent.parent
 
 
 @cache
 def sql(name: str) -> str:
-    """The text of `<package>/sql/<file>.sql`, named as 'package/file'."""
-    package, _, file = name.rpartition("/")
-    return (_PACKAGE / package / "sql" / f"{file}.sql").read_text("utf-8")
+    """The text of a .sql file, named by its path in the package, without the suffix."""
+    return (_PACKAGE / f"{name}.sql").read_text("utf-8")
 
 
 def quoted(text: str) -> str:

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo, available_timezones
 
-from cachelens.errors import UsageError
-from cachelens.sources.base import BadRecord
-from cachelens.sources.timestamps import find_moment
+from cachelens.core.errors import BadRecord, UsageError
+from cachelens.core.timestamps import find_moment
 
 ONE_DAY = timedelta(days=1)
 _WEEK = re.compile(r"(20\d\d)[- ]?w?(\d\d?)", re.IGNORECASE)

@@ -4,6 +4,6 @@ from pathlib import Path
 
 
 def asset_dir(name: str) -> Path:
-    package = Path(__file__).resolve().parent
+    package = Path(__file__).resolve().parent.parent
     in_wheel = package / "_assets" / name
     return in_wheel if in_wheel.is_dir() else package.parent / name

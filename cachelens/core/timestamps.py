@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from cachelens.sources.base import BadRecord, epoch_seconds
+from cachelens.core.errors import BadRecord
 
 _CLOCK = (
     r"(?P<clock>\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AP]M)?)"
@@ -17,7 +17,11 @@ _DATE = (
     rf"|\d\d?[-/ ]{_MONTH}[-/ ](?:\d{{4}}|\d\d)|{_MONTH} +\d\d?,? \d{{4}}"
 )
 _DATED = re.compile(rf"(?<!\d)(?P<date>{_DATE})(?:(?:[T_:]|,? +){_CLOCK})?", re.IGNORECASE)
-_EPOCH = re.compile(r"(?<![\w.])1\d{9}(?:\d{3}){0,3}(?:\.\d+)?(?![\w.])")
+_EPOCH_NUMBER = re.compile(r"(?<![\w.])1\d{9}(?:\d{3}){0,3}(?:\.\d+)?(?![\w.])")
+_parse_iso = datetime.fromisoformat
+_EPOCH, _EPOCH_WITHOUT_ZONE = datetime(1970, 1, 1, tzinfo=UTC), datetime(1970, 1, 1)
+_FIRST_SECOND = 946_684_800  # the year 2000
+_LAST_SECOND = 4_102_444_800  # the year 2100
 
 
 class Moment(NamedTuple):
@@ -37,7 +41,7 @@ def find_moment(
                 raise BadRecord(f"`{match[0]}` is not a valid time") from None
             seconds = epoch_seconds(parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp())
             return Moment(seconds, parsed.tzinfo is not None) if seconds else None
-    if (epoch := _EPOCH.search(text)) and (seconds := epoch_seconds(float(epoch[0]))):
+    if (epoch := _EPOCH_NUMBER.search(text)) and (seconds := epoch_seconds(float(epoch[0]))):
         return Moment(seconds, has_zone=True)
     return None
 
@@ -84,3 +88,20 @@ def in_one_date_order(cells: list[str]) -> list[str]:
         datetime.fromtimestamp(moment.seconds, UTC).isoformat() if moment else cell
         for cell, moment in zip(cells, moments, strict=True)
     ]
+
+
+def epoch_seconds(moment: str | float | None) -> float | None:
+    """From ISO 8601 (UTC if it has no zone), or epoch seconds down to nanoseconds."""
+    if not moment:
+        return None
+    if isinstance(moment, str):
+        try:
+            parsed = _parse_iso(moment)
+        except ValueError:
+            return None
+        seconds = (parsed - (_EPOCH if parsed.tzinfo else _EPOCH_WITHOUT_ZONE)).total_seconds()
+        return seconds if _FIRST_SECOND <= seconds < _LAST_SECOND else None
+    for per_second in (1, 10**3, 10**6, 10**9):
+        if _FIRST_SECOND * per_second <= moment < _LAST_SECOND * per_second:
+            return moment / per_second
+    return None

@@ -1,0 +1,1 @@
+"""What every stage shares: records, units, periods, settings and errors."""
