@@ -13,11 +13,11 @@ from cachelens.core.database import Database, quoted, sql
 from cachelens.core.errors import CachelensError, UsageError
 from cachelens.core.fingerprints import Fingerprint
 from cachelens.diagnosis.pieces import load_pieces
+from cachelens.formats.base import Format
+from cachelens.formats.exports import EXPORT_VERSION, Exports
+from cachelens.inputs.streams import RefusedFile
+from cachelens.reading.detection import detect
 from cachelens.render.tables import write_csv
-from cachelens.sources.base import Format
-from cachelens.sources.detection import detect
-from cachelens.sources.exports import EXPORT_VERSION, Exports
-from cachelens.sources.streams import RefusedFile
 from cachelens.workspace import Workspace
 
 _CALLS_PER_LOOKUP = 2000

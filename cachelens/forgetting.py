@@ -13,7 +13,7 @@ from cachelens.core.errors import CachelensError, UsageError
 from cachelens.core.fingerprints import Fingerprint
 from cachelens.core.settings import Settings
 from cachelens.diagnosis.pieces import load_pieces
-from cachelens.ledger.discovery import is_under, stored_name
+from cachelens.inputs.discovery import is_under, stored_name
 from cachelens.ledger.scope import resolved_roots
 from cachelens.ledger.store import attached_ledger, rewrite_ledger
 from cachelens.workspace import Listener, Workspace

@@ -13,7 +13,7 @@ from cachelens.core.database import sql
 from cachelens.core.errors import CachelensError, UsageError
 from cachelens.core.settings import Settings
 from cachelens.diagnosis.causes import CAUSES
-from cachelens.ledger.discovery import DiskFile, list_files
+from cachelens.inputs.discovery import DiskFile, list_files
 from cachelens.ledger.scope import STANDARD_INPUT, read_scope, resolved_roots
 from cachelens.ledger.store import attach_in_memory
 from cachelens.pricing.book import Terms

@@ -11,6 +11,7 @@ from cachelens.core.errors import CachelensError, UsageError
 from cachelens.core.period import Period, parse_day, parse_zone
 from cachelens.core.settings import Settings, with_defaults
 from cachelens.diagnosis.misses import Floor, find_misses
+from cachelens.formats import known_formats
 from cachelens.ledger.ingest import Progress
 from cachelens.ledger.scope import read_scope
 from cachelens.ledger.store import IN_MEMORY, attached_ledger, default_ledger_path
@@ -19,7 +20,6 @@ from cachelens.pricing.apply import price_calls
 from cachelens.pricing.book import PriceBook
 from cachelens.pricing.catalog import preload_prices
 from cachelens.redaction import pseudonym, redact
-from cachelens.sources import known_formats
 
 
 @dataclass(frozen=True)

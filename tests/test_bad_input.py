@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from cachelens.sources import streams
+from cachelens.inputs import streams
 from tests.conftest import analyze, counts, logs_of, run
 from tools.simulated.clients import Transcript
 from tools.simulated.provider import Cache

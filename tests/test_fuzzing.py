@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cachelens.sources import known_formats
-from cachelens.sources.detection import detect
-from cachelens.sources.reading import FileReading
-from cachelens.sources.streams import RefusedFile
+from cachelens.formats import known_formats
+from cachelens.inputs.streams import RefusedFile
+from cachelens.reading.detection import detect
+from cachelens.reading.file_reading import FileReading
 from tests.conftest import SAMPLES, run
 from tools.simulated.clients import write_log
 

@@ -14,8 +14,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cachelens
+from cachelens.formats.claude_code import ClaudeCode
 from cachelens.ledger import ingest, store, writer
-from cachelens.sources.claude_code import ClaudeCode
 from tests.conftest import COMMAND, ROOT, SAMPLES, analyze, counts, installed, logs_of, run
 from tools.simulated.clients import Transcript, write_log
 from tools.simulated.gateway import payload

@@ -12,7 +12,7 @@ from cachelens.core.database import sql
 from cachelens.core.records import Finding
 from cachelens.diagnosis.causes import CAUSES
 from cachelens.diagnosis.diff import Spot
-from cachelens.sources.rereading import reread
+from cachelens.reading.rereading import reread
 from cachelens.workspace import Workspace
 
 _CONTEXT_CHARS = 120

@@ -15,10 +15,10 @@ from cachelens.core.database import sql
 from cachelens.core.errors import CachelensError
 from cachelens.core.period import Period, parse_zone
 from cachelens.core.units import plural, share, usd
+from cachelens.formats.bills import read_bill
+from cachelens.formats.bills.items import Bill, Item, Usage
 from cachelens.pricing.book import PriceBook, Terms
 from cachelens.redaction import pseudonym, without_values
-from cachelens.sources.bills import read_bill
-from cachelens.sources.bills.items import Bill, Item, Usage
 from cachelens.workspace import Workspace
 
 _SEARCH = "web search"

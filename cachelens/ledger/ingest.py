@@ -6,14 +6,14 @@ from contextlib import nullcontext
 from functools import partial
 
 from cachelens.core.database import Database
-from cachelens.ledger.discovery import Listing
-from cachelens.ledger.jobs import FileRow, Job, Outcome, read_file, read_files, registry_version
-from cachelens.ledger.workers import bounded_map, start_workers, worker_count
+from cachelens.formats.base import Format
+from cachelens.formats.exports import is_parquet
+from cachelens.inputs.discovery import Listing
+from cachelens.inputs.layouts import Decoded
+from cachelens.inputs.streams import BLOCK_BYTES, Block
 from cachelens.ledger.writer import LedgerWriter
-from cachelens.sources.base import Format
-from cachelens.sources.exports import is_parquet
-from cachelens.sources.layouts import Decoded
-from cachelens.sources.streams import BLOCK_BYTES, Block
+from cachelens.reading.jobs import FileRow, Job, Outcome, read_file, read_files, registry_version
+from cachelens.reading.workers import bounded_map, start_workers, worker_count
 
 _BATCH_BYTES = 16 << 20  # small files travel to a worker together
 _HUGE_FILE_BYTES = 64 << 20  # a larger file is shared among the workers, block by block

@@ -10,7 +10,8 @@ from typing import BinaryIO
 
 from cachelens.core.database import Database, sql
 from cachelens.core.errors import CachelensError
-from cachelens.ledger.discovery import (
+from cachelens.formats.base import Format
+from cachelens.inputs.discovery import (
     DiskFile,
     Listing,
     agent_log_folders,
@@ -20,7 +21,6 @@ from cachelens.ledger.discovery import (
 )
 from cachelens.ledger.ingest import Progress, ingest
 from cachelens.ledger.store import attach_in_memory
-from cachelens.sources.base import Format
 
 STANDARD_INPUT = "-"
 

@@ -1,8 +1,8 @@
 """Writes what was read. A file's rows and its entry in `files` land in one transaction."""
 
 from cachelens.core.database import Database, sql
-from cachelens.ledger.jobs import Outcome
-from cachelens.ledger.spools import Spools
+from cachelens.reading.jobs import Outcome
+from cachelens.reading.spools import Spools
 
 _INSERT_BYTES = 24 << 20
 # Small commits go through the write-ahead log, at three times the cost. A crash loses one at most.

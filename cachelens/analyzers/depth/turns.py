@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cachelens.core.records import digest
-from cachelens.sources.base import Format, Utterance, spoken
-from cachelens.sources.requests.parts import as_message
-from cachelens.sources.rereading import reread
+from cachelens.formats.base import Format, Utterance, spoken
+from cachelens.formats.wire.requests.parts import as_message
+from cachelens.reading.rereading import reread
 
 MAX_EXCHANGES = 20  # shown to the judge
 MAX_MESSAGE_CHARS = 2000

@@ -1,0 +1,28 @@
+"""Claude Code transcripts (1.0 to 2.1) and `--output-format stream-json`."""
+
+from typing import Any
+
+import msgspec
+
+from cachelens.formats.base import Fields, Format, Utterance, spoken, text_field
+from cachelens.formats.claude_code import bookkeeping
+from cachelens.formats.claude_code.lines import decode_line
+from cachelens.formats.claude_code.reader import SOURCE, TranscriptReader
+
+
+class ClaudeCode(Format):
+    name = SOURCE
+    reader_class = TranscriptReader
+    decode = staticmethod(decode_line)
+    texts = staticmethod(bookkeeping.texts)
+
+    def claims(self, fields: Fields) -> bool:
+        has_session = "sessionId" in fields or "session_id" in fields
+        return "parentUuid" in fields or (
+            has_session and "message" in fields and text_field(fields, "type") == "assistant"
+        )
+
+    def utterances(self, record: bytes) -> list[Utterance]:
+        line = msgspec.json.decode(record, type=dict[str, Any])
+        is_aside = line.get("isSidechain") or line.get("isMeta") or line.get("isCompactSummary")
+        return [] if is_aside else spoken(line.get("message"))

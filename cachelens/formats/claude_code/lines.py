@@ -1,0 +1,151 @@
+"""The fields of a Claude Code transcript line that matter. Text stays undecoded.
+
+Token semantics (Anthropic Messages API, December 2026): `input_tokens` excludes cache reads and
+writes.
+"""
+
+from typing import Any
+
+import msgspec
+from msgspec import Raw, Struct
+
+from cachelens.core.records import TokenCount
+from cachelens.formats.claude_code.bookkeeping import (
+    BOOKKEEPING_TYPES,
+    Bookkeeping,
+    decode_bookkeeping,
+)
+
+NO_PARENT_FIELD = ""  # stream-json output has no parent links; null marks a root
+
+
+class WriteTiers(Struct, gc=False):
+    ephemeral_5m_input_tokens: TokenCount | None = None
+    ephemeral_1h_input_tokens: TokenCount | None = None
+
+
+class ServerTools(Struct, gc=False):
+    web_search_requests: TokenCount | None = None
+
+
+class Usage(Struct, gc=False):
+    input_tokens: TokenCount | None = None
+    cache_read_input_tokens: TokenCount | None = None
+    cache_creation_input_tokens: TokenCount | None = None
+    cache_deleted_input_tokens: TokenCount | None = None
+    output_tokens: TokenCount | None = None
+    cache_creation: WriteTiers | None = None
+    server_tool_use: ServerTools | None = None
+    speed: str | None = None
+    service_tier: str | None = None
+    inference_geo: str | None = None
+    iterations: "list[Usage] | None" = None
+    type: str | None = None  # of an iteration
+    model: str | None = None  # of an iteration
+
+    def prompt_counts(self) -> tuple[int, int, int]:
+        return (
+            self.input_tokens or 0,
+            self.cache_read_input_tokens or 0,
+            self.cache_creation_input_tokens or 0,
+        )
+
+
+class ContentBlock(Struct, gc=False):
+    type: str = ""
+    id: str | None = None
+    name: str | None = None
+    tool_use_id: str | None = None
+    text: Raw = Raw()
+    content: Raw = Raw()
+
+
+class Message(Struct, gc=False):
+    id: str | None = None
+    model: str | None = None
+    content: str | list[ContentBlock] | None = None
+    usage: Usage | None = None
+    stop_reason: str | None = None
+    stop_details: Any = None
+    diagnostics: Any = None
+    context_management: Any = None
+
+
+class SideCall(Struct, gc=False, rename="camel"):
+    """Half of a call outside the transcript: what was sent, or what came back."""
+
+    model: str | None = None
+    sent_from: Any = msgspec.field(default=None, name="from")
+    request_id: str | None = None
+    usage: Usage | None = None
+
+
+class Attachment(Struct, gc=False, rename="camel"):
+    type: str = ""
+    source: Any = None
+    sent: SideCall | None = None
+    came: SideCall | None = None
+    hook_name: str | None = None
+
+
+class Progress(Struct, gc=False, rename="camel"):
+    hook_name: str | None = None
+    agent_id: str | None = None
+    message: "Line | str | None" = None  # a subagent's line, echoed in its parent's file
+
+
+class Line(Struct, gc=False, rename="camel"):
+    type: str = ""
+    subtype: str | None = None
+    uuid: str | None = None
+    parent_uuid: str | None = NO_PARENT_FIELD
+    logical_parent_uuid: str | None = None
+    timestamp: str | None = None
+    session_id: str | None = None
+    stream_session_id: str | None = msgspec.field(default=None, name="session_id")
+    stream_agent_id: str | None = msgspec.field(default=None, name="parent_tool_use_id")
+    is_sidechain: bool | None = None
+    agent_id: str | None = None
+    cwd: str | None = None
+    git_branch: str | None = None
+    version: str | None = None
+    message: Message | None = None
+    request_id: str | None = None
+    request_ref: str | None = None
+    request_session_id: str | None = None
+    forked_from: Raw = Raw()
+    effort: str | int | None = None
+    per_turn_effort: str | int | None = None
+    prompt_cache_requested: str | None = None
+    thinking_metadata: dict[str, Any] | None = None
+    is_api_error_message: bool | None = None
+    is_compact_summary: bool | None = None
+    compact_metadata: dict[str, Any] | None = None
+    content: Raw = Raw()
+    attachment: Attachment | None = None
+    data: Progress | None = None
+
+
+_decode = msgspec.json.Decoder(Line).decode
+_ESSENTIAL = (
+    *("type", "uuid", "parentUuid", "timestamp", "sessionId"),
+    *("isSidechain", "agentId", "requestId", "cwd", "version"),
+)
+
+
+def decode_line(record: bytes) -> Line | Bookkeeping:
+    try:
+        line = _decode(record)
+        return decode_bookkeeping(record) if line.type in BOOKKEEPING_TYPES else line
+    except msgspec.ValidationError:
+        # Clients keep changing. A field of a new shape must cost neither the usage nor the link.
+        fields = msgspec.json.decode(record, type=dict[str, Any])
+        kept = {name: fields[name] for name in _ESSENTIAL if name in fields}
+        if fields.get("type") == "assistant":
+            message = fields.get("message")
+            if not isinstance(message, dict):
+                raise
+            kept["message"] = {name: message.get(name) for name in ("id", "model", "usage")}
+        elif fields.get("type") in ("progress", "attachment") and b'"usage"' in record:
+            raise
+        return msgspec.convert(kept, Line, strict=False)

@@ -1,0 +1,288 @@
+"""Follows a transcript's parent links and gathers its lines into responses."""
+
+import msgspec
+from msgspec.structs import replace
+
+from cachelens.core.records import Call, Finding, digest
+from cachelens.core.timestamps import epoch_seconds
+from cachelens.formats.base import NeedsFullRead, Reader, project_name
+from cachelens.formats.claude_code import signals
+from cachelens.formats.claude_code.billing import bill, provider_of
+from cachelens.formats.claude_code.bookkeeping import Bookkeeping, session_totals
+from cachelens.formats.claude_code.lines import NO_PARENT_FIELD, Attachment, Line, Message, Usage
+from cachelens.formats.claude_code.side_calls import answered_calls, sent_call
+from cachelens.formats.claude_code.tree import Node, Response, Tree
+
+SOURCE = "claude-code"
+_IMAGE_CHARS = 6000  # an image costs about 1,500 tokens, whatever the size of its base64
+_REQUESTED_TTL_SECONDS = {"5m": 300, "1h": 3600}
+
+
+class TranscriptReader(Reader):
+    def __init__(self, checkpoint: bytes | None = None) -> None:
+        super().__init__()
+        self._tree = msgspec.msgpack.decode(checkpoint, type=Tree) if checkpoint else Tree()
+
+    def add(self, line: Line | Bookkeeping, number: int, /) -> None:
+        tree = self._tree
+        if isinstance(line, Bookkeeping):
+            self._add_bookkeeping(line, number)
+            return
+        if line.uuid is None and line.type != "assistant":
+            return
+        thread = line.agent_id or line.stream_agent_id or ("inline" if line.is_sidechain else "")
+        node = tree.nodes.get(line.parent_uuid or "") or self._find_parent(line, thread)
+        kind = line.type
+        if kind == "assistant":
+            node = self._add_assistant(line, number, node)
+        elif kind == "user":
+            node = self._add_user(line, node, thread)
+        elif kind == "system":
+            node = _noting(node, signals.from_system_line(line))
+            if line.subtype == "bridge_status" and node.response:
+                # It often lies beside the path that the next request takes.
+                tree.responses[node.response].later_findings.append(signals.REMOTE_CONTROL)
+            if line.subtype == "api_error":  # the request that was billed is the retry
+                node = replace(node, sent_at=line.timestamp)
+        elif detail := line.data or line.attachment:
+            if detail.hook_name == signals.RESUME_HOOK:
+                node = _noting(node, signals.RESUMED)
+            elif line.data and isinstance(line.data.message, Line):
+                self._add_echo(line, line.data.message, line.data.agent_id, number)
+            elif isinstance(detail, Attachment) and detail.type == "model_call":
+                self._add_side_call(line, detail, number)
+        tree.tips[thread] = node
+        if line.uuid:
+            tree.nodes[line.uuid] = node
+
+    def take_rest(self) -> list[Call]:
+        responses = self._tree.responses.values()
+        rows = (row for response in responses for row in (response.call, *response.passes))
+        return self.take_settled() + [r for r in rows if r.prompt_tokens or r.output_tokens]
+
+    def checkpoint(self) -> tuple[bytes, list[int]]:
+        recent = self._tree.recent()
+        open_lines = [response.call.line for response in recent.responses.values()]
+        return msgspec.msgpack.encode(recent), open_lines
+
+    def _add_bookkeeping(self, record: Bookkeeping, number: int) -> None:
+        tree = self._tree
+        if record.type != "cost-state":
+            tree.requests.add(record, self.pieces)
+            return
+        if "" in tree.tips:  # it is written when the client exits
+            tree.tips[""].findings += (signals.RESUMED,)
+        if not tree.is_fork:  # a fork inherits its parent's totals
+            self.calls += session_totals(record, SOURCE, number)
+
+    def _add_side_call(self, line: Line, attachment: Attachment, number: int) -> None:
+        tree, came = self._tree, attachment.came
+        if attachment.sent:
+            tree.side_call = sent_call(line, attachment, SOURCE)
+        if came and came.usage:
+            call = tree.side_call or sent_call(line, attachment, SOURCE)
+            call.line, tree.side_call = number, None
+            self.calls += answered_calls(call, line, came.request_id, came.usage)
+
+    def _find_parent(self, line: Line, thread: str) -> Node:
+        tree = self._tree
+        wanted = line.parent_uuid or line.logical_parent_uuid
+        if wanted in tree.nodes:
+            return tree.nodes[wanted or ""]
+        if wanted and tree.is_partial:
+            raise NeedsFullRead
+        is_root = not wanted and line.parent_uuid != NO_PARENT_FIELD
+        if thread in tree.tips and (not is_root or line.subtype == "compact_boundary"):
+            return tree.tips[thread]
+        return Node(run=line.uuid[:8] if thread == "inline" and line.uuid else None)
+
+    def _add_echo(self, host: Line, echo: Line, agent_id: str | None, number: int) -> None:
+        """For many subagents the copy inside a progress line is the only record."""
+        thread = f"echo/{agent_id}"
+        node = self._tree.tips.get(thread) or Node()
+        echo.agent_id = agent_id or "echo"
+        echo.session_id, echo.version = host.session_id, host.version
+        echo.cwd, echo.git_branch = host.cwd, host.git_branch
+        if echo.type == "assistant":
+            node = self._add_assistant(echo, number, node, is_echo=True)
+        elif echo.type == "user":
+            node = self._add_user(echo, node, thread)
+        self._tree.tips[thread] = node
+
+    def _add_user(self, line: Line, node: Node, thread: str) -> Node:
+        content = line.message.content if line.message else None
+        thinking = node.thinking
+        is_prompt = isinstance(content, str) or (content and content[0].type != "tool_result")
+        if line.thinking_metadata or (is_prompt and not node.prompt_chars):
+            thinking = signals.thinking_level(line)
+        node = Node(
+            node.response, node.run, thinking, line.timestamp, node.prompt_chars, node.findings
+        )
+        if isinstance(content, str):
+            node.prompt_chars += len(content)
+            node = _noting(node, signals.from_command(content))
+        elif content:
+            response = self._tree.responses.get(node.response or 0)
+            for block in content:
+                if block.type != "tool_result":
+                    node.prompt_chars += _IMAGE_CHARS if block.type == "image" else len(block.text)
+                elif response:
+                    self._add_result(response, block.tool_use_id, block.content, thread)
+        return _noting(node, signals.SUMMARIZED) if line.is_compact_summary else node
+
+    def _add_result(
+        self, response: Response, tool_use_id: str | None, content: msgspec.Raw, thread: str
+    ) -> None:
+        chars = len(content)
+        head = bytes(memoryview(content)[:48])
+        if head.startswith(b"["):
+            if b'"image"' in head or b'"base64"' in head:
+                chars = _IMAGE_CHARS
+            # Only a thread's first load changes its tool list.
+            elif b'"tool_reference"' in head and thread not in self._tree.threads_with_loaded_tools:
+                self._tree.threads_with_loaded_tools.add(thread)
+                response.later_findings.append(signals.TOOL_LOADED)
+        name = response.tool_names.get(tool_use_id or "", "unknown tool")
+        response.result_chars[name] = response.result_chars.get(name, 0) + chars
+
+    def _add_assistant(self, line: Line, number: int, node: Node, is_echo: bool = False) -> Node:
+        message = line.message
+        if message is None or message.usage is None:
+            return node
+        if message.model == "<synthetic>":  # written by the client; on a resume, unless an error
+            return node if line.is_api_error_message else _noting(node, signals.RESUMED)
+        usage = message.usage
+        counts = usage.prompt_counts()
+        response = self._earlier_lines(line, message, counts, node)
+        if response:
+            self.repeats += 1
+        else:
+            response = self._start_response(line, message, number, node, is_echo)
+        # Early lines of a streamed response hold partial counts.
+        output_tokens = usage.output_tokens or 0
+        if (
+            output_tokens > response.output_tokens
+            or (output_tokens == response.output_tokens and usage.speed == "fast")
+            or sum(counts) > sum(response.prompt_counts)
+            or len(usage.iterations or ()) > len(response.passes) + 1
+        ):
+            self._take_usage(response, message, usage, counts)
+        if isinstance(message.content, list):
+            for block in message.content:
+                if block.type == "tool_use":
+                    response.tool_names[block.id or ""] = block.name or "unknown tool"
+                    if response.last_block_type == "tool_use":
+                        continue  # the provider counts a run of tool calls as one position
+                response.positions += 1
+                response.last_block_type = block.type
+        return response.node
+
+    def _take_usage(
+        self, response: Response, message: Message, usage: Usage, counts: tuple[int, int, int]
+    ) -> None:
+        call = response.call
+        response.prompt_counts, response.output_tokens = counts, usage.output_tokens or 0
+        response.passes, response.last_key = bill(call, message, usage)
+        if message.diagnostics or message.context_management or usage.cache_deleted_input_tokens:
+            known = call.findings or []
+            new = [found for found in signals.from_response(message) if found not in known]
+            call.findings = known + new or None
+
+    def _earlier_lines(
+        self, line: Line, message: Message, counts: tuple[int, int, int], node: Node
+    ) -> Response | None:
+        """The response that this line belongs to. Some relays give every response the same id."""
+        key = self._tree.keys_by_message_id.get(message.id or line.request_id or "")
+        if key is None:
+            return None
+        response = self._tree.responses[key]
+        if line.request_id and response.provider_request_id:
+            return response if line.request_id == response.provider_request_id else None
+        follows_directly = node.response == key and node.sent_at is None
+        is_same_prompt = counts == response.prompt_counts or not any(response.prompt_counts)
+        return response if follows_directly or is_same_prompt else None
+
+    def _start_response(
+        self, line: Line, message: Message, number: int, node: Node, is_echo: bool
+    ) -> Response:
+        tree = self._tree
+        request_id = message.id or line.request_id or ""
+        is_unique = (
+            line.request_id and "_" in request_id and request_id not in tree.keys_by_message_id
+        )
+        # Copies of a line keep its uuid, so that identifies a response whose id cannot be trusted.
+        key = (
+            digest(request_id)
+            if is_unique
+            else digest(request_id, line.request_id or line.uuid or (line.timestamp, number))
+        )
+        session_id = line.request_session_id or line.session_id or line.stream_session_id
+        agent_id = line.agent_id or line.stream_agent_id or node.run
+        answered_at = epoch_seconds(line.timestamp)
+        has_effort = line.effort and not line.per_turn_effort  # sent per message, it is harmless
+        requested = line.prompt_cache_requested
+        call = Call(
+            key=key,
+            line=number,
+            source=SOURCE,
+            vantage="echo" if is_echo else "client",
+            kind="call",
+            is_copy=bool(line.request_session_id or len(line.forked_from) > len("null")),
+            request_id=request_id or None,
+            session_id=session_id,
+            agent_id=agent_id,
+            thread=f"{session_id}/{agent_id}" if agent_id else str(session_id),
+            started_at=epoch_seconds(node.sent_at) or answered_at,
+            answered_at=answered_at,
+            model=message.model,
+            provider=provider_of(request_id),
+            input_tokens=0,
+            caching=requested != "off" if requested else None,
+            ttl_seconds=_REQUESTED_TTL_SECONDS.get(requested) if requested else None,
+            settings={"effort": str(line.effort)} if has_effort else None,
+            findings=list(node.findings) or None,
+            starts_turn=node.prompt_chars > 0,
+            project=project_name(line.cwd),
+            branch=line.git_branch or None,
+            client_version=line.version,
+        )
+        tree.is_fork = tree.is_fork or call.is_copy
+        if line.request_ref and (sent := tree.requests.recent.get(line.request_ref)):
+            call.started_at = sent.started_at or call.started_at
+            call.fingerprints = [sent.fingerprint]
+        if agent_id and agent_id.startswith("acompact"):
+            call.kind = "compaction"
+            call.continues_thread = session_id
+        if previous := tree.responses.get(node.response or 0):
+            _link(call, previous, node)
+        response = Response(call, Node(key, node.run, node.thinking), key, line.request_id)
+        tree.responses[key] = response
+        tree.keys_by_message_id[request_id] = key
+        return response
+
+
+def _link(call: Call, previous: Response, node: Node) -> None:
+    call.previous_key = previous.last_key
+    call.continues_thread = None
+    call.ttl_seconds = call.ttl_seconds or previous.call.ttl_seconds
+    call.added_positions = (
+        previous.positions + bool(previous.result_chars) + bool(node.prompt_chars)
+    )
+    added = previous.result_chars.copy()
+    if node.prompt_chars:
+        added[""] = node.prompt_chars
+    call.added_chars = added or None
+    findings = [*node.findings, *previous.later_findings]
+    thinking = previous.node.thinking
+    if thinking != node.thinking and previous.call.client_version == call.client_version:
+        findings.append(signals.thinking_changed(thinking, node.thinking))
+    if previous.is_continued:
+        findings.append(signals.REWOUND)
+    call.findings = findings or None
+    previous.is_continued = True
+
+
+def _noting(node: Node, finding: Finding | None) -> Node:
+    if finding is None or any(known.cause == finding.cause for known in node.findings):
+        return node
+    return replace(node, findings=(*node.findings, finding))

@@ -1,0 +1,72 @@
+"""What the reader remembers about the lines of a transcript, which form a tree."""
+
+from itertools import islice
+
+from msgspec import Struct, field
+
+from cachelens.core.records import Call, Finding
+from cachelens.formats.claude_code.bookkeeping import RequestLog
+
+# A growing file nearly always continues from one of its last lines.
+_CHECKPOINT_LINES = 16
+
+
+class Node(Struct, gc=False, array_like=True):
+    """What a request that continues from a line inherits. Lines that add nothing share one."""
+
+    response: int | None = None  # the key of the last response on the path to the root
+    run: str | None = None  # names an inline subagent, which has no id of its own
+    thinking: str | None = None
+    sent_at: str | None = None  # of the last prompt or tool result since that response
+    prompt_chars: int = 0
+    findings: tuple[Finding, ...] = ()
+
+
+class Response(Struct, gc=False, array_like=True):
+    """A response, with what followed it on any path: parallel tool results fork the tree."""
+
+    call: Call
+    node: Node
+    last_key: int
+    provider_request_id: str | None
+    prompt_counts: tuple[int, int, int] = (0, 0, 0)
+    output_tokens: int = -1
+    passes: list[Call] = field(default_factory=list)
+    tool_names: dict[str, str] = field(default_factory=dict)
+    result_chars: dict[str, int] = field(default_factory=dict)
+    positions: int = 0
+    last_block_type: str = ""
+    later_findings: list[Finding] = field(default_factory=list)
+    is_continued: bool = False
+
+
+class Tree(Struct):
+    nodes: dict[str, Node] = field(default_factory=dict)
+    responses: dict[int, Response] = field(default_factory=dict)
+    keys_by_message_id: dict[str, int] = field(default_factory=dict)
+    # The last line of each thread, for lines whose parent is missing. "" is the main thread.
+    tips: dict[str, Node] = field(default_factory=dict)
+    threads_with_loaded_tools: set[str] = field(default_factory=set)
+    is_partial: bool = False
+    requests: RequestLog = field(default_factory=RequestLog)
+    side_call: Call | None = None  # sent, and not yet answered
+    is_fork: bool = False
+
+    def recent(self) -> "Tree":
+        nodes = dict(reversed(list(islice(reversed(self.nodes.items()), _CHECKPOINT_LINES))))
+        keys = {node.response for node in (*nodes.values(), *self.tips.values())}
+        responses = {key: self.responses[key] for key in keys if key is not None}
+        return Tree(
+            nodes,
+            responses,
+            {
+                response.call.request_id or "": key
+                for key, response in sorted(responses.items(), key=lambda item: item[1].call.line)
+            },
+            self.tips,
+            self.threads_with_loaded_tools,
+            self.is_partial or len(nodes) < len(self.nodes),
+            self.requests,
+            self.side_call,
+            self.is_fork,
+        )

@@ -1,0 +1,206 @@
+"""Codex CLI rollouts.
+
+Token semantics (Codex 0.118 to 0.147): `input_tokens` includes cached tokens, and `output_tokens`
+includes reasoning. Amounts come from `last_token_usage`; the running total only shows repeats.
+"""
+
+from typing import Any
+
+import msgspec
+from msgspec import Raw, Struct, field
+
+from cachelens.core.errors import BadRecord
+from cachelens.core.records import Call, Finding, TokenCount, digest
+from cachelens.core.timestamps import epoch_seconds
+from cachelens.formats.base import (
+    Fields,
+    Format,
+    Reader,
+    Utterance,
+    project_name,
+    spoken,
+    text_field,
+)
+
+_COMPACTED = Finding("compaction", "proven", "the history was replaced by a summary")
+_KINDS = ("session_meta", "turn_context", "response_item", "event_msg", "compacted")
+# A fork writes its parent's history in one burst. No model answers this fast.
+_MAX_REPLAY_STEP_SECONDS = 0.5
+_MAX_OPEN_TOOL_CALLS = 64
+
+
+class Usage(Struct, gc=False):
+    input_tokens: TokenCount = 0
+    cached_input_tokens: TokenCount = 0
+    cache_write_input_tokens: TokenCount = 0
+    output_tokens: TokenCount = 0
+
+
+class Info(Struct, gc=False):
+    total_token_usage: dict[str, Any] = field(default_factory=dict)
+    last_token_usage: Usage | None = None
+
+
+class ThreadSettings(Struct, gc=False):
+    service_tier: str | None = None
+
+
+class Payload(Struct, gc=False):
+    type: str | None = None
+    id: str | None = None
+    forked_from_id: str | None = None
+    cwd: str | None = None
+    cli_version: str | None = None
+    model_provider: str | None = None
+    git: dict[str, Any] | None = None
+    model: str | None = None
+    effort: str | None = None
+    thread_settings: ThreadSettings | None = None
+    info: Info | None = None
+    role: str | None = None
+    name: str | None = None
+    call_id: str | None = None
+    content: Raw = Raw()
+    output: Raw = Raw()
+
+
+class Line(Struct, gc=False):
+    type: str = ""
+    timestamp: str | None = None
+    payload: Payload = field(default_factory=Payload)
+
+
+class State(Struct):
+    session: Payload | None = None
+    family: str | None = None  # the session that all forks descend from
+    replayed_until: float | None = None
+    model: str | None = None
+    effort: str | None = None
+    service_tier: str | None = None
+    last_total: int | None = None
+    last_key: int | None = None
+    is_compacted: bool = False
+    tool_names: dict[str, str] = field(default_factory=dict)
+    # Input since the last response began; and the same, frozen when this one began.
+    input_at: float | None = None
+    input_chars: dict[str, int] = field(default_factory=dict)
+    response: tuple[float | None, float | None, dict[str, int]] | None = None
+
+
+class RolloutReader(Reader):
+    def __init__(self, checkpoint: bytes | None = None) -> None:
+        super().__init__()
+        self._state = msgspec.json.decode(checkpoint, type=State) if checkpoint else State()
+
+    def checkpoint(self) -> tuple[bytes, list[int]]:
+        return msgspec.json.encode(self._state), []
+
+    def add(self, line: Line, number: int, /) -> None:
+        state, payload, at = self._state, line.payload, epoch_seconds(line.timestamp)
+        if state.replayed_until and at:
+            is_burst = at - state.replayed_until < _MAX_REPLAY_STEP_SECONDS
+            state.replayed_until = at if is_burst else None
+        if line.type == "session_meta":
+            self._add_header(payload, at)
+        elif line.type == "turn_context":
+            state.model, state.effort = payload.model or state.model, payload.effort
+        elif line.type == "compacted":
+            state.is_compacted = True
+        elif line.type == "response_item":
+            self._add_item(payload, at)
+        elif payload.thread_settings:
+            state.service_tier = payload.thread_settings.service_tier
+        elif payload.info and payload.info.last_token_usage:
+            self._add_usage(payload.info, payload.info.last_token_usage, at, number)
+
+    def _add_header(self, header: Payload, at: float | None) -> None:
+        state = self._state
+        if state.session is None:
+            header.content = header.output = Raw(b"null")
+            header.git = {"branch": (header.git or {}).get("branch")}
+            state.session = header
+            state.replayed_until = at if header.forked_from_id else None
+        if state.last_total is None:
+            state.family = header.forked_from_id or header.id
+
+    def _add_item(self, item: Payload, at: float | None) -> None:
+        state = self._state
+        if len(item.output) or item.role in ("user", "developer"):
+            name = state.tool_names.pop(item.call_id or "", "unknown tool" if item.call_id else "")
+            chars = len(item.output) + len(item.content)
+            state.input_chars[name] = state.input_chars.get(name, 0) + chars
+            state.input_at = at
+            return
+        if state.response is None or "" in state.input_chars:  # the last one was interrupted
+            state.response = state.input_at, at, state.input_chars
+            state.input_at, state.input_chars = None, {}
+        if item.call_id and item.name and len(state.tool_names) < _MAX_OPEN_TOOL_CALLS:
+            state.tool_names[item.call_id] = item.name
+
+    def _add_usage(self, info: Info, usage: Usage, at: float | None, number: int) -> None:
+        state = self._state
+        counts = ("input_tokens", "cached_input_tokens", "output_tokens")
+        total = digest(*(info.total_token_usage.get(name) for name in counts))
+        if total == state.last_total or not usage.input_tokens:
+            self.repeats += 1
+            return
+        uncached = usage.input_tokens - usage.cached_input_tokens - usage.cache_write_input_tokens
+        if uncached < 0:
+            raise BadRecord("`cached_input_tokens` is larger than `input_tokens`")
+        session, is_copy = state.session or Payload(), state.replayed_until is not None
+        started_at, answered_at, added_chars = state.response or (state.input_at, at, {})
+        session_id = session.forked_from_id if is_copy else session.id
+        branch = (session.git or {}).get("branch")
+        call = Call(
+            key=digest(state.family, total, usage.input_tokens, usage.output_tokens),
+            line=number,
+            source=Codex.name,
+            vantage="client",
+            kind="call",
+            is_copy=is_copy,
+            session_id=session_id,
+            thread=str(session_id),
+            previous_key=state.last_key,
+            # Replayed events carry the time of the fork.
+            started_at=None if is_copy else started_at or answered_at,
+            answered_at=None if is_copy else answered_at,
+            model=state.model,
+            provider=session.model_provider,
+            service_tier=state.service_tier,
+            input_tokens=uncached,
+            cache_read_tokens=usage.cached_input_tokens,
+            cache_write_tokens=usage.cache_write_input_tokens,
+            output_tokens=usage.output_tokens,
+            settings={"effort": state.effort} if state.effort else None,
+            findings=[_COMPACTED] if state.is_compacted else None,
+            starts_turn="" in added_chars,
+            added_chars=added_chars or None,
+            project=project_name(session.cwd),
+            branch=str(branch) if branch else None,
+            client_version=session.cli_version,
+        )
+        self.calls.append(call)
+        state.last_total, state.last_key = total, call.key
+        state.is_compacted, state.response = False, None
+
+
+_decode = msgspec.json.Decoder(Line).decode
+
+
+class Codex(Format):
+    name = "codex"
+    reader_class = RolloutReader
+
+    def claims(self, fields: Fields) -> bool:
+        return "payload" in fields and text_field(fields, "type") in _KINDS
+
+    def decode(self, record: bytes) -> Line | None:
+        try:
+            return _decode(record)
+        except msgspec.ValidationError:
+            if b'"token_count"' in record or b'"session_meta"' in record[:100]:
+                raise
+            return None  # an event of a new shape, which holds no usage
+
+    def utterances(self, record: bytes) -> list[Utterance]:
+        return spoken(msgspec.json.decode(record, type=dict[str, Any]).get("payload"))

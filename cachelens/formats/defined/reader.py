@@ -1,0 +1,232 @@
+"""Pairs the lines of an application's own log into calls and threads."""
+
+import re
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct, field
+
+from cachelens.core.errors import BadRecord
+from cachelens.core.fingerprints import Fingerprint, Pieces
+from cachelens.core.records import MAX_DOLLARS, MAX_TOKENS, Call, Finding, digest
+from cachelens.core.timestamps import Moment
+from cachelens.core.units import plural
+from cachelens.formats.base import Reader, attach
+from cachelens.formats.defined.definition import Definition
+
+_COUNT = re.compile(r"(\d{1,12}|\d{1,3}(?:[,_]\d{3}){1,3})(?:\.0{1,2})?", re.ASCII)
+_SWITCH = {
+    **dict.fromkeys(("on", "true", "yes", "1", "enabled", "5m", "1h"), True),
+    **dict.fromkeys(("off", "false", "no", "0", "disabled", "none"), False),
+}
+_MAX_LABEL_CHARS = 64
+
+
+class Entry(NamedTuple):
+    is_usage: bool  # else it announces the call
+    tag: str | None
+    moment: Moment | None
+    values: dict[str, str]
+    is_whole: bool = True  # the line ended in a newline
+    request: tuple[Fingerprint, Pieces] | None = None
+
+
+class Conversation(Struct):
+    name: str
+    last_key: int
+    turns: int | None
+
+
+class State(Struct):
+    announced: dict[str, Entry] = field(default_factory=dict)
+    conversations: dict[str, Conversation] = field(default_factory=dict)
+    history_digest: int = 0  # of all entries so far: the identity of a call with no time
+    last_seconds: float | None = None
+    keys_at_last_seconds: set[int] = field(default_factory=set)
+    usage_field_count: int = 0
+
+
+class AppLogReader(Reader):
+    def __init__(self, definition: Definition, checkpoint: bytes | None) -> None:
+        super().__init__()
+        self._definition = definition
+        self._names = names = definition.fields
+        named = [value for value in msgspec.structs.astuple(names) if isinstance(value, str)]
+        self._known = {*named, *names.other_estimates, *names.ignore}
+        self._state = msgspec.msgpack.decode(checkpoint, type=State) if checkpoint else State()
+
+    def checkpoint(self) -> tuple[bytes, list[int]]:
+        return msgspec.msgpack.encode(self._state), []
+
+    def add(self, entry: Entry, line: int) -> None:
+        state = self._state
+        state.history_digest = digest(state.history_digest, entry.tag, sorted(entry.values.items()))
+        if not entry.is_usage:
+            state.announced[self._stream(entry.tag, entry.values)] = entry
+            return
+        before = self._take_announcement(entry)
+        if not entry.is_whole and len(entry.values) < state.usage_field_count:
+            raise BadRecord("the line is cut off")
+        state.usage_field_count = len(entry.values)
+        values = {**before.values, **entry.values} if before else entry.values
+        call = self._call(entry, values, (before and before.moment) or entry.moment)
+        call.line = line
+        if entry.request:
+            attach(call, entry.request[0])
+            self.pieces |= entry.request[1]
+        self._thread(call, self._stream(entry.tag, values))
+        self.calls.append(call)
+
+    def _stream(self, tag: str | None, values: dict[str, str]) -> str:
+        parts = tag, values.get(self._names.policy or ""), values.get(self._names.session or "")
+        return "/".join(part for part in parts if part)
+
+    def _take_announcement(self, usage: Entry) -> Entry | None:
+        announced = self._state.announced
+        stream = self._stream(usage.tag, usage.values)
+        if stream not in announced:
+            # Either line may leave out the policy or the session.
+            recent = zip(range(64), reversed(announced.items()), strict=False)
+            fitting = [
+                name
+                for _, (name, before) in recent
+                if before.tag == usage.tag
+                and self._stream(usage.tag, {**before.values, **usage.values})
+                == self._stream(usage.tag, {**usage.values, **before.values})
+            ]
+            stream = fitting[0] if fitting else stream
+        return announced.pop(stream, None)
+
+    def _call(self, usage: Entry, values: dict[str, str], started: Moment | None) -> Call:
+        names = self._names
+
+        def text(name: str | None) -> str | None:
+            return values.get(name or "") or None
+
+        read = _count(values, names.cache_read_tokens)
+        written = _count(values, names.cache_write_tokens)
+        long_write = _count(values, names.cache_write_1h_tokens)
+        estimates = [_estimate(values, name) for name in names.other_estimates]
+        system_estimate = _estimate(values, names.system_estimate)
+        is_estimated = bool(estimates) and None not in estimates
+        switch = (text(names.caching) or "").lower()
+        labels = {
+            name: value
+            for name, value in values.items()
+            if name not in self._known and len(value) <= _MAX_LABEL_CHARS and " " not in value
+        }
+        return Call(
+            key=self._key(usage, text(names.request_id)),
+            source=self._definition.name,
+            vantage="app",
+            kind="call",
+            request_id=text(names.request_id),
+            session_id=text(names.session),
+            started_at=started.seconds if started else None,
+            answered_at=usage.moment.seconds if usage.moment else None,
+            is_local_time=bool(started and not started.has_zone),
+            model=text(names.model),
+            provider=text(names.provider),
+            deployment=text(names.deployment),
+            input_tokens=self._uncached(values, (read or 0) + (written or 0)),
+            cache_read_tokens=read,
+            cache_write_tokens=written,
+            long_write_tokens=long_write and min(long_write, written or 0),
+            output_tokens=_count(values, names.output_tokens),
+            logged_cost_usd=_dollars(values, names.cost_usd),
+            estimated_tokens=sum(filter(None, (system_estimate, *estimates)))
+            if is_estimated
+            else None,
+            base_tokens=system_estimate,
+            caching=_SWITCH.get(switch),
+            turns=_count(values, names.turns),
+            starts_turn=True,
+            project=text(names.project),
+            policy=text(names.policy),
+            user=text(names.user),
+            team=text(names.team),
+            labels=labels or None,
+        )
+
+    def _uncached(self, values: dict[str, str], cached: int) -> int:
+        names = self._names
+        uncached, prompt = _count(values, names.input_tokens), _count(values, names.prompt_tokens)
+        if prompt is None:
+            if uncached is None:
+                raise BadRecord(f"`{names.input_tokens or names.prompt_tokens}` is missing")
+            return uncached
+        if prompt < cached or uncached not in (None, prompt - cached):
+            raise BadRecord(f"`{names.prompt_tokens}` is not the sum of input, reads and writes")
+        return prompt - cached
+
+    def _key(self, usage: Entry, request_id: str | None) -> int:
+        state = self._state
+        if request_id:
+            return digest(request_id)
+        if usage.moment is None:
+            return state.history_digest
+        if usage.moment.seconds != state.last_seconds:
+            state.last_seconds, state.keys_at_last_seconds = usage.moment.seconds, set()
+        key = digest(usage.moment.seconds, usage.tag, sorted(usage.values.items()))
+        if key in state.keys_at_last_seconds:  # twins within one tick of a coarse clock
+            key = digest(key, len(state.keys_at_last_seconds))
+        state.keys_at_last_seconds.add(key)
+        return key
+
+    def _thread(self, call: Call, stream: str) -> None:
+        if call.turns is None:
+            call.session_id = call.session_id or stream or None
+            return
+        last = self._state.conversations.get(stream)
+        turns, last_turns = call.turns, (last and last.turns) or 0
+        if last is None or turns == 0 or (turns == 1 and last_turns > 1):
+            name = f"{stream or self._definition.name}-{call.key >> 40:06x}"
+        else:
+            name = last.name
+            if turns <= last_turns + 1:  # a jump means missing lines: claim nothing across it
+                call.previous_key = last.last_key
+                call.findings = _history_change(last_turns, turns)
+        call.thread = name
+        call.session_id = call.session_id or name
+        self._state.conversations[stream] = Conversation(name, call.key, turns)
+
+
+def _history_change(before: int, after: int) -> list[Finding] | None:
+    if after > before:
+        return None
+    if after == before:
+        evidence = f"the window stays at {plural(after, 'exchange')}, so the oldest was dropped"
+        return [Finding("sliding_window", "proven", evidence, "the window slides on every turn")]
+    evidence = f"{plural(before - after, 'exchange')} dropped, {before} to {after}"
+    return [Finding("history_cut", "proven", evidence, "the history is cut in steps")]
+
+
+def _count(values: dict[str, str], name: str | None) -> int | None:
+    text = values.get(name or "")
+    if text is None or text.lower() in ("none", "null"):
+        return None
+    match = _COUNT.fullmatch(text)
+    if not match or (count := int(match[1].replace(",", ""))) > MAX_TOKENS:
+        raise BadRecord(f"`{name}` is `{text[:20]}`; expected a count from 0 to {MAX_TOKENS:,}")
+    return count
+
+
+def _estimate(values: dict[str, str], name: str | None) -> int | None:
+    """A guess that cannot be read costs only the guess, not the call."""
+    try:
+        return _count(values, name)
+    except BadRecord:
+        return None
+
+
+def _dollars(values: dict[str, str], name: str | None) -> float | None:
+    text = values.get(name or "")
+    if text is None:
+        return None
+    try:
+        amount = float(text.removeprefix("$"))
+    except ValueError:
+        amount = -1
+    if not 0 <= amount <= MAX_DOLLARS:
+        raise BadRecord(f"`{name}` is `{text[:20]}`; expected dollars, such as 0.0125")
+    return amount

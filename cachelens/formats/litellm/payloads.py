@@ -1,0 +1,92 @@
+"""LiteLLM's StandardLoggingPayload, as its logging callbacks write it."""
+
+import msgspec
+from msgspec import Raw, Struct, field
+
+from cachelens.core.records import Dollars, TokenCount
+from cachelens.core.timestamps import epoch_seconds
+from cachelens.formats.base import Fields, Format, Sighted, Unbilled, sighted
+from cachelens.formats.litellm.usage import Metadata, Usage, gateway_call, set_caller
+from cachelens.formats.wire.requests import Body, Request
+
+
+class Response(Struct, gc=False):
+    usage: Usage | None = None
+
+
+class Payload(Struct, gc=False):
+    id: str | None = None
+    trace_id: str | None = None
+    session_id: str | None = None
+    call_type: str | None = None
+    status: str | None = None
+    cache_hit: bool | None = None
+    started_at: float | str | None = field(default=None, name="startTime")
+    answered_at: float | str | None = field(default=None, name="completionStartTime")
+    model: str | None = None
+    model_id: str | None = None
+    custom_llm_provider: str | None = None
+    prompt_tokens: TokenCount | None = None
+    completion_tokens: TokenCount | None = None
+    response_cost: Dollars | None = None
+    metadata: Metadata | None = None
+    request_tags: list[str] | None = None
+    response: Raw = Raw()
+    messages: Raw = Raw()
+    model_parameters: Body | None = None
+
+    def request(self) -> Request | None:
+        body = self.model_parameters or Body()
+        if not len(self.messages) and not self.model_parameters:
+            return None
+        body.messages = self.messages
+        # On /v1/messages, a system prompt that is a list of blocks is left out of the payload.
+        may_drop = self.call_type == "anthropic_messages" and not len(body.system)
+        return Request("payload", body, "system_dropped" if may_drop else None)
+
+
+_decode = msgspec.json.Decoder(Payload, strict=False).decode
+_decode_response = msgspec.json.Decoder(Response | str | list[Raw] | None, strict=False).decode
+
+
+class Payloads(Format):
+    name = "litellm-payloads"
+    has_requests_with_ids = True
+
+    def claims(self, fields: Fields) -> bool:
+        return "response_cost" in fields and "startTime" in fields
+
+    def decode(self, record: bytes) -> Sighted | Unbilled | None:
+        payload = _decode(record)
+        if payload.started_at is None and payload.call_type is None:
+            return None
+        # `cache_hit` is LiteLLM's own response cache: the record repeats an earlier call's usage.
+        # A stream that broke off is a failure that did cost money.
+        if payload.cache_hit or (payload.status == "failure" and not payload.response_cost):
+            return Unbilled()
+        metadata = payload.metadata or Metadata()
+        call = gateway_call(
+            payload.id,
+            epoch_seconds(payload.started_at),
+            payload.prompt_tokens,
+            payload.completion_tokens,
+            metadata.usage_object or _response_usage(payload.response),
+        )
+        call.answered_at = epoch_seconds(payload.answered_at)
+        # Without a session the trace id is random, and so links nothing.
+        call.session_id = payload.session_id or payload.trace_id or None
+        call.model = payload.model or None
+        call.provider = payload.custom_llm_provider or None
+        call.deployment = payload.model_id or None
+        call.logged_cost_usd = payload.response_cost
+        set_caller(call, metadata, payload.request_tags)
+        return sighted(call, payload.request())
+
+    def requests(self, record: bytes) -> list[Request]:
+        request = _decode(record).request()
+        return [request] if request else []
+
+
+def _response_usage(response: Raw) -> Usage:
+    decoded = _decode_response(response) if len(response) else None
+    return (decoded.usage if isinstance(decoded, Response) else None) or Usage()

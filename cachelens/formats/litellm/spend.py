@@ -1,0 +1,153 @@
+"""Rows of LiteLLM's table LiteLLM_SpendLogs: as CSV, as JSON, and in the pages of its API."""
+
+from collections.abc import Collection
+
+import msgspec
+from msgspec import Raw, Struct, field
+
+from cachelens.core.errors import BadRecord
+from cachelens.core.records import MAX_DOLLARS, MAX_TOKENS, Dollars, TokenCount
+from cachelens.core.timestamps import epoch_seconds
+from cachelens.formats.base import Fields, Format, Row, Sighted, Unbilled, sighted
+from cachelens.formats.litellm.usage import Metadata, Usage, gateway_call, set_caller
+from cachelens.formats.wire.requests import Body, Request
+from cachelens.inputs.cells import amount_cell, count_cell, text_cell, time_cell
+
+
+class SpendRow(Struct, gc=False):
+    request_id: str | None = None
+    session_id: str | None = None
+    status: str | None = None
+    cache_hit: str | bool | None = None
+    model: str | None = None
+    model_id: str | None = None
+    custom_llm_provider: str | None = None
+    api_key: str | None = None
+    team_id: str | None = None
+    user: str | None = None
+    started_at: str | float | None = field(default=None, name="startTime")
+    answered_at: str | float | None = field(default=None, name="completionStartTime")
+    spend: Dollars | None = None
+    prompt_tokens: TokenCount | None = None
+    completion_tokens: TokenCount | None = None
+    # Some exports hold these as JSON inside a string.
+    metadata: Metadata | str | None = None
+    request_tags: list[str] | str | None = None
+    proxy_server_request: Raw = Raw()
+
+    def request(self) -> Request | None:
+        if len(self.proxy_server_request) <= len('"null"'):
+            return None
+        try:
+            body = _decode_body(self.proxy_server_request)
+            body = _decode_body(body) if isinstance(body, str) else body
+        except msgspec.DecodeError:
+            return None  # a spreadsheet cuts long cells; the usage is still good
+        return Request("spend-row", body) if isinstance(body, Body) else None
+
+
+_decode = msgspec.json.Decoder(SpendRow, strict=False).decode
+_decode_metadata = msgspec.json.Decoder(Metadata | None, strict=False).decode
+_decode_tags = msgspec.json.Decoder(list[str] | None).decode
+_decode_body = msgspec.json.Decoder(Body | str | None).decode
+_TEXT_COLUMNS = SpendRow.__struct_fields__[:10]
+
+
+def _spend_row(record: bytes | Row) -> SpendRow:
+    if not isinstance(record, dict):
+        return _decode(record)
+    row = SpendRow(*[text_cell(record, name) for name in _TEXT_COLUMNS])  # type: ignore[arg-type]
+    row.started_at = text_cell(record, "starttime") or text_cell(record, "start_time")
+    row.answered_at = text_cell(record, "completionstarttime") or text_cell(
+        record, "completion_start_time"
+    )
+    row.spend = amount_cell(record, "spend", ",") if "," in record["spend"] else _spend(record)
+    if not 0 <= (row.spend or 0) <= MAX_DOLLARS:
+        raise BadRecord(f"`spend` is {row.spend}; expected the dollars of one call")
+    row.prompt_tokens = count_cell(record, "prompt_tokens", MAX_TOKENS)
+    row.completion_tokens = count_cell(record, "completion_tokens", MAX_TOKENS)
+    row.metadata = text_cell(record, "metadata")
+    row.request_tags = text_cell(record, "request_tags")
+    row.proxy_server_request = Raw(record.get("proxy_server_request", "").encode())
+    return row
+
+
+def _spend(record: Row) -> float | None:
+    try:
+        return float(record["spend"])
+    except ValueError:
+        return amount_cell(record, "spend")
+
+
+class SpendRows(Format):
+    name = "litellm-spend"
+    has_requests_with_ids = True
+
+    def claims(self, fields: Fields) -> bool:
+        return "request_id" in fields and "spend" in fields and "startTime" in fields
+
+    def claims_columns(self, names: Collection[str]) -> bool:
+        return all(name in names for name in ("request_id", "spend", "prompt_tokens"))
+
+    def decode(self, record: bytes | Row) -> Sighted | Unbilled | None:
+        row = _spend_row(record)
+        if row.started_at is None and not (row.request_id and row.model):
+            if row.prompt_tokens:
+                raise BadRecord("has no start time and no id or model, like a row of totals")
+            return None
+        # Failed rows have prompt tokens, and answers from LiteLLM's own cache repeat a call's.
+        is_failure = (row.status or "").lower() == "failure" and not row.spend
+        is_replay = str(row.cache_hit).lower() in ("true", "t", "1")
+        if is_failure or is_replay or "_cache_hit" in (row.request_id or ""):
+            return Unbilled()
+        metadata = _metadata(row)
+        usage = metadata.usage_object or metadata.additional_usage_values
+        started_at = _seconds("startTime", row.started_at)
+        call = gateway_call(
+            row.request_id, started_at, row.prompt_tokens, row.completion_tokens, usage or Usage()
+        )
+        call.answered_at = _seconds("completionStartTime", row.answered_at)
+        call.session_id = row.session_id or None
+        call.model = row.model or None
+        call.provider = row.custom_llm_provider or None
+        call.deployment = row.model_id or None
+        call.logged_cost_usd = row.spend
+        call.lacks_cache_counts = usage is None
+        set_caller(call, metadata, _tags(row.request_tags))
+        event = sighted(call, row.request())
+        if metadata.litellm_gateway_injected_cache:  # the markers were added after this copy
+            call.caching = True
+            for found in call.fingerprints or ():
+                found.breakpoints = found.system_end = None
+        return event
+
+    def requests(self, record: bytes | Row) -> list[Request]:
+        request = _spend_row(record).request()
+        return [request] if request else []
+
+
+def _seconds(name: str, moment: str | float | None) -> float | None:
+    return epoch_seconds(moment) or time_cell({name: str(moment or "")}, name)
+
+
+def _metadata(row: SpendRow) -> Metadata:
+    try:
+        metadata = _decode_metadata(row.metadata) if isinstance(row.metadata, str) else row.metadata
+    except msgspec.ValidationError:
+        raise
+    except msgspec.DecodeError:
+        raise BadRecord("`metadata`, which holds the cache counts, is not whole JSON") from None
+    metadata = metadata or Metadata()
+    metadata.user_api_key_hash = metadata.user_api_key_hash or row.api_key
+    metadata.user_api_key_team_id = metadata.user_api_key_team_id or row.team_id
+    metadata.user_api_key_user_id = metadata.user_api_key_user_id or row.user
+    return metadata
+
+
+def _tags(tags: list[str] | str | None) -> list[str] | None:
+    if not isinstance(tags, str):
+        return tags
+    try:
+        return _decode_tags(tags)
+    except msgspec.DecodeError:
+        return [tags]

@@ -1,0 +1,260 @@
+"""Pi sessions, legacy (a list) and version 3 (a tree).
+
+Token semantics (Pi 1.10, December 2026): `input` excludes cache reads and writes, for every
+provider.
+"""
+
+from collections.abc import Iterator
+from functools import reduce
+from itertools import islice
+from typing import Any
+
+import msgspec
+from msgspec import Raw, Struct, field
+from msgspec.structs import replace
+
+from cachelens.core.records import Call, Dollars, Finding, TokenCount, digest
+from cachelens.core.timestamps import epoch_seconds
+from cachelens.formats.base import (
+    Fields,
+    Format,
+    NeedsFullRead,
+    Reader,
+    Utterance,
+    project_name,
+    spoken,
+    text_field,
+)
+
+_CHECKPOINT_ENTRIES = 16
+_COMPACTED = Finding("compaction", "proven", "the history was replaced by a summary")
+_CONTEXT_EDITED = Finding("history_edit", "likely", "an extension edited the history")
+_REWOUND = Finding("branch", "likely", "the conversation went back to an earlier reply")
+
+
+class Cost(Struct, gc=False):
+    total: Dollars | None = None
+
+
+class Usage(Struct, gc=False, rename="camel"):
+    input: TokenCount = 0
+    output: TokenCount = 0
+    cache_read: TokenCount = 0
+    cache_write: TokenCount = 0
+    long_write: TokenCount | None = field(default=None, name="cacheWrite1h")
+    cost: Cost | None = None
+
+
+class Tool(Struct, gc=False):
+    name: str = ""
+
+
+class Message(Struct, gc=False, rename="camel"):
+    role: str = ""
+    content: Raw = Raw()
+    timestamp: float | str | None = None  # of an assistant message: when the request started
+    provider: str | None = None
+    model: str | None = None
+    usage: Usage | None = None
+    response_id: str | None = None
+    thinking_level: str | None = None
+    tool_name: str | None = None
+    # A system message is a patch to the prompt.
+    sections: dict[str, Raw] | None = None
+    tools_added: list[Tool] | None = None
+    tools_removed: list[Tool] | None = None
+
+
+class Entry(Struct, gc=False, rename="camel"):
+    type: str = ""
+    id: str | None = None
+    parent_id: str | None = ""  # absent in legacy files
+    timestamp: str | None = None
+    cwd: str | None = None
+    parent_session: str | None = None
+    branched_from: str | None = None
+    thinking_level: str | None = None
+    message: Message | None = None
+    kind: str | None = None
+    provider: str | None = None
+    model: str | None = None
+    model_id: str | None = None
+    usage: Usage | None = None
+
+
+class Context(Struct, gc=False):
+    """What a request that continues from an entry inherits."""
+
+    previous_key: int | None = None
+    provider: str | None = None
+    model: str | None = None
+    thinking: str | None = None
+    findings: tuple[Finding, ...] = ()
+    added_chars: dict[str, int] = field(default_factory=dict)
+
+
+class State(Struct):
+    session_id: str | None = None
+    project: str | None = None
+    forked_at: float | None = None
+    last: Context = field(default_factory=Context)
+    contexts: dict[str, Context] = field(default_factory=dict)
+    last_key: int | None = None
+    is_partial: bool = False
+
+
+class SessionReader(Reader):
+    def __init__(self, checkpoint: bytes | None = None) -> None:
+        super().__init__()
+        self._state = msgspec.msgpack.decode(checkpoint, type=State) if checkpoint else State()
+
+    def add(self, entry: Entry, line: int) -> None:
+        if entry.type == "session":
+            is_fork = entry.parent_session or entry.branched_from
+            self._state = State(
+                entry.id,
+                project_name(entry.cwd),
+                epoch_seconds(entry.timestamp) if is_fork else None,
+                Context(thinking=entry.thinking_level),
+            )
+            return
+        state = self._state
+        state.last = self._after(entry, line, self._parent(entry))
+        if entry.id:
+            state.contexts[entry.id] = state.last
+
+    def checkpoint(self) -> tuple[bytes, list[int]]:
+        state = self._state
+        recent = list(islice(reversed(state.contexts.items()), _CHECKPOINT_ENTRIES))
+        is_partial = state.is_partial or len(recent) < len(state.contexts)
+        kept = replace(state, contexts=dict(reversed(recent)), is_partial=is_partial)
+        return msgspec.msgpack.encode(kept), []
+
+    def _parent(self, entry: Entry) -> Context:
+        state = self._state
+        if entry.parent_id is None:
+            return Context()
+        if entry.parent_id and entry.parent_id not in state.contexts and state.is_partial:
+            raise NeedsFullRead
+        return state.contexts.get(entry.parent_id, state.last)
+
+    def _after(self, entry: Entry, line: int, context: Context) -> Context:
+        match entry.type:
+            case "message" if entry.message:
+                return self._after_message(entry, entry.message, line, context)
+            case "thinking_level_change":
+                return replace(context, thinking=entry.thinking_level)
+            case "model_change":
+                return replace(context, provider=entry.provider, model=entry.model_id)
+            case "context_edit":
+                return _noting(context, _CONTEXT_EDITED)
+        call = entry.usage and self._bill(entry, entry.usage, line, context)
+        if call and entry.kind == "cache_warm":
+            call.kind = "keepalive"
+            call.previous_key = context.previous_key
+            self._state.last_key = call.key
+            context = replace(context, previous_key=call.key)
+        return _noting(context, _COMPACTED) if entry.type == "compaction" else context
+
+    def _after_message(
+        self, entry: Entry, message: Message, line: int, context: Context
+    ) -> Context:
+        call = message.usage and self._bill(entry, message.usage, line, context)
+        if message.role == "system":
+            return reduce(_noting, _patch_findings(message), context)
+        if message.role != "assistant":
+            name = message.tool_name or ("bash" if message.role == "bashExecution" else "")
+            chars = context.added_chars.get(name, 0) + _content_chars(message.content)
+            return replace(context, added_chars={**context.added_chars, name: chars})
+        if not call:
+            return context
+        thinking = message.thinking_level or context.thinking
+        is_rewind = context.previous_key not in (None, self._state.last_key)
+        call.kind = "call"
+        call.previous_key = context.previous_key
+        call.settings = {"thinking": thinking} if thinking else None
+        call.findings = [*context.findings, *[_REWOUND] * is_rewind] or None
+        call.added_chars = context.added_chars or None
+        call.starts_turn = "" in context.added_chars
+        self._state.last_key = call.key
+        return Context(call.key, call.provider, call.model, thinking)
+
+    def _bill(self, entry: Entry, usage: Usage, line: int, context: Context) -> Call | None:
+        if not usage.input + usage.cache_read + usage.cache_write:
+            self.unbilled += 1  # aborted before the provider counted anything
+            return None
+        state = self._state
+        message = entry.message or Message(provider=entry.provider, model=entry.model)
+        ended_at = epoch_seconds(entry.timestamp)
+        started_at = epoch_seconds(message.timestamp) or ended_at
+        counts = (usage.input, usage.cache_read, usage.cache_write, usage.output)
+        call = Call(
+            key=digest(message.response_id or (started_at or line, message.model, counts)),
+            line=line,
+            source=Pi.name,
+            vantage="client",
+            kind="summary",
+            is_copy=bool(state.forked_at and ended_at and ended_at < state.forked_at),
+            request_id=message.response_id,
+            session_id=state.session_id,
+            thread=str(state.session_id),
+            started_at=started_at,
+            answered_at=ended_at,
+            model=message.model or context.model,
+            provider=message.provider or context.provider,
+            input_tokens=usage.input,
+            cache_read_tokens=usage.cache_read,
+            cache_write_tokens=usage.cache_write,
+            long_write_tokens=usage.long_write and min(usage.long_write, usage.cache_write),
+            output_tokens=usage.output,
+            logged_cost_usd=usage.cost.total if usage.cost else None,
+            project=state.project,
+        )
+        self.calls.append(call)
+        return call
+
+
+def _patch_findings(patch: Message) -> Iterator[Finding]:
+    """Only likely: newer models take such patches without losing the cache."""
+    for tools, verb in ((patch.tools_added, "added"), (patch.tools_removed, "removed")):
+        if tools:
+            evidence = f"tool `{tools[0].name[:80]}` {verb}"
+            more = f", with {len(tools) - 1} more" if tools[1:] else ""
+            yield Finding("tools_changed", "likely", evidence + more, evidence)
+    if patch.sections:
+        evidence = f"the system prompt's section `{next(iter(patch.sections))[:80]}` changed"
+        yield Finding("system_changed", "likely", evidence, evidence)
+
+
+def _content_chars(content: Raw) -> int:
+    # An image costs about 1,500 tokens, whatever the size of its base64.
+    return min(len(content), 6000) if b'"type":"image"' in bytes(content) else len(content)
+
+
+def _noting(context: Context, finding: Finding) -> Context:
+    if finding in context.findings:
+        return context
+    return replace(context, findings=(*context.findings, finding))
+
+
+_decode = msgspec.json.Decoder(Entry).decode
+
+
+class Pi(Format):
+    name = "pi"
+    reader_class = SessionReader
+
+    def claims(self, fields: Fields) -> bool:
+        kind = text_field(fields, "type")
+        if kind == "session":
+            return "cwd" in fields and "id" in fields
+        kinds = ("message", "compaction", "branch_summary", "model_change", "usage")
+        is_entry = (kind in kinds and "parentId" in fields) or kind == "thinking_level_change"
+        is_legacy = kind in kinds and ("message" in fields or "tokensBefore" in fields)
+        return "timestamp" in fields and (is_entry or is_legacy)
+
+    def decode(self, record: bytes) -> Any:
+        return _decode(record)
+
+    def utterances(self, record: bytes) -> list[Utterance]:
+        return spoken(msgspec.json.decode(record, type=dict[str, Any]).get("message"))

@@ -1,0 +1,1 @@
+"""Each provider's usage and request shapes, which all formats share."""

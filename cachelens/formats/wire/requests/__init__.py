@@ -1,0 +1,205 @@
+"""Turns a logged request into its fingerprint, the same way for every source."""
+
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec import Raw, Struct
+
+from cachelens.core.fingerprints import (
+    SYSTEM_END,
+    TOOLS_END,
+    Blindness,
+    Breakpoint,
+    Fingerprint,
+    Part,
+    Pieces,
+    pack,
+)
+from cachelens.core.records import digest
+from cachelens.formats.wire.requests import anchors, parts
+
+_REDACTED = b"redacted-by-litellm"
+_MAX_SETTING_CHARS = 60
+_raw_list = msgspec.json.Decoder(list[Raw]).decode
+
+
+class Parameters(Struct, gc=False):
+    """Those whose change invalidates a cache."""
+
+    thinking: Any = None
+    reasoning_effort: Any = None
+    reasoning: Any = None
+    output_config: Any = None
+    tool_choice: Any = None
+    speed: Any = None
+    betas: Any = None
+    anthropic_beta: Any = None
+    extra_headers: Any = None
+    response_format: Any = None
+    prompt_cache_key: Any = None
+
+    def settings(self) -> dict[str, str]:
+        config = self.output_config if isinstance(self.output_config, dict) else {}
+        headers = self.extra_headers if isinstance(self.extra_headers, dict) else {}
+        betas = self.betas or self.anthropic_beta or headers.get("anthropic-beta")
+        named = {
+            "thinking": self.thinking,
+            "effort": self.reasoning_effort or config.get("effort") or self.reasoning,
+            "tool choice": self.tool_choice,
+            "speed": self.speed,
+            "betas": sorted(map(str, betas)) if isinstance(betas, list) else betas,
+        }
+        hashed = {
+            "the output format": self.response_format or config.get("format"),
+            "the cache key": self.prompt_cache_key,
+        }
+        return {name: _setting(value) for name, value in named.items() if value} | {
+            name: _short_hash(value) for name, value in hashed.items() if value
+        }
+
+
+def _words(value: Any) -> str:
+    if isinstance(value, dict):
+        value = [each for _, each in sorted(value.items(), reverse=True)]
+    return " ".join(map(_words, value)) if isinstance(value, list) else str(value)
+
+
+def _setting(value: Any) -> str:
+    text = _words(value)
+    return text if len(text) <= _MAX_SETTING_CHARS else _short_hash(text)
+
+
+def _short_hash(value: Any) -> str:
+    return f"#{digest(value):016x}"[:9]
+
+
+class Body(Parameters, gc=False):
+    """A request's body, as the provider's API spells it."""
+
+    messages: Raw = Raw()
+    system: Raw = Raw()
+    tools: Raw = Raw()
+    cache_control: Any = None
+
+
+class Request(NamedTuple):
+    form: str
+    body: Body
+    blindness: Blindness | None = None
+
+    def message_list(self) -> list[Raw]:
+        try:
+            messages = _raw_list(self.body.messages)
+        except msgspec.DecodeError:
+            return []
+        is_redacted = len(messages) == 1 and _REDACTED in bytes(memoryview(messages[0])[:200])
+        return [] if is_redacted else messages
+
+    def texts(self) -> dict[int, str]:
+        """The text behind each of the fingerprint's hashes."""
+        messages = self.message_list()
+        leading = _leading_system([parts.hash_message(raw) for raw in messages])
+        system = _system_blocks(bytes(self.body.system), tuple(map(bytes, messages[:leading])))
+        pairs = [*parts.tool_texts(_decoded(bytes(self.body.tools))), *parts.system_texts(system)]
+        return {part.hash: text for part, text in pairs} | {
+            parts.hash_message(raw).part.hash: parts.message_text(parts.as_message(raw))
+            for raw in messages
+        }
+
+
+class Section(NamedTuple):
+    root: int
+    pieces: Pieces
+    chars: int
+    has_breakpoint: bool
+    blindness: Blindness | None
+
+
+def _decoded(raw: bytes) -> Any:
+    return msgspec.json.decode(raw) if raw else None
+
+
+def _section(texts: list[tuple[Part, str]], blocks: list[dict[str, Any]]) -> Section:
+    pieces: Pieces = {}
+    return Section(
+        pack([part for part, _ in texts], pieces),
+        pieces,
+        sum(part.chars for part, _ in texts),
+        any(block.get("cache_control") for block in blocks),
+        parts.blindness_of("".join(text for _, text in texts)),
+    )
+
+
+@lru_cache(maxsize=64)
+def tools_section(raw: bytes) -> Section:
+    tools = parts.blocks_of(_decoded(raw))
+    return _section(list(parts.tool_texts(tools)), tools)
+
+
+def _system_blocks(raw: bytes, messages: tuple[bytes, ...]) -> list[dict[str, Any]]:
+    blocks = parts.blocks_of(_decoded(raw))
+    for message in messages:
+        blocks += parts.message_blocks(parts.as_message(Raw(message)))
+    return blocks
+
+
+@lru_cache(maxsize=64)
+def system_section(raw: bytes, messages: tuple[bytes, ...] = ()) -> Section:
+    blocks = _system_blocks(raw, messages)
+    return _section(list(parts.system_texts(blocks)), blocks)
+
+
+def _leading_system(messages: list[parts.Hashed]) -> int:
+    is_turn = (message.part.kind not in parts.SYSTEM_ROLES for message in messages)
+    return next((index for index, found in enumerate(is_turn) if found), len(messages))
+
+
+def fingerprint(request: Request, pieces: Pieces, raws: list[Raw] | None = None) -> Fingerprint:
+    """`raws` is the request's message list, for a caller that has it already."""
+    body, raws = request.body, raws or request.message_list()
+    tools = tools_section(bytes(body.tools))
+    pieces |= tools.pieces
+    result = Fingerprint(request.form, tools.root, parameters=body.settings())
+    if not raws:
+        result.blindness = "redacted"
+        return result
+
+    hashed = [parts.hash_message(raw) for raw in raws]
+    leading = _leading_system(hashed)
+    system = system_section(bytes(body.system), tuple(map(bytes, raws[:leading])))
+    pieces |= system.pieces
+    is_system_marked = system.has_breakpoint or any(m.has_breakpoint for m in hashed[:leading])
+    hashed = hashed[leading:]
+    messages = [message.part for message in hashed]
+    is_system_hidden = request.blindness == "system_dropped" and not leading
+    result.system = None if is_system_hidden else system.root
+    result.messages, result.length = pack(messages, pieces), len(messages)
+    result.blindness = (
+        (request.blindness if is_system_hidden or request.blindness == "span" else None)
+        or tools.blindness
+        or system.blindness
+        or next((message.blindness for message in hashed if message.blindness), None)
+    )
+
+    setup, setup_chars = anchors.mix(tools.root, system.root), tools.chars + system.chars
+    chain = anchors.running_hashes(messages)
+    total_chars = setup_chars + sum(message.chars for message in messages) or 1
+
+    def point(place: int) -> Breakpoint:
+        if place == TOOLS_END:
+            return Breakpoint(place, tools.root, round(tools.chars / total_chars, 4))
+        chars = setup_chars + sum(message.chars for message in messages[: place + 1])
+        prefix = setup if place == SYSTEM_END else anchors.mix(setup, chain[place])
+        return Breakpoint(place, 0 if is_system_hidden else prefix, round(chars / total_chars, 4))
+
+    places = {index for index, message in enumerate(hashed) if message.has_breakpoint}
+    places |= {len(messages) - 1} if body.cache_control else set()
+    places |= {SYSTEM_END} if is_system_marked else set()
+    places |= {TOOLS_END} if tools.has_breakpoint else set()
+    result.breakpoints = [point(place) for place in sorted(places)[-4:]]
+    result.system_end = None if places else point(SYSTEM_END)
+    if messages:
+        result.offers, result.seeks = anchors.anchors(messages, chain, setup, setup_chars)
+        result.head = anchors.mix(setup, chain[0])
+    return result

@@ -1,0 +1,41 @@
+"""What a request adds to its conversation: the messages after the model's last reply."""
+
+from typing import Any
+
+from msgspec import Raw
+
+from cachelens.formats.wire.requests import parts
+
+_MAX_TAIL_MESSAGES = 200
+
+
+def added_chars(messages: list[Raw]) -> dict[str, int]:
+    """By tool. "" is the person."""
+    results: list[tuple[str, int]] = []
+    added: dict[str, int] = {}
+    names: dict[str, str] = {}
+    for raw in messages[:-_MAX_TAIL_MESSAGES:-1]:
+        message = parts.as_message(raw)
+        role, blocks = message.get("role"), parts.message_blocks(message)
+        if role == "assistant":
+            names = {str(block.get("id")): _tool_name(block) for block in blocks}
+            break
+        if role == "tool":
+            results.append((str(message.get("tool_call_id")), len(raw)))
+        elif role == "user":
+            for block in blocks:
+                chars = len(parts.block_text(block))
+                if block.get("type") == "tool_result":
+                    results.append((str(block.get("tool_use_id")), chars))
+                else:
+                    added[""] = added.get("", 0) + chars
+    for call_id, chars in results:
+        name = names.get(call_id, "unknown tool")
+        added[name] = added.get(name, 0) + chars
+    return added
+
+
+def _tool_name(block: dict[str, Any]) -> str:
+    function = block.get("function")
+    name = (function if isinstance(function, dict) else block).get("name")
+    return str(name or "unknown tool")[:80]

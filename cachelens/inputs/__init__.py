@@ -1,0 +1,1 @@
+"""Where bytes lie, and how records lie in them."""

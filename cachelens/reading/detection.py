@@ -1,0 +1,74 @@
+"""Tells a file's format and layout from its content."""
+
+import re
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+
+from cachelens.formats.base import Format
+from cachelens.formats.exports import PARQUET_MAGIC, Exports, ParquetRows
+from cachelens.inputs.cells import find_header
+from cachelens.inputs.csv_layout import CsvRows
+from cachelens.inputs.json_scan import ObjectScanner
+from cachelens.inputs.layouts import JsonDocuments, JsonLines, Layout, TextLines, claims
+from cachelens.inputs.streams import BLOCK_BYTES, RefusedFile, archive_damage, line_blocks, open_log
+
+_HEAD_BYTES = 1 << 13
+_MAX_FOREIGN_OBJECTS = 10_000
+_MAX_EARLY_TEXT_BLOCKS = 4
+_STARTS_AS_JSON = re.compile(rb"\s*(\[\s*)?\{")
+_NULS_INSIDE_TEXT = re.compile(rb"(?:\0+[^\0]{1,64}){4}")  # a log is padded in one run
+
+Detected = tuple[Format, Layout]
+
+
+def detect(path: Path, formats: Sequence[Format]) -> Detected:
+    with open_log(path) as stream:
+        head = stream.read(_HEAD_BYTES)
+        if not head:
+            raise RefusedFile(archive_damage(stream) or "empty")
+        has_bare_returns = b"\r" in head.strip() and b"\n" not in head
+        if has_bare_returns and b"\n" not in stream.read(BLOCK_BYTES):
+            raise RefusedFile("its lines end in CR alone; save it with LF or CRLF")
+    if head.startswith(PARQUET_MAGIC):
+        return Exports(), ParquetRows()
+    if b"\0" in head and _NULS_INSIDE_TEXT.search(head.lstrip(b"\0")):
+        raise RefusedFile("not UTF-8 text (binary, or saved as UTF-16)")
+    # JSON goes first where it can, because a transcript may quote the lines of a text log.
+    detected = (
+        _as_csv(head, formats)
+        or (not _STARTS_AS_JSON.match(head) and _as_text(path, formats, _MAX_EARLY_TEXT_BLOCKS))
+        or _as_json(path, formats)
+        or _as_text(path, formats, None)
+    )
+    if not detected:
+        raise RefusedFile("not a known log format")
+    return detected
+
+
+def _as_csv(head: bytes, formats: Sequence[Format]) -> Detected | None:
+    if _STARTS_AS_JSON.match(head):
+        return None
+    lines = head.decode("utf-8", "replace").split("\n")
+    for log_format in formats:
+        if header := find_header(lines, log_format.claims_columns):
+            return log_format, CsvRows(header)
+    return None
+
+
+def _as_json(path: Path, formats: Sequence[Format]) -> Detected | None:
+    with open_log(path) as stream:
+        for found in islice(ObjectScanner(stream), _MAX_FOREIGN_OBJECTS):
+            for log_format in formats:
+                if claims(log_format, found):
+                    return log_format, JsonLines() if found.fills_line else JsonDocuments()
+    return None
+
+
+def _as_text(path: Path, formats: Sequence[Format], max_blocks: int | None) -> Detected | None:
+    with open_log(path) as stream:
+        for block in islice(line_blocks(stream), max_blocks):
+            for log_format in formats:
+                if log_format.claims_text(block.data):
+                    return log_format, TextLines()
+    return None

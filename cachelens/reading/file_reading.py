@@ -1,0 +1,112 @@
+"""Reads one file into calls, from its start or from where an earlier read stopped."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+
+from msgspec import Struct, field, structs
+
+from cachelens.core.errors import BadRecord
+from cachelens.core.fingerprints import Pieces
+from cachelens.core.records import Call
+from cachelens.formats.base import Format, Reader
+from cachelens.inputs.layouts import Decoded, Layout
+from cachelens.inputs.streams import Block, archive_damage, open_log
+
+MAX_NAMED_REJECTIONS = 1000  # per file; the rest are only counted
+
+BlockMap = Callable[[Callable[[Block], Decoded], Iterable[Block]], Iterable[Decoded]]
+
+
+class Tally(Struct):
+    records: int = 0
+    repeats: int = 0
+    unbilled: int = 0
+    rejected: int = 0
+    rejections: list[tuple[int, str]] = field(default_factory=list)
+
+    def reject(self, line: int, reason: str) -> None:
+        self.rejected += 1
+        if len(self.rejections) < MAX_NAMED_REJECTIONS:
+            self.rejections.append((line, reason[:200]))
+
+
+class Checkpoint(Struct):
+    """The end of the last whole line. Calls past it, or on `open_lines`, are read again."""
+
+    offset_bytes: int
+    line: int
+    tally: Tally
+    reader_state: bytes
+    open_lines: list[int]
+
+
+class FileReading:
+    """Iterate for batches of calls. Afterwards `tally` and `checkpoint` describe the file."""
+
+    def __init__(
+        self,
+        path: Path,
+        log_format: Format,
+        layout: Layout,
+        resume: Checkpoint | None = None,
+        map_blocks: BlockMap = map,
+    ) -> None:
+        self._path = path
+        self._format = log_format
+        self._layout = layout
+        self._map_blocks = map_blocks
+        self._offset_bytes = resume.offset_bytes if resume else 0
+        self._line = resume.line if resume else 0
+        self._reader: Reader = log_format.reader(resume.reader_state if resume else None)
+        self.tally = _copy(resume.tally) if resume else Tally()
+        self.checkpoint: Checkpoint | None = None
+
+    def __iter__(self) -> Iterator[tuple[list[Call], Pieces]]:
+        with open_log(self._path) as stream:
+            can_resume = self._layout.can_resume and stream.seekable()
+            if can_resume:
+                self._offset_bytes = stream.seek(self._offset_bytes or stream.tell())
+            decode = partial(self._layout.decode, self._format)
+            for decoded in self._map_blocks(decode, self._layout.blocks(stream)):
+                if decoded.is_final and can_resume:
+                    self._save_checkpoint()
+                self._add(decoded)
+                yield self._reader.take_settled(), self._take_pieces()
+            if can_resume and self.checkpoint is None:
+                self._save_checkpoint()
+            if damage := archive_damage(stream):
+                self.tally.records += 1
+                self.tally.reject(self._line + 1, damage)
+        yield self._reader.take_rest(), self._take_pieces()
+
+    def _take_pieces(self) -> Pieces:
+        pieces, self._reader.pieces = self._reader.pieces, {}
+        return pieces
+
+    def _add(self, decoded: Decoded) -> None:
+        reader, tally, lines_before = self._reader, self.tally, self._line
+        rejections = decoded.rejections
+        for line, event in decoded.events:
+            try:
+                reader.add(event, lines_before + line)
+            except BadRecord as error:
+                rejections.append((line, str(error)))
+        for line, reason in sorted(rejections):
+            tally.reject(lines_before + line, reason)
+        tally.records += decoded.records
+        tally.repeats += reader.repeats
+        tally.unbilled += reader.unbilled
+        reader.repeats = reader.unbilled = 0
+        self._line += decoded.lines
+        self._offset_bytes += decoded.size_bytes
+
+    def _save_checkpoint(self) -> None:
+        state, open_lines = self._reader.checkpoint()
+        self.checkpoint = Checkpoint(
+            self._offset_bytes, self._line, _copy(self.tally), state, open_lines
+        )
+
+
+def _copy(tally: Tally) -> Tally:
+    return structs.replace(tally, rejections=list(tally.rejections))
