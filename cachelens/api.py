@@ -7,23 +7,24 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypedDict, Unpack
 
-from cachelens.analyzers import simulation, spend
-from cachelens.analyzers.analysis import analyze
-from cachelens.analyzers.caveats import period_caveats
-from cachelens.analyzers.explanation import explain
-from cachelens.analyzers.gates import cause_names, tripped_gates
-from cachelens.analyzers.postmortem import postmortem
-from cachelens.analyzers.queries import run_query
-from cachelens.analyzers.reconciliation import reconcile
-from cachelens.analyzers.replay.policy import parse_policy
-from cachelens.analyzers.session import session
-from cachelens.analyzers.weekly import weekly
-from cachelens.analyzers.whatif import whatif
 from cachelens.core.period import Period, parse_day
 from cachelens.core.settings import Settings, with_defaults
+from cachelens.pipeline import Listener, Workspace, reading
 from cachelens.pricing.book import PriceBook
-from cachelens.report import Report
-from cachelens.workspace import Listener, Workspace, reading
+from cachelens.render.report import Report
+from cachelens.replay.policy import parse_policy
+from cachelens.reports import simulation
+from cachelens.reports.analysis import analyze
+from cachelens.reports.analysis.gates import cause_names, tripped_gates
+from cachelens.reports.explanation import explain
+from cachelens.reports.postmortem import postmortem
+from cachelens.reports.reconciliation import reconcile
+from cachelens.reports.session import session
+from cachelens.reports.weekly import weekly
+from cachelens.reports.whatif import whatif
+from cachelens.sections import spend
+from cachelens.sections.intake.caveats import period_caveats
+from cachelens.views.queries import run_query
 
 if TYPE_CHECKING:
     import polars as pl
@@ -156,7 +157,7 @@ def export(
     **options: Unpack[Options],
 ) -> int:
     """Write the calls to a .parquet or .csv file, with no prompt text. Returns their number."""
-    from cachelens.exporting import check_target, export_calls
+    from cachelens.views.exporting import check_target, export_calls
 
     target = Path(file).expanduser()
     check_target(target)

@@ -16,7 +16,7 @@ from cachelens.diagnosis.pieces import load_pieces
 from cachelens.inputs.discovery import is_under, stored_name
 from cachelens.ledger.scope import resolved_roots
 from cachelens.ledger.store import attached_ledger, rewrite_ledger
-from cachelens.workspace import Listener, Workspace
+from cachelens.pipeline import Listener, Workspace
 
 _CALLS_PER_LOOKUP = 10_000
 

@@ -7,8 +7,6 @@ from typing import NamedTuple
 
 from watchfiles import watch
 
-from cachelens.analyzers import spend
-from cachelens.analyzers.intake import Problem, intake
 from cachelens.core.database import sql
 from cachelens.core.errors import CachelensError, UsageError
 from cachelens.core.settings import Settings
@@ -16,8 +14,10 @@ from cachelens.diagnosis.causes import CAUSES
 from cachelens.inputs.discovery import DiskFile, list_files
 from cachelens.ledger.scope import STANDARD_INPUT, read_scope, resolved_roots
 from cachelens.ledger.store import attach_in_memory
+from cachelens.pipeline import Listener, Workspace
 from cachelens.pricing.book import Terms
-from cachelens.workspace import Listener, Workspace
+from cachelens.sections import spend
+from cachelens.sections.intake import Problem, intake
 
 
 class Update(NamedTuple):
@@ -57,7 +57,7 @@ class _Follower:
         self._announced: set[tuple[str, str]] = set()
         attach_in_memory(workspace.db, "ledger")
         read_scope(workspace.db, [*map(str, roots)], workspace.formats, listener.progress)
-        workspace.db.run(sql("analyzers/sql/watch_tables"))
+        workspace.db.run(sql("sections/running/watch_tables"))
         workspace.book.tiers(Terms("claude-sonnet-4-6"))  # loads the prices before they are urgent
         self._suspects: set[tuple[str, int | None]] = set()
         self._reported: set[tuple[str, int | None]] = set()
@@ -76,7 +76,7 @@ class _Follower:
         )
         db.run(sql("ledger/sql/recent"))
         workspace.diagnose()
-        db.run(sql("analyzers/sql/watched"))
+        db.run(sql("sections/running/watched"))
         query = "SELECT public_id(request_id, key), session_id FROM diagnosed SEMI JOIN unsettled"
         fresh = set(db.tuples(f"{query} USING (key)")) - self._announced
         misses = [
@@ -87,7 +87,7 @@ class _Follower:
         self._announced |= {(miss.request_id, miss.session_id) for miss in misses}
         misses.sort(key=lambda miss: (miss.file, miss.line))
         return Update(
-            db.row(spend.Running, sql("analyzers/sql/running")), misses, self._lasting_problems()
+            db.row(spend.Running, sql("sections/running/running")), misses, self._lasting_problems()
         )
 
     def _lasting_problems(self) -> list[Problem]:

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
-from cachelens.analyzers.drivers import Sums, drivers
+from cachelens.sections.comparison.drivers import Sums, drivers
 from tests.conftest import logs_of, run_json
 from tools.simulated.clients import Transcript
 from tools.simulated.provider import DAY, Cache

@@ -12,7 +12,7 @@ from cachelens.core.errors import UsageError
 from cachelens.core.units import plural, usd
 
 if TYPE_CHECKING:
-    from cachelens.analyzers.depth.study import Plan
+    from cachelens.reports.depth.study import Plan
 
 
 @click.command(short_help="Replay the logs under other cache policies.")
@@ -130,8 +130,8 @@ def depth(judge: str, base_url: str | None, limit: int, yes: bool, **settings: A
     Example:
       cachelens depth sample_logs/litellm --limit 20
     """
-    from cachelens.analyzers.depth import study
-    from cachelens.report import Report
+    from cachelens.render.report import Report
+    from cachelens.reports.depth import study
 
     def approve(plan: "Plan") -> bool:
         tell(

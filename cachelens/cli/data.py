@@ -32,8 +32,8 @@ def sql(query: str, as_json: bool, as_csv: bool, **settings: Any) -> None:
     Example:
       cachelens sql "SELECT team, sum(cost_usd) FROM requests GROUP BY team" sample_logs/
     """
-    from cachelens.analyzers.queries import check_read_only
     from cachelens.render import tables
+    from cachelens.views.queries import check_read_only
 
     if as_json and as_csv:
         raise UsageError("give --csv or --json, not both")

@@ -32,7 +32,7 @@ def analyze(
     Example:
       cachelens analyze sample_logs/
     """
-    from cachelens.analyzers.gates import cause_names
+    from cachelens.reports.analysis.gates import cause_names
 
     output, forbidden = Output.taken_from(settings), sorted(cause_names(fail_on))
     with load_logs(**settings) as logs:

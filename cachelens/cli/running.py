@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
     from cachelens.api import Logs
-    from cachelens.report import Report
-    from cachelens.workspace import Listener
+    from cachelens.pipeline import Listener
+    from cachelens.render.report import Report
 
 _QUIET_SECONDS = 0.7
 _PLAIN_INTERVAL_SECONDS = 10
@@ -62,7 +62,7 @@ class ReadingProgress:
 @contextmanager
 def listening() -> Iterator["Listener"]:
     from cachelens import api
-    from cachelens.workspace import Listener
+    from cachelens.pipeline import Listener
 
     with closing(ReadingProgress()) as progress:
         token = api.listener.set(Listener(progress, tell))

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from cachelens.analyzers.comparison import Comparison, GroupChange, Stretch
-from cachelens.analyzers.drivers import Driver
-from cachelens.analyzers.incidents import MIN_ACTIVE_DAYS, Search
-from cachelens.analyzers.postmortem import Circumstance, Postmortem
 from cachelens.core.units import count, duration, percent, plural, tokens, usd
 from cachelens.diagnosis.causes import CAUSES
 from cachelens.render.wording import day_range, local_time
+from cachelens.reports.postmortem import Circumstance, Postmortem
+from cachelens.reports.postmortem.incidents import MIN_ACTIVE_DAYS, Search
+from cachelens.sections.comparison import Comparison, GroupChange, Stretch
+from cachelens.sections.comparison.drivers import Driver
 
 GROUP_HEADINGS = {
     "project": "Project",

@@ -8,10 +8,10 @@ import altair as alt
 import vl_convert
 from markupsafe import Markup
 
-from cachelens.analyzers.patterns import Gaps
-from cachelens.analyzers.spend import Bar, Day
 from cachelens.diagnosis.causes import CAUSES
 from cachelens.render.wording import gap_band
+from cachelens.sections.spend import Bar, Day
+from cachelens.sections.thresholds import Gaps
 
 Chart: TypeAlias = alt.Chart | alt.LayerChart
 

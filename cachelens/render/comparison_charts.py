@@ -6,14 +6,14 @@ from textwrap import wrap
 
 import altair as alt
 
-from cachelens.analyzers.comparison import Comparison
-from cachelens.analyzers.depth.study import Depth
-from cachelens.analyzers.reconciliation import Reconciliation
-from cachelens.analyzers.simulation import Simulation
-from cachelens.analyzers.weekly import Week, Weekly
 from cachelens.core.units import printable, signed_usd, usd
 from cachelens.render.change_wording import driver_title, shown_drivers
 from cachelens.render.charts import BLUE, GREEN, GREY, ORANGE, PALE, RED, colours, cost_axis, data
+from cachelens.reports.depth.study import Depth
+from cachelens.reports.reconciliation import Reconciliation
+from cachelens.reports.simulation import Simulation
+from cachelens.reports.weekly import Week, Weekly
+from cachelens.sections.comparison import Comparison
 
 _TREND_WEEKS = 26
 _MAX_POINTS = 300

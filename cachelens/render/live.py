@@ -1,9 +1,9 @@
 """What `cachelens watch` prints."""
 
-from cachelens.analyzers.spend import Miss, Running
 from cachelens.core.units import count, percent, plural, tokens, usd
 from cachelens.diagnosis.causes import CAUSES
 from cachelens.render.wording import short_id
+from cachelens.sections.spend import Miss, Running
 
 
 def notice(miss: Miss) -> str:

@@ -2,10 +2,10 @@
 
 import re
 
-from cachelens.analyzers.weekly import Weekly
 from cachelens.core.units import percent, printable, signed_usd, usd
 from cachelens.diagnosis.causes import CAUSES
 from cachelens.render import change_wording, policy_wording, wording
+from cachelens.reports.weekly import Weekly
 
 _SHOWN = 5
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from cachelens.analyzers.actions import Action
-from cachelens.analyzers.depth.study import Depth
-from cachelens.analyzers.payoffs import CutPayoff
-from cachelens.analyzers.simulation import Overtaking, Simulation
-from cachelens.analyzers.whatif import Outcome, ThreadGroup, WhatIf
 from cachelens.core.units import count, duration, percent, plural, usd
+from cachelens.reports.depth.study import Depth
+from cachelens.reports.simulation import Overtaking, Simulation
+from cachelens.reports.whatif import Outcome, ThreadGroup, WhatIf
+from cachelens.sections.actions import Action
+from cachelens.sections.cuts import CutPayoff
 
 ACTIONS_NOTE = (
     "Savings are estimates: each change was replayed alone on these calls, so they do not add up. "

@@ -5,14 +5,14 @@ from datetime import date, datetime
 from pathlib import PurePath
 from zoneinfo import ZoneInfo
 
-from cachelens.analyzers.context import UnreadWrites
-from cachelens.analyzers.explanation import CallDetails, Explanation
-from cachelens.analyzers.intake import Intake
-from cachelens.analyzers.reconciliation import Reconciliation
-from cachelens.analyzers.spend import CauseTotal, Root, Totals
-from cachelens.analyzers.unlogged import Unlogged
 from cachelens.core.units import count, duration, percent, plural, tokens, usd
 from cachelens.diagnosis.causes import CAUSES
+from cachelens.reports.explanation import CallDetails, Explanation
+from cachelens.reports.reconciliation import Reconciliation
+from cachelens.sections.context import UnreadWrites
+from cachelens.sections.intake import Intake
+from cachelens.sections.spend import CauseTotal, Root, Totals
+from cachelens.sections.unlogged import Unlogged
 
 LIST_PRICE_NOTE = "Dollars are list-price equivalents: what these tokens cost on the API."
 CACHING_NOTE = (

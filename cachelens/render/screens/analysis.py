@@ -1,10 +1,10 @@
 """The summary of `cachelens analyze`, on one screen."""
 
-from cachelens.analyzers.analysis import Analysis
 from cachelens.core.units import count, percent, plural, tokens
 from cachelens.diagnosis.causes import CAUSES
 from cachelens.render import policy_wording, wording
 from cachelens.render.terminal import Screen
+from cachelens.reports.analysis import Analysis
 
 _SHOWN_CAUSES = 5
 

@@ -1,9 +1,9 @@
 """The summary of `cachelens depth`."""
 
-from cachelens.analyzers.depth.study import Depth
 from cachelens.core.units import count, percent, usd
 from cachelens.render import policy_wording
 from cachelens.render.terminal import Screen
+from cachelens.reports.depth.study import Depth
 
 
 def show(screen: Screen, report: Depth) -> None:

@@ -1,10 +1,10 @@
 """`cachelens explain`: two calls side by side, and the verdict."""
 
-from cachelens.analyzers.explanation import Explanation
 from cachelens.core.units import plural, usd
 from cachelens.diagnosis.causes import CAUSES
 from cachelens.render import wording
 from cachelens.render.terminal import Screen
+from cachelens.reports.explanation import Explanation
 
 
 def show(screen: Screen, report: Explanation) -> None:

@@ -1,8 +1,8 @@
 """`cachelens postmortem`, when it finds nothing to write up."""
 
-from cachelens.analyzers.postmortem import NoIncident
 from cachelens.render import change_wording
 from cachelens.render.terminal import Screen
+from cachelens.reports.postmortem import NoIncident
 
 
 def show(screen: Screen, report: NoIncident) -> None:

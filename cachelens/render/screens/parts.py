@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from cachelens.analyzers.actions import Action
-from cachelens.analyzers.comparison import Comparison
 from cachelens.core.units import signed_usd
 from cachelens.render import change_wording, policy_wording
 from cachelens.render.terminal import Screen
+from cachelens.sections.actions import Action
+from cachelens.sections.comparison import Comparison
 
 
 def show_drivers(screen: Screen, report: Comparison) -> None:

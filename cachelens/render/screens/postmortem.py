@@ -1,10 +1,10 @@
 """The summary of `cachelens postmortem`."""
 
-from cachelens.analyzers.postmortem import Postmortem
 from cachelens.core.units import plural, signed_usd, usd
 from cachelens.render import change_wording, wording
 from cachelens.render.screens.parts import show_actions, show_drivers
 from cachelens.render.terminal import Screen
+from cachelens.reports.postmortem import Postmortem
 
 
 def show(screen: Screen, report: Postmortem) -> None:

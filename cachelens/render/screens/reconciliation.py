@@ -1,9 +1,9 @@
 """The summary of `cachelens reconcile`."""
 
-from cachelens.analyzers.reconciliation import Line, Reconciliation
 from cachelens.core.units import count, signed_usd, usd
 from cachelens.render import wording
 from cachelens.render.terminal import Screen
+from cachelens.reports.reconciliation import Line, Reconciliation
 
 _SHOWN = 6
 _AMOUNTS = (">Billed", ">In the logs", ">Not in the logs")

@@ -1,9 +1,9 @@
 """`cachelens session`: the totals, then every call."""
 
-from cachelens.analyzers.session import Session
 from cachelens.core.units import count, percent, tokens, usd
 from cachelens.render import policy_wording, wording
 from cachelens.render.terminal import Screen
+from cachelens.reports.session import Session
 
 
 def show(screen: Screen, report: Session) -> None:

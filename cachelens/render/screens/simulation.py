@@ -1,9 +1,9 @@
 """The table and chart of `cachelens simulate`."""
 
-from cachelens.analyzers.simulation import Simulation
 from cachelens.core.units import count
 from cachelens.render import policy_wording
 from cachelens.render.terminal import Screen
+from cachelens.reports.simulation import Simulation
 
 _BARS = "▁▂▃▄▅▆▇█"
 _CHART_COLUMNS = 50

@@ -1,10 +1,10 @@
 """The summary of `cachelens weekly`."""
 
-from cachelens.analyzers.weekly import Weekly
 from cachelens.core.units import percent, signed_usd, usd
 from cachelens.render import change_wording
 from cachelens.render.screens.parts import show_actions, show_drivers
 from cachelens.render.terminal import Screen
+from cachelens.reports.weekly import Weekly
 
 
 def show(screen: Screen, report: Weekly) -> None:

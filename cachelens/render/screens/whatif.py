@@ -1,9 +1,9 @@
 """The summary of `cachelens whatif`."""
 
-from cachelens.analyzers.whatif import WhatIf
 from cachelens.core.units import percent, usd
 from cachelens.render import policy_wording, wording
 from cachelens.render.terminal import Screen
+from cachelens.reports.whatif import WhatIf
 
 _SHOWN_POLICIES = 10
 

@@ -1,1 +1,0 @@
-"""Figures for reports, worked out from the diagnosed calls."""

@@ -1,0 +1,132 @@
+"""Runs the flow up to the diagnosis: read, ledger, price, diagnose."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from cachelens.core.database import Database, sql
+from cachelens.core.errors import CachelensError, UsageError
+from cachelens.core.period import Period, parse_day, parse_zone
+from cachelens.core.settings import Settings, with_defaults
+from cachelens.diagnosis.misses import Floor, find_misses
+from cachelens.formats import known_formats
+from cachelens.ledger.ingest import Progress
+from cachelens.ledger.scope import read_scope
+from cachelens.ledger.store import IN_MEMORY, attached_ledger, default_ledger_path
+from cachelens.ledger.twins import match_twins
+from cachelens.pricing.apply import price_calls
+from cachelens.pricing.book import PriceBook
+from cachelens.pricing.catalog import preload_prices
+from cachelens.redaction import pseudonym, redact
+
+
+@dataclass(frozen=True)
+class Listener:
+    progress: Progress = lambda done_bytes, total_bytes: None
+    notify: Callable[[str], None] = lambda message: None
+
+
+class Workspace:
+    """Diagnosed calls. The view `chosen` has the project's; `selected`, those of the period."""
+
+    def __init__(self, given: Settings) -> None:
+        self.settings = settings = with_defaults(given)
+        self.book = PriceBook(settings.prices)
+        self.floor = Floor(settings.min_tokens, settings.min_share)
+        self.formats = known_formats(settings.formats)
+        self.ledger_location = str(settings.db or default_ledger_path())
+        self.unreadable: dict[str, str] = {}
+        self.warnings: list[str] = []
+        self.db = Database()
+        try:
+            zone = _set_zone(self.db, settings.timezone)
+            since, until = parse_day(settings.since, zone), parse_day(settings.until, zone)
+            self.period = Period(zone, since, until)
+        except BaseException:
+            self.db.close()
+            raise
+
+    @property
+    def ledger_path(self) -> Path | None:
+        return (
+            None if self.ledger_location == IN_MEMORY else Path(self.ledger_location).expanduser()
+        )
+
+    def select(self, period: Period, session_id: str | None = None) -> None:
+        self.db.set_variables(
+            start_seconds=period.start_seconds, end_seconds=period.end_seconds, session=session_id
+        )
+
+    def diagnose(self) -> None:
+        """From the view `seen` to the view `selected`."""
+        db, settings = self.db, self.settings
+        preload_prices()
+        self.warnings = match_twins(db)
+        db.run(sql("ledger/sql/merge"))
+        price_calls(db, self.book, settings.model_for)
+        find_misses(db, self.floor)
+        for name, value in settings.labels.items():
+            _label(db, name, value)
+        project = settings.project
+        if settings.redact:
+            redact(db)
+            project = project and pseudonym("project", project)
+            self.unreadable = {
+                pseudonym("file", name): why for name, why in self.unreadable.items()
+            }
+        db.set_variables(project=project)
+        self.select(self.period)
+        db.run(sql("diagnosis/sql/selection"))
+
+
+@contextmanager
+def reading(paths: Sequence[str], settings: Settings, listener: Listener) -> Iterator[Workspace]:
+    """The ledger is attached inside the block only. The workspace outlives it."""
+    workspace = Workspace(settings)
+    db = workspace.db
+    try:
+        with attached_ledger(db, workspace.ledger_location, listener.notify):
+            workspace.unreadable = read_scope(db, paths, workspace.formats, listener.progress)
+            workspace.diagnose()
+            if not db.value("SELECT count(*) FROM diagnosed"):
+                raise CachelensError(_nothing_readable(workspace, paths))
+            yield workspace
+    except BaseException:
+        db.close()
+        raise
+
+
+def _label(db: Database, name: str, value: str) -> None:
+    if name in ("user", "team", "project"):
+        db.run(f'UPDATE diagnosed SET "{name}" = $value', value=value)
+    else:
+        merged = "json_merge_patch(coalesce(labels, '{}'), json_object($name, $value))"
+        db.run(f"UPDATE diagnosed SET labels = {merged}", name=name, value=value)
+
+
+def _set_zone(db: Database, name: str | None) -> ZoneInfo:
+    try:
+        zone = parse_zone(
+            name or db.value("SELECT current_setting('TimeZone')").replace("Etc/UTC", "UTC")
+        )
+    except UsageError:
+        if name:
+            raise
+        zone = ZoneInfo("UTC")
+    if not db.value("SELECT count(*) FROM pg_timezone_names() WHERE name = $n", n=zone.key):
+        raise UsageError(f"unknown time zone `{zone.key}`; expected a name such as Europe/Paris")
+    db.run("SET GLOBAL TimeZone = $name", name=zone.key)
+    return zone
+
+
+def _nothing_readable(workspace: Workspace, paths: Sequence[str]) -> str:
+    where = ", ".join(paths) or "the log folders of Claude Code, Codex and Pi"
+    where = "these paths" if workspace.settings.redact else where
+    problems = [*workspace.unreadable.items(), *workspace.db.tuples(sql("ledger/sql/problems"))]
+    example = f" ({Path(problems[0][0]).name}: {problems[0][1]})" if problems else ""
+    return (
+        f"no billed calls in {where}{example}; expected Claude Code, Codex or Pi sessions, "
+        "LiteLLM logs, or an orchestrator's `usage:` lines"
+    )

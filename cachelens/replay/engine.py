@@ -1,0 +1,82 @@
+"""Runs policies over the table `steps`."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from msgspec import Struct, structs
+
+from cachelens.core.database import Database, sql
+from cachelens.core.errors import UsageError
+from cachelens.pipeline import Workspace
+from cachelens.pricing.apply import KeyedTerms, rate_rows
+from cachelens.pricing.book import PriceBook, Terms
+from cachelens.replay.history import Step, rewrite
+from cachelens.replay.policy import Policy
+
+
+class Cost(Struct):
+    """Of one policy, on the calls of one workload that share a lasting fault or have none."""
+
+    policy_id: int
+    source: str
+    team: str | None
+    is_subagent: bool
+    fault: str | None
+    usd: float
+    actual_usd: float
+    requests: int
+    automatic_requests: int
+    largest_prompt_tokens: int
+
+
+def load_steps(workspace: Workspace) -> list[KeyedTerms]:
+    """Fills `steps` from the selected calls. Returns the terms on which they were priced."""
+    workspace.db.set_variables(floor_tokens=workspace.floor.tokens)
+    workspace.db.run(sql("replay/sql/logged_steps"))
+    return workspace.db.rows(KeyedTerms, "FROM terms")
+
+
+def threads(db: Database) -> Iterator[list[Step]]:
+    columns = ", ".join(Step.__struct_fields__)
+    order = "thread, started_at, file_rank, line, is_request DESC, key"
+    steps = db.stream(Step, f"SELECT {columns} FROM steps ORDER BY {order}")
+    return (list(thread) for _, thread in groupby(steps, lambda step: step.thread))
+
+
+def check_priced(book: PriceBook, model: str) -> None:
+    if not book.tiers(Terms(model)):
+        raise UsageError(f"no price is known for `{model}`; check the name, or give --prices")
+
+
+def replay(
+    db: Database, book: PriceBook, all_terms: Sequence[KeyedTerms], policies: Sequence[Policy]
+) -> None:
+    """Creates the view `replayed`. Its `policy_id` is the place in `policies`."""
+    db.run(sql("replay/sql/tables"))
+    rules = list(dict.fromkeys(policy.history for policy in policies if policy.history))
+    db.insert(
+        "policies",
+        (
+            structs.asdict(policy)
+            | {
+                "policy_id": number,
+                "model": policy.model or "",
+                "history_id": rules.index(policy.history) if policy.history else -1,
+            }
+            for number, policy in enumerate(policies)
+        ),
+    )
+    for model in {policy.model for policy in policies if policy.model}:
+        check_priced(book, model)
+        switched = (
+            structs.replace(each, model=model, provider=None, speed=None) for each in all_terms
+        )
+        rows = (row | {"target": model} for terms in switched for row in rate_rows(book, terms))
+        db.insert("replay_rates", rows)
+    if rules:
+        db.insert("rewritten", (row for steps in threads(db) for row in rewrite(steps, rules)))
+    db.run(sql("replay/sql/cache"))
+
+
+def replayed_costs(db: Database) -> list[Cost]:
+    return db.rows(Cost, sql("replay/sql/replayed_workloads"))

@@ -1,0 +1,47 @@
+"""Limits that fail a pipeline."""
+
+from collections.abc import Collection
+
+from cachelens.core.errors import CachelensError, UsageError
+from cachelens.core.units import plural, usd
+from cachelens.diagnosis.causes import CAUSES
+from cachelens.sections.spend import CauseTotal, Miss, Totals
+
+
+def cause_names(given: Collection[str]) -> set[str]:
+    names = {name.strip().lower().replace("-", "_") for each in given for name in each.split(",")}
+    if unknown := sorted(names - CAUSES.keys()):
+        raise UsageError(f"`{unknown[0]}` is not a cause; expected one of {', '.join(CAUSES)}")
+    return names
+
+
+def tripped_gates(
+    totals: Totals,
+    causes: list[CauseTotal],
+    misses: list[Miss],
+    max_share: float | None,
+    max_usd: float | None,
+    forbidden: Collection[str],
+) -> list[str]:
+    reasons = []
+    if max_share is not None and (totals.waste_share or 0) > max_share:
+        reasons.append(
+            f"waste is {totals.waste_share:.2%} of the cost, over the limit of {max_share:.2%}"
+        )
+    if max_usd is not None and (totals.waste_usd or 0) > max_usd:
+        reasons.append(f"waste is {usd(totals.waste_usd)}, over the limit of {usd(max_usd)}")
+    for each in causes:
+        if each.cause in forbidden:
+            worst = next(miss for miss in misses if miss.cause == each.cause)
+            reasons.append(
+                f"{each.cause} caused {plural(each.misses, 'miss')}, such as {worst.request_id} at "
+                f"{worst.file}:{worst.line}: {worst.evidence}"
+            )
+    is_judged_in_usd = max_usd is not None or (max_share is not None and totals.is_priced)
+    unpriced = [m for m in misses if m.rebilled_usd is None and not CAUSES[m.cause].is_expected]
+    if is_judged_in_usd and unpriced and not reasons:  # a gate must not pass on what it cannot see
+        raise CachelensError(
+            f"the waste cannot be judged: {plural(len(unpriced), 'miss')} had no price; "
+            "give --model or --prices"
+        )
+    return reasons

@@ -1,0 +1,125 @@
+"""The evidence for one miss."""
+
+from datetime import datetime
+from os.path import commonprefix
+from pathlib import Path
+
+from msgspec import Struct
+
+from cachelens.core.database import sql
+from cachelens.core.records import Finding
+from cachelens.diagnosis.causes import CAUSES
+from cachelens.diagnosis.diff import Spot
+from cachelens.pipeline import Workspace
+from cachelens.reading.rereading import reread
+from cachelens.reports.lookup import whole_id
+from cachelens.sections.spend import Root, roots
+
+_CONTEXT_CHARS = 120
+_CONTEXT_LINES = 2
+
+
+class CallDetails(Struct):
+    request_id: str
+    session_id: str
+    started_at: datetime | None
+    model: str | None
+    provider: str | None
+    deployment: str | None
+    prompt_tokens: int
+    input_tokens: int
+    cache_read_tokens: int
+    cache_write_tokens: int
+    output_tokens: int | None
+    cost_usd: float | None
+    file: str
+    line: int
+
+
+class Excerpt(Struct):
+    section: str
+    shared: str  # the text just before the first difference
+    before: str
+    after: str
+
+
+class Explanation(Struct, kw_only=True):
+    timezone: str = ""
+    call: CallDetails | None = None
+    previous: CallDetails | None = None
+    gap_seconds: float | None
+    ttl_seconds: int | None
+    shortfall_tokens: int | None
+    cause: str | None
+    confidence: str | None
+    evidence: str | None
+    rebilled_tokens: int | None
+    rebilled_usd: float | None
+    rivals: list[Finding]
+    fix: str | None = None
+    root: Root | None = None
+    excerpt: Excerpt | None = None
+    is_text_gone: bool = False
+
+
+class _Subject(Struct):
+    key: int
+    previous_key: int | None
+    root: str | None
+    spots: list[Spot] | None
+
+
+def explain(workspace: Workspace, request_id: str) -> Explanation:
+    db = workspace.db
+    workspace.select(workspace.period)
+    request_id = whole_id(db, "public_id(request_id, key)", "call", request_id)
+    subject = db.row(
+        _Subject,
+        "SELECT key, previous_key, root, spots FROM diagnosed "
+        "WHERE public_id(request_id, key) = $id "
+        "ORDER BY rebilled_tokens DESC, NOT is_request, key LIMIT 1",
+        id=request_id,
+    )
+    result = db.row(Explanation, sql("reports/explanation/verdict"), key=subject.key)
+    result.timezone = workspace.period.zone.key
+    result.call = db.row(CallDetails, sql("reports/explanation/call_details"), key=subject.key)
+    if subject.previous_key is not None:
+        result.previous = db.row(
+            CallDetails, sql("reports/explanation/call_details"), key=subject.previous_key
+        )
+    if result.cause:
+        result.fix = CAUSES[result.cause].fix
+        result.root = next((each for each in roots(db) if each.root == subject.root), None)
+    if subject.spots and result.previous and not workspace.settings.redact:
+        ids = [request_id, result.previous.request_id]
+        result.excerpt = _excerpt(workspace, subject, subject.spots[0], ids)
+        result.is_text_gone = result.excerpt is None
+    return result
+
+
+def _excerpt(workspace: Workspace, subject: _Subject, spot: Spot, ids: list[str]) -> Excerpt | None:
+    wanted = {*spot.before, *spot.after}
+    texts: dict[int, str] = {}
+    paths = workspace.db.tuples(
+        "SELECT DISTINCT path FROM scoped_files WHERE is_present AND file_id IN "
+        "(SELECT unnest(file_ids) FROM logged_requests WHERE key IN ($key, $previous_key))",
+        key=subject.key,
+        previous_key=subject.previous_key,
+    )
+    for (path,) in paths:
+        for found in reread(Path(path), workspace.formats, lambda f, record: f.texts(record), ids):
+            texts |= {key: found[key] for key in wanted & found.keys()}
+            if len(texts) == len(wanted):
+                old, new = (
+                    "".join(texts[key] for key in side) for side in (spot.before, spot.after)
+                )
+                same = len(commonprefix([old, new]))  # noqa: RUF071 (these are not paths)
+                shared = old[max(0, same - _CONTEXT_CHARS) : same].split("\n")[-_CONTEXT_LINES:]
+                return Excerpt(
+                    spot.section, "\n".join(shared), _start(old[same:]), _start(new[same:])
+                )
+    return None
+
+
+def _start(text: str) -> str:
+    return "\n".join(text[:_CONTEXT_CHARS].split("\n")[:_CONTEXT_LINES])

@@ -1,0 +1,64 @@
+"""Everything that `cachelens weekly` reports."""
+
+from datetime import date, datetime
+from itertools import groupby
+from math import fsum
+
+from msgspec import Struct
+
+from cachelens.core.period import ONE_DAY, Period, monday_of, parse_week, week_name
+from cachelens.pipeline import Workspace
+from cachelens.sections import spend
+from cachelens.sections.comparison import Comparison, compare, covered_days, logged_days
+
+_WEEK = 7 * ONE_DAY
+
+
+class Week(Struct):
+    week: str
+    since: date
+    requests: int
+    cost_usd: float
+    waste_usd: float
+    is_partial: bool
+
+
+class Weekly(Comparison, kw_only=True):
+    week: str
+    trend: list[Week]
+
+
+def weekly(workspace: Workspace, week: str | None) -> Weekly:
+    zone = workspace.period.zone
+    first, last = logged_days(workspace)
+    # Logs that are in use cover all of last week, even if nobody worked on its last days.
+    this_monday = monday_of(datetime.now(zone).date())
+    logged = first, max(last, this_monday - ONE_DAY) if last >= this_monday - _WEEK else last
+    trend = _trend(workspace, logged)
+    if week:
+        monday = parse_week(week, zone)
+    else:
+        ended = (each.since for each in trend if each.since + 6 * ONE_DAY <= logged[1])
+        monday = max((day for day in ended if day < this_monday), default=monday_of(last))
+    period = Period(zone, monday, monday + 6 * ONE_DAY)
+    baseline = Period(zone, monday - _WEEK, monday - ONE_DAY)
+    return Weekly(
+        week=week_name(monday), trend=trend, **compare(workspace, period, baseline, logged)
+    )
+
+
+def _trend(workspace: Workspace, logged: tuple[date, date]) -> list[Week]:
+    weeks = []
+    for monday, grouped in groupby(spend.days(workspace.db), lambda day: monday_of(day.day)):
+        days = list(grouped)
+        weeks.append(
+            Week(
+                week_name(monday),
+                monday,
+                sum(day.requests for day in days),
+                fsum(day.cost_usd or 0 for day in days),
+                fsum(day.waste_usd for day in days),
+                covered_days(workspace, monday, monday + 6 * ONE_DAY, logged) < 7,
+            )
+        )
+    return weeks

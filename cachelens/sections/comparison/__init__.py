@@ -1,0 +1,195 @@
+"""A period against its baseline: what the weekly report and the post-mortem share."""
+
+from datetime import date, datetime
+from typing import Any
+
+from msgspec import Struct, structs
+
+from cachelens.core.errors import CachelensError
+from cachelens.core.period import ONE_DAY, Period
+from cachelens.core.units import share
+from cachelens.pipeline import Workspace
+from cachelens.sections import spend
+from cachelens.sections.actions import Action, actions
+from cachelens.sections.comparison.drivers import Driver, Sums, drivers, sums
+from cachelens.sections.context import ContextPart, context_parts
+from cachelens.sections.intake import intake
+from cachelens.sections.intake.caveats import caveats
+
+DIMENSIONS: dict[str, spend.Dimension] = {
+    "project": "project",
+    "model": "model_name",
+    "team": "team",
+    "user": "user",
+    "api_key": "api_key",
+}
+
+
+class Stretch(Struct):
+    """In a baseline, dollars and calls are scaled to the length of the period."""
+
+    since: date
+    until: date
+    cost_usd: float
+    waste_usd: float
+    requests: float
+    hit_rate: float | None
+    mean_prompt_tokens: float | None
+    mean_output_tokens: float | None
+    days: int
+    covered_days: int  # that are over, and lie between the first and last call of the logs
+
+    @property
+    def is_partial(self) -> bool:
+        return self.covered_days < self.days
+
+
+class GroupChange(spend.Group):
+    baseline_usd: float
+    change_usd: float
+
+
+class PartChange(Struct):
+    part: str
+    tool: str | None
+    cost_usd: float
+    share: float | None  # of the input cost
+    baseline_share: float
+
+
+class Comparison(Struct, kw_only=True):
+    timezone: str
+    period: Stretch
+    baseline: Stretch
+    baseline_scale: float
+    change_usd: float
+    change_share: float | None
+    drivers: list[Driver]
+    totals: spend.Totals
+    causes: list[spend.CauseTotal]
+    roots: list[spend.Root]
+    groups: dict[str, list[GroupChange]]
+    context: list[PartChange]
+    actions: list[Action]
+    warnings: list[str]
+
+
+class _Side(Struct):
+    totals: spend.Totals
+    sums: list[Sums]
+    groups: dict[str, list[spend.Group]]
+    context: list[ContextPart]
+
+
+def logged_days(workspace: Workspace) -> tuple[date, date]:
+    """The first and last day with a call."""
+    workspace.select(Period(workspace.period.zone))
+    first, last, calls, priced = workspace.db.tuples(
+        "SELECT min(day), max(day), count(*), count(cost_usd) FROM chosen"
+    )[0]
+    if calls and first is None:
+        raise CachelensError("these logs have no timestamps; `cachelens analyze` needs none")
+    if not priced:
+        notes = caveats(workspace, spend.totals(workspace.db), intake(workspace), False)
+        raise CachelensError(f"there is no cost to compare. {' '.join(notes)}")
+    return first, last
+
+
+def covered_days(workspace: Workspace, since: date, until: date, logged: tuple[date, date]) -> int:
+    yesterday = datetime.now(workspace.period.zone).date() - ONE_DAY
+    return max(0, (min(until, logged[1], yesterday) - max(since, logged[0])).days + 1)
+
+
+def compare(
+    workspace: Workspace, period: Period, baseline: Period, logged: tuple[date, date]
+) -> dict[str, Any]:
+    """The fields of a `Comparison`. Leaves the period selected."""
+    scale = period.days / baseline.days
+    old, new = _side(workspace, baseline), _side(workspace, period)
+    before = _stretch(workspace, baseline, old.totals, logged, scale)
+    after = _stretch(workspace, period, new.totals, logged)
+    causes = spend.causes(workspace.db)
+    warnings = caveats(workspace, new.totals, intake(workspace), is_period=True)
+    if old.totals.unpriced_requests:
+        warnings.append(
+            f"Unpriced, in the baseline: {old.totals.unpriced_requests:,} of its calls."
+        )
+    return {
+        "timezone": period.zone.key,
+        "period": after,
+        "baseline": before,
+        "baseline_scale": scale,
+        "change_usd": after.cost_usd - before.cost_usd,
+        "change_share": share(after.cost_usd - before.cost_usd, before.cost_usd),
+        "drivers": drivers(old.sums, new.sums, scale),
+        "totals": new.totals,
+        "causes": causes,
+        "roots": spend.roots(workspace.db),
+        "groups": {
+            name: _changes(old.groups[name], new.groups[name], scale) for name in DIMENSIONS
+        },
+        "context": _part_changes(old, new),
+        "actions": actions(workspace, causes),
+        "warnings": warnings,
+    }
+
+
+def _side(workspace: Workspace, period: Period) -> _Side:
+    workspace.select(period)
+    db = workspace.db
+    totals = spend.totals(db)
+    groups = {name: spend.groups(db, column) for name, column in DIMENSIONS.items()}
+    return _Side(totals, sums(db), groups, context_parts(db, totals))
+
+
+def _stretch(
+    workspace: Workspace,
+    period: Period,
+    totals: spend.Totals,
+    logged: tuple[date, date],
+    scale: float = 1,
+) -> Stretch:
+    assert period.since and period.until
+    prompt_tokens = totals.input_tokens + totals.cache_read_tokens + totals.cache_write_tokens
+    return Stretch(
+        period.since,
+        period.until,
+        (totals.cost_usd or 0) * scale,
+        (totals.waste_usd or 0) * scale,
+        totals.requests * scale,
+        totals.hit_rate,
+        share(prompt_tokens, totals.requests),
+        share(totals.output_tokens, totals.requests),
+        period.days,
+        covered_days(workspace, period.since, period.until, logged),
+    )
+
+
+def _changes(old: list[spend.Group], new: list[spend.Group], scale: float) -> list[GroupChange]:
+    """Empty where the logs do not have the dimension."""
+    before = {group.name: (group.cost_usd or 0) * scale for group in old}
+    names = {group.name for group in new}
+    gone = [spend.Group(name, 0, 0, 0, None, 0) for name in before if name not in names]
+    changes = [
+        GroupChange(
+            **structs.asdict(group),
+            baseline_usd=before.get(group.name, 0),
+            change_usd=(group.cost_usd or 0) - before.get(group.name, 0),
+        )
+        for group in (*new, *gone)
+    ]
+    return changes if any(group.name for group in changes) else []
+
+
+def _part_changes(old: _Side, new: _Side) -> list[PartChange]:
+    before = {(part.part, part.tool): part.share for part in old.context}
+    return [
+        PartChange(
+            part.part,
+            part.tool,
+            part.cost_usd,
+            part.share,
+            before.get((part.part, part.tool)) or 0,
+        )
+        for part in new.context
+    ]

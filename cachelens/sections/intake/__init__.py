@@ -1,0 +1,51 @@
+"""What was read, skipped and rejected."""
+
+from msgspec import Struct, field, json
+
+from cachelens.core.database import sql
+from cachelens.pipeline import Workspace
+
+
+class Problem(Struct):
+    file: str
+    line: int | None
+    reason: str
+
+
+class Intake(Struct):
+    """records = stored + duplicates + unbilled + ignored + rejected."""
+
+    files: int
+    skipped_files: int
+    records: int
+    duplicates: int
+    rejected: int
+    stored: int
+    unbilled: int  # failed calls, and answers from a gateway's own cache
+    ignored: int  # records that are not calls, such as prompts and tool results
+    gone_files: int
+    gone_requests: int
+    gone_usd: float
+    formats: dict[str, int]
+    skipped: list[Problem] = field(default_factory=list)
+    unreadable: list[Problem] = field(default_factory=list)
+    rejections: list[Problem] = field(default_factory=list)
+
+
+def intake(workspace: Workspace) -> Intake:
+    db = workspace.db
+    result = db.row(Intake, sql("sections/intake/intake"))
+    result.formats = dict(sorted(result.formats.items()))
+    result.unreadable = [
+        Problem(name, None, why) for name, why in sorted(workspace.unreadable.items())
+    ]
+    result.skipped_files += len(result.unreadable)
+    for path, skip_reason, rejections in db.tuples(
+        "SELECT path, skip_reason, rejections FROM scoped_files "
+        "WHERE is_present AND (skip_reason NOTNULL OR rejected > 0) ORDER BY path"
+    ):
+        if skip_reason:
+            result.skipped.append(Problem(path, None, skip_reason))
+        else:
+            result.rejections += [Problem(path, *each) for each in json.decode(rejections)]
+    return result

@@ -1,0 +1,62 @@
+"""What a reader must know before trusting a report's figures."""
+
+from cachelens.core.units import plural
+from cachelens.pipeline import Workspace
+from cachelens.sections import spend
+from cachelens.sections.intake import Intake, intake
+
+_NAMED_PROBLEMS = 3
+
+
+def caveats(
+    workspace: Workspace, totals: spend.Totals, ingest: Intake, is_period: bool
+) -> list[str]:
+    db = workspace.db
+    notes = list(workspace.warnings)
+    if totals.unpriced_requests:
+        for model in spend.groups(db, "model_name"):
+            calls = plural(model.unpriced_requests, "call")
+            if model.unpriced_requests and model.name is None:
+                notes.append(f"Unpriced: {calls} with no model in the log. Name it with --model.")
+            elif model.unpriced_requests:
+                notes.append(f"Unpriced: {calls} to {model.name}. Give its rates with --prices.")
+    if blind := db.value("SELECT count(*) FROM selected WHERE is_blind"):
+        notes.append(
+            f"No cache counts in {plural(blind, 'spend row')}, so no miss can be seen there. Each "
+            "takes its logged cost, or is priced as uncached. Export the `metadata` column too."
+        )
+    if is_period and (undated := db.value("SELECT count(*) FROM chosen WHERE started_at IS NULL")):
+        notes.append(f"Left out of the period: {plural(undated, 'call')} with no timestamp.")
+    if not totals.requests:
+        notes.append(_nothing_selected(workspace))
+    notes += [
+        f"Not read: {each.file}: {each.reason}" for each in ingest.unreadable[:_NAMED_PROBLEMS]
+    ]
+    shown = ingest.rejections[:_NAMED_PROBLEMS]
+    notes += [f"Rejected: {each.file}:{each.line}: {each.reason}" for each in shown]
+    more = ingest.rejected - len(shown) + len(ingest.unreadable[_NAMED_PROBLEMS:])
+    if more:
+        notes.append(f"{more:,} more were rejected or not read; --json lists them under `ingest`.")
+    return notes
+
+
+def period_caveats(workspace: Workspace) -> list[str]:
+    """For the period that the user asked for. Leaves it selected."""
+    period = workspace.period
+    workspace.select(period)
+    is_period = bool(period.since or period.until)
+    return caveats(workspace, spend.totals(workspace.db), intake(workspace), is_period)
+
+
+def _nothing_selected(workspace: Workspace) -> str:
+    db = workspace.db
+    if not db.value("SELECT count(*) FROM chosen"):
+        names = db.tuples(
+            "SELECT DISTINCT project FROM diagnosed WHERE project NOTNULL ORDER BY 1 LIMIT 8"
+        )
+        known = ", ".join(name for (name,) in names) or "none"
+        return f"No call belongs to that project. Projects in the logs: {known}."
+    first, last = db.tuples("SELECT min(day), max(day) FROM chosen")[0]
+    return "No call lies in the period." + (
+        f" The logs run from {first} to {last}." if first else ""
+    )

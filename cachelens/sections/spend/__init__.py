@@ -1,0 +1,212 @@
+"""Where the money went, and what the misses cost."""
+
+from datetime import date, datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from cachelens.core.database import Database, sql
+from cachelens.core.records import Finding
+from cachelens.core.units import share
+from cachelens.pricing.rates import READ_RATIO
+
+Dimension = Literal["model_name", "project", "team", "user", "api_key", "agent_id"]
+
+
+class Totals(Struct):
+    requests: int
+    input_tokens: int
+    cache_read_tokens: int
+    cache_write_tokens: int
+    output_tokens: int
+    cost_usd: float | None
+    unpriced_requests: int
+    rebilled_tokens: int
+    rebilled_usd: float | None
+    waste_usd: float | None
+    misses: int
+    hit_rate: float | None
+    sessions: int
+    first_day: date | None
+    last_day: date | None
+    undated_requests: int
+    requests_without_output: int
+    input_equivalents: float
+    waste_equivalents: float
+    input_usd: float | None
+    cache_read_usd: float | None
+    cache_write_usd: float | None
+    output_usd: float | None
+    web_search_usd: float | None
+    logged_only_usd: float | None  # calls with no rate, at the cost that their log states
+
+    @property
+    def is_priced(self) -> bool:
+        return self.cost_usd is not None
+
+    def share_of_cost(self, usd: float | None, equivalents: float | None = None) -> float | None:
+        if self.is_priced:
+            return share(usd, self.cost_usd)
+        return share(equivalents, self.input_equivalents)
+
+    def share_of_rebilled(self, cause: "CauseTotal") -> float | None:
+        if self.is_priced:
+            return share(cause.rebilled_usd, self.rebilled_usd)
+        return share(cause.rebilled_tokens, self.rebilled_tokens)
+
+    @property
+    def waste_share(self) -> float | None:
+        return self.share_of_cost(self.waste_usd, self.waste_equivalents)
+
+
+class BillLine(Struct):
+    token_class: str
+    tokens: int | None
+    cost_usd: float | None
+    input_equivalents: float | None
+    share: float | None
+
+
+class CauseTotal(Struct):
+    cause: str
+    misses: int
+    rebilled_tokens: int
+    rebilled_usd: float | None
+    rebilled_equivalents: float
+    is_expected: bool
+    likely_misses: int
+
+
+class Root(Struct):
+    cause: str
+    root: str
+    misses: int
+    sessions: int
+    rebilled_usd: float | None
+    rebilled_equivalents: float
+    example_request_id: str
+    is_on_every_call: bool  # of the threads that it touches
+
+
+class Miss(Struct, gc=False):
+    request_id: str
+    previous_request_id: str
+    session_id: str
+    started_at: datetime | None
+    model: str | None
+    cause: str
+    confidence: str
+    evidence: str
+    rebilled_tokens: int
+    rebilled_usd: float | None
+    file: str
+    line: int
+    rebilled_equivalents: float | None
+    project: str | None
+    rivals: list[Finding]
+
+
+class Day(Struct):
+    day: date
+    requests: int
+    cost_usd: float | None
+    waste_usd: float
+    input_equivalents: float
+    waste_equivalents: float
+
+
+class Group(Struct):
+    name: str | None
+    requests: int
+    cost_usd: float | None
+    waste_usd: float
+    hit_rate: float | None
+    unpriced_requests: int
+
+
+class SessionTotal(Struct):
+    session_id: str
+    project: str | None
+    started_at: datetime | None
+    requests: int
+    misses: int
+    cost_usd: float | None
+    waste_usd: float
+    input_equivalents: float
+    waste_equivalents: float
+
+
+class Running(Struct):
+    """Of the calls logged since the watch began."""
+
+    requests: int = 0
+    cache_read_tokens: int | None = 0
+    cache_write_tokens: int | None = 0
+    hit_rate: float | None = None
+    cost_usd: float | None = 0
+    waste_usd: float = 0
+
+
+class Bar(Struct):
+    session_id: str
+    first_call: int
+    calls_per_bar: int
+    read_tokens: int
+    write_tokens: int
+    input_tokens: int
+    cause: str | None
+
+
+def totals(db: Database) -> Totals:
+    return db.row(Totals, sql("sections/spend/totals"))
+
+
+def bill_lines(total: Totals) -> list[BillLine]:
+    """The whole bill by token class. The lines add up to the total."""
+    read_equivalents = READ_RATIO * total.cache_read_tokens
+    write_equivalents = total.input_equivalents - total.input_tokens - read_equivalents
+    lines = [
+        ("cache_read", total.cache_read_tokens, total.cache_read_usd, read_equivalents),
+        ("cache_write", total.cache_write_tokens, total.cache_write_usd, write_equivalents),
+        ("input", total.input_tokens, total.input_usd, total.input_tokens),
+        ("output", total.output_tokens, total.output_usd, None),
+        ("web_search", None, total.web_search_usd, None),
+        ("logged_only", None, total.logged_only_usd, None),
+    ]
+    return [
+        BillLine(name, tokens, usd, equivalents, total.share_of_cost(usd, equivalents))
+        for name, tokens, usd, equivalents in lines
+        if tokens or usd or equivalents is not None
+    ]
+
+
+def causes(db: Database) -> list[CauseTotal]:
+    return db.rows(CauseTotal, sql("sections/waste/causes"))
+
+
+def roots(db: Database) -> list[Root]:
+    return db.rows(Root, sql("sections/waste/roots"))
+
+
+def misses(db: Database) -> list[Miss]:
+    return db.rows(Miss, sql("sections/waste/misses"))
+
+
+def days(db: Database) -> list[Day]:
+    return db.rows(Day, sql("sections/spend/days"))
+
+
+def groups(db: Database, dimension: Dimension) -> list[Group]:
+    return db.rows(Group, sql("sections/spend/groups").format(column=f'"{dimension}"'))
+
+
+def costliest_sessions(db: Database, limit: int = 5) -> list[SessionTotal]:
+    return db.rows(SessionTotal, sql("sections/sessions/sessions"), limit=limit)
+
+
+def session_bars(db: Database, session_ids: list[str], max_bars: int = 160) -> dict[str, list[Bar]]:
+    bars: dict[str, list[Bar]] = {session_id: [] for session_id in session_ids}
+    query = sql("sections/sessions/session_bars")
+    for bar in db.rows(Bar, query, session_ids=session_ids, max_bars=max_bars):
+        bars[bar.session_id].append(bar)
+    return bars

@@ -1,0 +1,1 @@
+"""The calls as rows: for SQL, for frames and for exports."""
