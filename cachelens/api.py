@@ -22,7 +22,7 @@ from cachelens.reports.reconciliation import reconcile
 from cachelens.reports.session import session
 from cachelens.reports.weekly import weekly
 from cachelens.reports.whatif import whatif
-from cachelens.sections import spend
+from cachelens.sections import sessions
 from cachelens.sections.intake.caveats import period_caveats
 from cachelens.views.queries import run_query
 
@@ -104,7 +104,9 @@ class Logs:
             found.totals, found.causes, found.misses, max_waste, max_waste_usd, forbidden
         )
         session_ids = [each.session_id for each in found.sessions]
-        return Report("analysis", found, bars=spend.session_bars(self._workspace.db, session_ids))
+        return Report(
+            "analysis", found, bars=sessions.session_bars(self._workspace.db, session_ids)
+        )
 
     def explain(self, request_id: str) -> Report:
         """The evidence for one miss. The start of an id is enough."""
@@ -113,7 +115,7 @@ class Logs:
     def session(self, session_id: str) -> Report:
         """One conversation, call by call. The start of an id is enough."""
         found = session(self._workspace, session_id)
-        bars = spend.session_bars(self._workspace.db, [found.session_id])
+        bars = sessions.session_bars(self._workspace.db, [found.session_id])
         return Report("session", found, bars=bars[found.session_id])
 
     def weekly(self, week: str | None = None) -> Report:

@@ -16,13 +16,13 @@ from cachelens.ledger.scope import STANDARD_INPUT, read_scope, resolved_roots
 from cachelens.ledger.store import attach_in_memory
 from cachelens.pipeline import Listener, Workspace
 from cachelens.pricing.book import Terms
-from cachelens.sections import spend
+from cachelens.sections import running, waste
 from cachelens.sections.intake import Problem, intake
 
 
 class Update(NamedTuple):
-    running: spend.Running
-    misses: list[spend.Miss]
+    running: running.Running
+    misses: list[waste.Miss]
     problems: list[Problem]
 
 
@@ -36,7 +36,7 @@ def follow(paths: Sequence[str], settings: Settings, listener: Listener) -> Iter
     workspace = Workspace(settings)
     with closing(workspace.db):
         follower = _Follower(workspace, roots, listener)
-        yield Update(spend.Running(), [], [])
+        yield Update(running.Running(), [], [])
         # The timeout also catches what sends no event: network drives, and rotated files.
         for _ in watch(
             *roots,
@@ -81,13 +81,15 @@ class _Follower:
         fresh = set(db.tuples(f"{query} USING (key)")) - self._announced
         misses = [
             miss
-            for miss in spend.misses(db)
+            for miss in waste.misses(db)
             if (miss.request_id, miss.session_id) in fresh and not CAUSES[miss.cause].is_expected
         ]
         self._announced |= {(miss.request_id, miss.session_id) for miss in misses}
         misses.sort(key=lambda miss: (miss.file, miss.line))
         return Update(
-            db.row(spend.Running, sql("sections/running/running")), misses, self._lasting_problems()
+            db.row(running.Running, sql("sections/running/running")),
+            misses,
+            self._lasting_problems(),
         )
 
     def _lasting_problems(self) -> list[Problem]:

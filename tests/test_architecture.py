@@ -3,15 +3,18 @@ import ast
 from tests.conftest import ROOT
 
 STAGES = [
-    "errors units assets tomlfile database fingerprints records",
-    "sources",
+    "core",
+    "inputs formats",
+    "reading",
     "ledger",
     "pricing",
     "diagnosis",
-    "period settings redaction workspace",
-    "analyzers",
+    "redaction pipeline",
+    "replay",
+    "sections",
+    "reports",
     "render",
-    "report exporting forgetting watching",
+    "views forgetting watching",
     "api __init__",
     "cli __main__",
 ]

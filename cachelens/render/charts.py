@@ -10,8 +10,9 @@ from markupsafe import Markup
 
 from cachelens.diagnosis.causes import CAUSES
 from cachelens.render.wording import gap_band
-from cachelens.sections.spend import Bar, Day
-from cachelens.sections.thresholds import Gaps
+from cachelens.sections.gaps import Gaps
+from cachelens.sections.sessions import Bar
+from cachelens.sections.spend import Day
 
 Chart: TypeAlias = alt.Chart | alt.LayerChart
 

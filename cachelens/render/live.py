@@ -3,7 +3,8 @@
 from cachelens.core.units import count, percent, plural, tokens, usd
 from cachelens.diagnosis.causes import CAUSES
 from cachelens.render.wording import short_id
-from cachelens.sections.spend import Miss, Running
+from cachelens.sections.running import Running
+from cachelens.sections.waste import Miss
 
 
 def notice(miss: Miss) -> str:

@@ -11,8 +11,9 @@ from cachelens.reports.explanation import CallDetails, Explanation
 from cachelens.reports.reconciliation import Reconciliation
 from cachelens.sections.context import UnreadWrites
 from cachelens.sections.intake import Intake
-from cachelens.sections.spend import CauseTotal, Root, Totals
+from cachelens.sections.spend import Totals
 from cachelens.sections.unlogged import Unlogged
+from cachelens.sections.waste import CauseTotal, Root
 
 LIST_PRICE_NOTE = "Dollars are list-price equivalents: what these tokens cost on the API."
 CACHING_NOTE = (

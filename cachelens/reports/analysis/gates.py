@@ -5,7 +5,8 @@ from collections.abc import Collection
 from cachelens.core.errors import CachelensError, UsageError
 from cachelens.core.units import plural, usd
 from cachelens.diagnosis.causes import CAUSES
-from cachelens.sections.spend import CauseTotal, Miss, Totals
+from cachelens.sections.spend import Totals
+from cachelens.sections.waste import CauseTotal, Miss
 
 
 def cause_names(given: Collection[str]) -> set[str]:

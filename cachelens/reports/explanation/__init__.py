@@ -13,7 +13,7 @@ from cachelens.diagnosis.diff import Spot
 from cachelens.pipeline import Workspace
 from cachelens.reading.rereading import reread
 from cachelens.reports.lookup import whole_id
-from cachelens.sections.spend import Root, roots
+from cachelens.sections.waste import Root, roots
 
 _CONTEXT_CHARS = 120
 _CONTEXT_LINES = 2

@@ -10,7 +10,7 @@ from cachelens.core.period import ONE_DAY, Period
 from cachelens.diagnosis.causes import CAUSES
 from cachelens.pipeline import Workspace
 from cachelens.reports.postmortem.incidents import Search, find_incident
-from cachelens.sections import spend
+from cachelens.sections import sessions, spend, waste
 from cachelens.sections.comparison import Comparison, compare, logged_days
 from cachelens.sections.comparison.drivers import Driver
 from cachelens.sections.intake import intake
@@ -34,7 +34,7 @@ class Postmortem(Comparison, kw_only=True):
     search: Search | None  # None if the dates were given
     began_at: datetime | None
     changes: list[Circumstance]
-    sessions: list[spend.SessionTotal]
+    sessions: list[sessions.SessionTotal]
     days: list[spend.Day]
 
 
@@ -70,7 +70,7 @@ def postmortem(workspace: Workspace, baseline: Period) -> Postmortem | NoInciden
 
     workspace.select(baseline)
     usual = db.rows(Circumstance, sql("reports/postmortem/circumstances"))
-    usual_usd = {each.cause: each.rebilled_usd or 0 for each in spend.causes(db)}
+    usual_usd = {each.cause: each.rebilled_usd or 0 for each in waste.causes(db)}
     fields = compare(workspace, period, baseline, logged)
     top = max(fields["drivers"], key=lambda each: each.usd).driver
     cause = top if top in CAUSES else None
@@ -88,7 +88,7 @@ def postmortem(workspace: Workspace, baseline: Period) -> Postmortem | NoInciden
         search=search,
         began_at=onset.began_at if fields["change_usd"] > 0 else None,
         changes=_changes(usual, db.rows(Circumstance, sql("reports/postmortem/circumstances"))),
-        sessions=spend.costliest_sessions(db),
+        sessions=sessions.costliest_sessions(db),
         days=[day for day in days if since - margin <= day.day <= until + margin],
         **fields,
     )

@@ -8,7 +8,7 @@ from cachelens.core.database import sql
 from cachelens.core.period import Period
 from cachelens.pipeline import Workspace
 from cachelens.reports.lookup import whole_id
-from cachelens.sections import spend
+from cachelens.sections import spend, waste
 from cachelens.sections.context import ContextPart, UnreadWrites, context_parts, unread_writes
 from cachelens.sections.cuts import CutPayoff, cut_payoffs
 from cachelens.sections.intake import intake
@@ -42,8 +42,8 @@ class Session(Struct, kw_only=True):
     project: str | None
     totals: spend.Totals
     bill: list[spend.BillLine]
-    causes: list[spend.CauseTotal]
-    misses: list[spend.Miss]
+    causes: list[waste.CauseTotal]
+    misses: list[waste.Miss]
     agents: list[spend.Group]  # the main thread has no name
     context: list[ContextPart]
     unread_writes: UnreadWrites
@@ -63,8 +63,8 @@ def session(workspace: Workspace, given_id: str) -> Session:
         project=db.value("SELECT min(project) FROM selected"),
         totals=totals,
         bill=spend.bill_lines(totals),
-        causes=spend.causes(db),
-        misses=spend.misses(db),
+        causes=waste.causes(db),
+        misses=waste.misses(db),
         agents=spend.groups(db, "agent_id"),
         context=context_parts(db, totals),
         unread_writes=unread_writes(db),

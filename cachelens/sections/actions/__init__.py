@@ -11,7 +11,7 @@ from cachelens.pipeline import Workspace
 from cachelens.replay.engine import Cost, load_steps, replay, replayed_costs
 from cachelens.replay.policy import IN_FORCE, Policy, parse_policy
 from cachelens.replay.settings import AGENT_NAMES, describe, how_to
-from cachelens.sections.spend import CauseTotal
+from cachelens.sections.waste import CauseTotal
 
 _LIFETIMES = [parse_policy(name) for name in ("ttl:5m", "ttl:1h", "none")]
 _WHOLE_PROMPT = Policy("cache_not_requested", caching=True, caches_whole_prompt=True)

@@ -9,7 +9,7 @@ from cachelens.core.errors import CachelensError
 from cachelens.core.period import ONE_DAY, Period
 from cachelens.core.units import share
 from cachelens.pipeline import Workspace
-from cachelens.sections import spend
+from cachelens.sections import spend, waste
 from cachelens.sections.actions import Action, actions
 from cachelens.sections.comparison.drivers import Driver, Sums, drivers, sums
 from cachelens.sections.context import ContextPart, context_parts
@@ -66,8 +66,8 @@ class Comparison(Struct, kw_only=True):
     change_share: float | None
     drivers: list[Driver]
     totals: spend.Totals
-    causes: list[spend.CauseTotal]
-    roots: list[spend.Root]
+    causes: list[waste.CauseTotal]
+    roots: list[waste.Root]
     groups: dict[str, list[GroupChange]]
     context: list[PartChange]
     actions: list[Action]
@@ -108,7 +108,7 @@ def compare(
     old, new = _side(workspace, baseline), _side(workspace, period)
     before = _stretch(workspace, baseline, old.totals, logged, scale)
     after = _stretch(workspace, period, new.totals, logged)
-    causes = spend.causes(workspace.db)
+    causes = waste.causes(workspace.db)
     warnings = caveats(workspace, new.totals, intake(workspace), is_period=True)
     if old.totals.unpriced_requests:
         warnings.append(
@@ -124,7 +124,7 @@ def compare(
         "drivers": drivers(old.sums, new.sums, scale),
         "totals": new.totals,
         "causes": causes,
-        "roots": spend.roots(workspace.db),
+        "roots": waste.roots(workspace.db),
         "groups": {
             name: _changes(old.groups[name], new.groups[name], scale) for name in DIMENSIONS
         },

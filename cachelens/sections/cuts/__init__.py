@@ -1,4 +1,4 @@
-"""Did a cut pay? Its one-off rewrite, against what each later call no longer reads."""
+"""What cuts of the history cost, and whether each paid for its rewrite."""
 
 from msgspec import Struct
 
@@ -22,3 +22,18 @@ class CutPayoff(Struct, gc=False):
 def cut_payoffs(db: Database) -> list[CutPayoff]:
     """Worst first."""
     return db.rows(CutPayoff, sql("sections/cuts/cut_payoffs"))
+
+
+class CutTotal(Struct):
+    cause: str
+    cuts: int
+    mean_rebilled_tokens: float
+    rebilled_usd: float | None
+    rebilled_equivalents: float
+    calls_per_cut: float
+    usd_per_call: float | None
+    equivalents_per_call: float
+
+
+def cuts(db: Database) -> list[CutTotal]:
+    return db.rows(CutTotal, sql("sections/cuts/cuts"))

@@ -1,14 +1,14 @@
-"""Where the money went, and what the misses cost."""
+"""Where the money went."""
 
-from datetime import date, datetime
+from datetime import date
 from typing import Literal
 
 from msgspec import Struct
 
 from cachelens.core.database import Database, sql
-from cachelens.core.records import Finding
 from cachelens.core.units import share
 from cachelens.pricing.rates import READ_RATIO
+from cachelens.sections.waste import CauseTotal
 
 Dimension = Literal["model_name", "project", "team", "user", "api_key", "agent_id"]
 
@@ -49,7 +49,7 @@ class Totals(Struct):
             return share(usd, self.cost_usd)
         return share(equivalents, self.input_equivalents)
 
-    def share_of_rebilled(self, cause: "CauseTotal") -> float | None:
+    def share_of_rebilled(self, cause: CauseTotal) -> float | None:
         if self.is_priced:
             return share(cause.rebilled_usd, self.rebilled_usd)
         return share(cause.rebilled_tokens, self.rebilled_tokens)
@@ -65,45 +65,6 @@ class BillLine(Struct):
     cost_usd: float | None
     input_equivalents: float | None
     share: float | None
-
-
-class CauseTotal(Struct):
-    cause: str
-    misses: int
-    rebilled_tokens: int
-    rebilled_usd: float | None
-    rebilled_equivalents: float
-    is_expected: bool
-    likely_misses: int
-
-
-class Root(Struct):
-    cause: str
-    root: str
-    misses: int
-    sessions: int
-    rebilled_usd: float | None
-    rebilled_equivalents: float
-    example_request_id: str
-    is_on_every_call: bool  # of the threads that it touches
-
-
-class Miss(Struct, gc=False):
-    request_id: str
-    previous_request_id: str
-    session_id: str
-    started_at: datetime | None
-    model: str | None
-    cause: str
-    confidence: str
-    evidence: str
-    rebilled_tokens: int
-    rebilled_usd: float | None
-    file: str
-    line: int
-    rebilled_equivalents: float | None
-    project: str | None
-    rivals: list[Finding]
 
 
 class Day(Struct):
@@ -122,39 +83,6 @@ class Group(Struct):
     waste_usd: float
     hit_rate: float | None
     unpriced_requests: int
-
-
-class SessionTotal(Struct):
-    session_id: str
-    project: str | None
-    started_at: datetime | None
-    requests: int
-    misses: int
-    cost_usd: float | None
-    waste_usd: float
-    input_equivalents: float
-    waste_equivalents: float
-
-
-class Running(Struct):
-    """Of the calls logged since the watch began."""
-
-    requests: int = 0
-    cache_read_tokens: int | None = 0
-    cache_write_tokens: int | None = 0
-    hit_rate: float | None = None
-    cost_usd: float | None = 0
-    waste_usd: float = 0
-
-
-class Bar(Struct):
-    session_id: str
-    first_call: int
-    calls_per_bar: int
-    read_tokens: int
-    write_tokens: int
-    input_tokens: int
-    cause: str | None
 
 
 def totals(db: Database) -> Totals:
@@ -180,33 +108,9 @@ def bill_lines(total: Totals) -> list[BillLine]:
     ]
 
 
-def causes(db: Database) -> list[CauseTotal]:
-    return db.rows(CauseTotal, sql("sections/waste/causes"))
-
-
-def roots(db: Database) -> list[Root]:
-    return db.rows(Root, sql("sections/waste/roots"))
-
-
-def misses(db: Database) -> list[Miss]:
-    return db.rows(Miss, sql("sections/waste/misses"))
-
-
 def days(db: Database) -> list[Day]:
     return db.rows(Day, sql("sections/spend/days"))
 
 
 def groups(db: Database, dimension: Dimension) -> list[Group]:
     return db.rows(Group, sql("sections/spend/groups").format(column=f'"{dimension}"'))
-
-
-def costliest_sessions(db: Database, limit: int = 5) -> list[SessionTotal]:
-    return db.rows(SessionTotal, sql("sections/sessions/sessions"), limit=limit)
-
-
-def session_bars(db: Database, session_ids: list[str], max_bars: int = 160) -> dict[str, list[Bar]]:
-    bars: dict[str, list[Bar]] = {session_id: [] for session_id in session_ids}
-    query = sql("sections/sessions/session_bars")
-    for bar in db.rows(Bar, query, session_ids=session_ids, max_bars=max_bars):
-        bars[bar.session_id].append(bar)
-    return bars

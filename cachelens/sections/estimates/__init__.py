@@ -1,0 +1,17 @@
+"""An application's own estimates of its prompts, against what was billed."""
+
+from msgspec import Struct
+
+from cachelens.core.database import Database, sql
+
+
+class Estimates(Struct):
+    requests: int
+    median_error: float
+    lowest_error: float
+    highest_error: float
+    wrongly_above_minimum: int
+
+
+def estimates(db: Database) -> Estimates | None:
+    return next(iter(db.rows(Estimates, sql("sections/estimates/estimates"))), None)

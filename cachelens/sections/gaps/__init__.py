@@ -1,0 +1,32 @@
+"""The pauses between calls, against the lifetime of the cache."""
+
+from msgspec import Struct, field
+
+from cachelens.core.database import Database, sql
+
+_GAP_BOUNDS_SECONDS = (10, 60, 300, 900, 3600, 21600, None)  # as in gap_bands.sql
+
+
+class GapBand(Struct):
+    up_to_seconds: int | None
+    gaps: int = 0
+    past_ttl: int = 0
+    expiries: int = 0
+    rebilled_usd: float | None = 0
+    rebilled_equivalents: float = 0
+
+
+class Gaps(Struct):
+    median_seconds: float | None
+    median_expiry_seconds: float | None
+    ttl_seconds: list[int]
+    bands: list[GapBand] = field(default_factory=list)
+
+
+def gaps(db: Database) -> Gaps:
+    result = db.row(Gaps, sql("sections/gaps/gap_summary"))
+    if found := {
+        band.up_to_seconds: band for band in db.rows(GapBand, sql("sections/gaps/gap_bands"))
+    }:
+        result.bands = [found.get(bound, GapBand(bound)) for bound in _GAP_BOUNDS_SECONDS]
+    return result

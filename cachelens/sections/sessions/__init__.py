@@ -1,0 +1,41 @@
+"""The costliest sessions, and their calls as bars."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+from cachelens.core.database import Database, sql
+
+
+class SessionTotal(Struct):
+    session_id: str
+    project: str | None
+    started_at: datetime | None
+    requests: int
+    misses: int
+    cost_usd: float | None
+    waste_usd: float
+    input_equivalents: float
+    waste_equivalents: float
+
+
+class Bar(Struct):
+    session_id: str
+    first_call: int
+    calls_per_bar: int
+    read_tokens: int
+    write_tokens: int
+    input_tokens: int
+    cause: str | None
+
+
+def costliest_sessions(db: Database, limit: int = 5) -> list[SessionTotal]:
+    return db.rows(SessionTotal, sql("sections/sessions/sessions"), limit=limit)
+
+
+def session_bars(db: Database, session_ids: list[str], max_bars: int = 160) -> dict[str, list[Bar]]:
+    bars: dict[str, list[Bar]] = {session_id: [] for session_id in session_ids}
+    query = sql("sections/sessions/session_bars")
+    for bar in db.rows(Bar, query, session_ids=session_ids, max_bars=max_bars):
+        bars[bar.session_id].append(bar)
+    return bars
