@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, Phase, settings
+from hypothesis.internal.conjecture import providers
 
 from cachelens.cli import main
 from tools.simulated.clients import write_log
@@ -25,23 +26,37 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+# Hypothesis mixes in literals from whichever of our modules are imported, so the examples would
+# change with the order of the tests and with any edit. It has no public switch for this.
+pytest.MonkeyPatch().setattr(providers, "_get_local_constants", providers.Constants)
 
 
-@pytest.fixture(autouse=True)
-def scratch_home(tmp_path, monkeypatch):
+def move_into(folder, monkeypatch):
     """No test may see the real agent logs, ledger or settings."""
-    home = tmp_path / "home"
+    home = folder / "home"
     home.mkdir()
     for name in [
-        name for name in os.environ if name.startswith(("XDG_", "CACHELENS_", "ANTHROPIC_"))
+        name for name in os.environ if name.startswith(("XDG_", "CACHELENS_", "ANTHROPIC_", "PI_"))
     ]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(home / ".claude"))
     monkeypatch.setenv("CODEX_HOME", str(home / ".codex"))
     monkeypatch.setenv("CACHELENS_DB", ":memory:")
-    monkeypatch.chdir(tmp_path)
+    monkeypatch.chdir(folder)
     return home
+
+
+@pytest.fixture(autouse=True)
+def scratch_home(tmp_path, monkeypatch):
+    return move_into(tmp_path, monkeypatch)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def scratch_home_of_module(tmp_path_factory):
+    """Where the fixtures that a module's tests share are made."""
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        yield move_into(tmp_path_factory.mktemp("module"), monkeypatch)
 
 
 def run(*arguments, stdin=None):

@@ -95,10 +95,12 @@ def cost(rows):
 @settings(max_examples=150)
 @given(sides(), sides(), st.sampled_from([1, 0.25, 7 / 3]))
 def test_drivers_sum_to_the_change_and_swap_sign_with_the_periods(old, new, scale):
+    rounding_usd = max(1e-7, 1e-13 * (cost(old) + cost(new)))
     total = fsum(each.usd for each in drivers(old, new, scale))
-    assert total == approx(cost(new) - scale * cost(old), abs=1e-7)
+    assert total == approx(cost(new) - scale * cost(old), abs=rounding_usd)
     there, back = (
         {each.driver: each.usd for each in drivers(*pair)} for pair in ((old, new), (new, old))
     )
+    # The logarithm of a ratio within 1e-9 of 1 has only seven good digits.
     for name in there.keys() | back.keys():
-        assert there.get(name, 0) == approx(-back.get(name, 0), abs=1e-7)
+        assert there.get(name, 0) == approx(-back.get(name, 0), rel=1e-6, abs=rounding_usd)
