@@ -33,7 +33,9 @@ def changed_after_a_pause():
 @pytest.fixture(scope="module")
 def misses():
     with cachelens.load(logs_of(*map(windowed, WINDOWS), changed_after_a_pause())) as logs:
-        return {miss["request_id"]: miss for miss in logs.analyze().to_dict()["misses"]}
+        roots = dict(logs.sql("SELECT request_id, root FROM misses").rows())
+        found = {miss["request_id"]: miss for miss in logs.analyze().to_dict()["misses"]}
+    return {name: miss | {"root": roots[name]} for name, miss in found.items()}
 
 
 @pytest.mark.parametrize(
