@@ -47,4 +47,4 @@ def main(target: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(f"tests/ledgers/format_{FORMAT_VERSION}.duckdb.gz"))
+    main(Path(f"tests/ledger/released/format_{FORMAT_VERSION}.duckdb.gz"))

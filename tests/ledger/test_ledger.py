@@ -190,7 +190,7 @@ def test_a_ledger_that_cannot_be_used_is_left_as_it_is(fault):
 @pytest.mark.parametrize("version", range(1, store.FORMAT_VERSION + 1))
 def test_a_ledger_of_every_released_format_opens_whole(version):
     """See tools/make_ledger_fixture.py for what it holds."""
-    packed = ROOT / f"tests/ledgers/format_{version}.duckdb.gz"
+    packed = ROOT / f"tests/ledger/released/format_{version}.duckdb.gz"
     Path("ledger").write_bytes(gzip.decompress(packed.read_bytes()))
     report = analyze("/deleted-logs", "--db", "ledger")
     assert counts(report) == (4, 0, 0, 40_000, 400)

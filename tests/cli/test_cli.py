@@ -78,7 +78,11 @@ def test_the_wheel_runs_outside_the_checkout():
     (wheel,) = Path("dist").iterdir()
     subprocess.run([*python, "zipfile", "-e", wheel, "site"], check=True)
     environment = os.environ | {"PYTHONPATH": "site"}
-    where = [sys.executable, "-c", "from cachelens.assets import *; print(asset_dir('reports'))"]
+    where = [
+        sys.executable,
+        "-c",
+        "from cachelens.core.assets import *; print(asset_dir('reports'))",
+    ]
     assert "_assets" in subprocess.check_output(where, env=environment, text=True)
     subprocess.run([*python, "cachelens", "analyze", SAMPLES], env=environment, check=True)
     assert "<svg" in Path("cachelens-report.html").read_text()
