@@ -10,7 +10,8 @@ from cachelens.core.database import Database, sql
 from cachelens.core.errors import CachelensError, UsageError
 from cachelens.core.period import Period, parse_day, parse_zone
 from cachelens.core.settings import Settings, with_defaults
-from cachelens.diagnosis.misses import Floor, find_misses
+from cachelens.diagnosis.misses import find_misses
+from cachelens.diagnosis.verdicts import Floor
 from cachelens.formats import known_formats
 from cachelens.ledger.ingest import Progress
 from cachelens.ledger.scope import read_scope

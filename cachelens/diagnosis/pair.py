@@ -20,7 +20,8 @@ class Side(Struct, gc=False):
     input_tokens: int
     read_tokens: int
     write_tokens: int
-    caching: bool | None
+    caching: bool | None  # as logged
+    is_caching_off: bool  # as logged or inferred, on a cache that must be asked for
     settings: dict[str, str] | None
 
     @property
@@ -34,6 +35,7 @@ class Pair(Struct, gc=False):
     rebilled_tokens: int
     gap_seconds: float | None
     ttl_seconds: int | None  # None on an automatic cache with no logged retention
+    is_past_ttl: bool  # false where the gap or the lifetime is unknown
     is_explicit: bool  # the cache must be asked for
     minimum_tokens: int | None
     is_minimum_documented: bool  # else it is the smallest prompt that was seen cached
@@ -48,15 +50,13 @@ class Pair(Struct, gc=False):
         """The whole prefix is logged, and unchanged."""
         return bool(self.diff and self.diff.is_complete and not self.diff.changes)
 
+    @property
+    def has_messages(self) -> bool:
+        """The log shows the messages themselves, and not only a client's hashes of them."""
+        return any(each.offers is not None for each in self.fingerprints or ())
+
     def logged(self, cause: str) -> Finding | None:
         return next((found for found in self.findings or () if found.cause == cause), None)
-
-    def is_caching_off(self, side: Side) -> bool:
-        if side.cached_tokens or not self.is_explicit:
-            return False
-        if side.caching is not None:
-            return not side.caching
-        return self.minimum_tokens is not None and side.prompt_tokens >= self.minimum_tokens
 
     def is_below_minimum(self, side: Side) -> bool:
         return not side.cached_tokens and side.prompt_tokens < (self.minimum_tokens or 0)

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from cachelens.core.lifetimes import LONG_TTL_SECONDS, SHORT_TTL_SECONDS
 from cachelens.core.records import Confidence, Finding
 from cachelens.core.units import count, duration
 from cachelens.diagnosis.causes import CAUSES
 from cachelens.diagnosis.pair import Pair
-from cachelens.pricing.rates import LONG_TTL_SECONDS, SHORT_TTL_SECONDS
 
 LOOKBACK_POSITIONS = 20
 _PREFIX_CAUSES = (
@@ -31,7 +31,7 @@ def diagnose(pair: Pair, min_tokens: int) -> list[Finding]:
     """The fitting causes, best first. Empty if the shortfall is no miss."""
     changes = _prefix_changes(pair)
     switches = [found for found in (pair.logged("compaction"), _model_switch(pair)) if found]
-    if pair.is_caching_off(pair.current):
+    if pair.current.is_caching_off:
         is_changed = switches or any(found.confidence == "proven" for found in changes)
         if is_changed or _is_short(pair):
             return []
@@ -122,7 +122,7 @@ def _cache_not_requested(pair: Pair) -> Finding | None:
     if not pair.is_explicit:
         return None
     for side, which in ((current, "this call"), (previous, "the previous call")):
-        if pair.is_caching_off(side):
+        if side.is_caching_off:
             root = "requests do not ask for caching"
             if side.caching is False:
                 return Finding("cache_not_requested", "proven", f"caching was off on {which}", root)
@@ -143,10 +143,10 @@ def _cache_not_requested(pair: Pair) -> Finding | None:
 
 
 def _idle(pair: Pair) -> Finding | None:
-    if pair.gap_seconds is None or pair.gap_seconds <= (pair.ttl_seconds or LONG_TTL_SECONDS):
-        return None
-    if pair.ttl_seconds is None:
+    if pair.ttl_seconds is None and (pair.gap_seconds or 0) > LONG_TTL_SECONDS:
         return _idle_on_automatic_cache(pair)
+    if not pair.is_past_ttl:
+        return None
     evidence = f"idle {duration(pair.gap_seconds)}, TTL {duration(pair.ttl_seconds)}"
     root = f"pauses outlast the cache's {duration(pair.ttl_seconds)}"
     return Finding("idle_ttl", "proven", evidence, root)

@@ -9,14 +9,13 @@ from typing import Annotated, Literal, TypeVar
 
 from msgspec import Meta, Struct, field
 
+from cachelens.core.lifetimes import LONG_TTL_SECONDS
 from cachelens.core.tomlfile import load_toml
 
 # Claude's ratios to the input rate. They also stand in where no model is known.
 WRITE_RATIO = 1.25
 LONG_WRITE_RATIO = 2.0
 READ_RATIO = 0.1
-SHORT_TTL_SECONDS = 300
-LONG_TTL_SECONDS = 3600
 
 PerMillion = Annotated[float, Meta(ge=0, le=5000)]
 Discount = Annotated[float, Meta(ge=0, lt=1)]

@@ -5,8 +5,8 @@ import re
 from msgspec import Struct
 
 from cachelens.core.errors import UsageError
+from cachelens.core.lifetimes import LONG_TTL_SECONDS, SHORT_TTL_SECONDS
 from cachelens.core.records import MAX_TOKENS
-from cachelens.pricing.rates import LONG_TTL_SECONDS, SHORT_TTL_SECONDS
 
 FORMS = (
     "none, ttl:5m, ttl:1h, fixed:PAIRS, sliding:PAIRS, stepped:LOW-HIGH, compact:TOKENS, "

@@ -3,8 +3,8 @@
 Names are as of December 2026: Claude Code 2.1, Pi, and the Anthropic Messages API.
 """
 
+from cachelens.core.lifetimes import LONG_TTL_SECONDS
 from cachelens.core.units import count, duration, plural
-from cachelens.pricing.rates import LONG_TTL_SECONDS
 from cachelens.replay.policy import Policy
 
 AGENT_NAMES = {"claude-code": "Claude Code", "pi": "Pi", "codex": "Codex"}

@@ -1,5 +1,4 @@
--- Adds the calls that paid for a prefix which an unanswered call was already caching.
-INSERT INTO concurrent
+-- One row per call that paid for a prefix which an unanswered call was already caching.
 WITH forms AS (
     SELECT key, unnest(from_json(
         fingerprints, '[{"form": "VARCHAR", "breakpoints": [["VARCHAR"]], "system_end": ["VARCHAR"]}]'

@@ -6,6 +6,7 @@ SELECT
     pairs.* EXCLUDE (key, previous_key),
     verdicts.* EXCLUDE (key, previous_key),
     coalesce(verdicts.previous_key, pairs.previous_key) AS previous_key,
+    is_expected(cause) AS is_expected,
     kind != 'pass' AS is_request,
     to_timestamp(started_at)::DATE AS day,
     -- What a token that was not read cost above one that was.

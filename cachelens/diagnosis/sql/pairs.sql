@@ -35,7 +35,6 @@ CREATE OR REPLACE TABLE verdicts (
     previous_key UBIGINT,
     rebilled_tokens INTEGER,
     cause VARCHAR,
-    is_expected BOOLEAN,
     confidence VARCHAR,
     evidence VARCHAR,
     root VARCHAR,
@@ -48,8 +47,3 @@ SELECT
     key, session_id, vantage, model_name, route, deployment, client_version, speed,
     prompt_tokens, input_tokens, read_tokens, write_tokens, caching, settings
 FROM calls;
-
--- One row per call that raced another to cache one prefix.
-CREATE OR REPLACE TABLE concurrent (
-    key UBIGINT, previous_key UBIGINT, rebilled_tokens INTEGER, is_exact BOOLEAN, lead_seconds DOUBLE
-);

@@ -1,0 +1,4 @@
+"""How long a cache keeps a prefix, where a log or a model's rules say no more."""
+
+SHORT_TTL_SECONDS = 300
+LONG_TTL_SECONDS = 3600
