@@ -12,8 +12,8 @@ from cachelens.core.database import Database, sql
 from cachelens.core.errors import CachelensError, UsageError
 from cachelens.core.fingerprints import Fingerprint
 from cachelens.core.settings import Settings
-from cachelens.diagnosis.pieces import load_pieces
 from cachelens.inputs.discovery import is_under, stored_name
+from cachelens.ledger.pieces import load_pieces
 from cachelens.ledger.scope import resolved_roots
 from cachelens.ledger.store import attached_ledger, rewrite_ledger
 from cachelens.pipeline import Listener, Workspace
@@ -60,7 +60,7 @@ def forget(
 def _mark(db: Database, paths: Sequence[str]) -> Doomed:
     roots = [stored_name(root) for root in resolved_roots(paths)]
     names = {name for (name,) in db.tuples("SELECT path FROM ledger.files")}
-    db.run(sql("ledger/sql/workspace"))
+    db.run(sql("ledger/sql/macros"))
     db.insert("scope", ({"path": name} for name in names if not paths or is_under(name, roots)))
     db.run(sql("ledger/sql/doomed"))
     files = [name for (name,) in db.tuples("SELECT DISTINCT path FROM doomed")]

@@ -20,7 +20,7 @@ from cachelens.ledger.twins import match_twins
 from cachelens.pricing.apply import price_calls
 from cachelens.pricing.book import PriceBook
 from cachelens.pricing.catalog import preload_prices
-from cachelens.redaction import pseudonym, redact
+from cachelens.results.redaction import pseudonym, redact
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Workspace:
         db, settings = self.db, self.settings
         preload_prices()
         self.warnings = match_twins(db)
-        db.run(sql("ledger/sql/merge"))
+        db.run(sql("ledger/sql/calls"))
         price_calls(db, self.book, settings.model_for)
         find_misses(db, self.floor)
         for name, value in settings.labels.items():
@@ -79,7 +79,7 @@ class Workspace:
             }
         db.set_variables(project=project)
         self.select(self.period)
-        db.run(sql("diagnosis/sql/selection"))
+        db.run(sql("results/sql/selected"))
 
 
 @contextmanager
@@ -125,7 +125,10 @@ def _set_zone(db: Database, name: str | None) -> ZoneInfo:
 def _nothing_readable(workspace: Workspace, paths: Sequence[str]) -> str:
     where = ", ".join(paths) or "the log folders of Claude Code, Codex and Pi"
     where = "these paths" if workspace.settings.redact else where
-    problems = [*workspace.unreadable.items(), *workspace.db.tuples(sql("ledger/sql/problems"))]
+    problems = [
+        *workspace.unreadable.items(),
+        *workspace.db.tuples(sql("sections/intake/problems")),
+    ]
     example = f" ({Path(problems[0][0]).name}: {problems[0][1]})" if problems else ""
     return (
         f"no billed calls in {where}{example}; expected Claude Code, Codex or Pi sessions, "

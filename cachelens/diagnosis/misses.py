@@ -7,9 +7,9 @@ from cachelens.core.database import Database, sql
 from cachelens.diagnosis.causes import Trait, causes_with
 from cachelens.diagnosis.diff import compare
 from cachelens.diagnosis.pair import Pair
-from cachelens.diagnosis.pieces import load_pieces
 from cachelens.diagnosis.threads import link_threads
 from cachelens.diagnosis.verdicts import Floor, Race, verdicts
+from cachelens.ledger.pieces import load_pieces
 
 _COMPARED_AT_ONCE = 10_000
 
@@ -25,7 +25,7 @@ def find_misses(db: Database, floor: Floor) -> None:
     db.insert(
         "verdicts", verdicts(_compared_pairs(db, floor), {race.key: race for race in races}, floor)
     )
-    db.run(sql("diagnosis/sql/diagnosed"))
+    db.run(sql("diagnosis/sql/calls"))
 
 
 def _compared_pairs(db: Database, floor: Floor) -> Iterator[Pair]:

@@ -57,11 +57,11 @@ def read_scope(
         Path(file.path).unlink()
 
     on_disk = (listing.files.keys() | piped.files.keys()) - listing.unreadable.keys()
-    db.run(sql("ledger/sql/workspace"))
+    db.run(sql("ledger/sql/macros"))
     db.insert(
         "scope", ({"path": name, "is_on_disk": name in on_disk} for name in history | on_disk)
     )
-    db.run(sql("ledger/sql/scope"))
+    db.run(sql("ledger/sql/files"))
     return listing.unreadable
 
 

@@ -12,7 +12,7 @@ from cachelens.core.database import Database, quoted, sql
 from cachelens.core.errors import CachelensError
 
 IN_MEMORY = ":memory:"
-# sql/format_N.sql takes a ledger from version N - 1 to N. Released steps are never edited.
+# migrations/format_N.sql takes a ledger from version N - 1 to N. Released steps are never edited.
 FORMAT_VERSION = 1
 LOCK_WAIT_SECONDS = 120
 
@@ -130,7 +130,9 @@ def _version(db: Database, path: Path) -> int:
 
 def _migrate(db: Database, catalog: str, from_version: int) -> None:
     for version in range(from_version + 1, FORMAT_VERSION + 1):
-        db.run(f"USE {catalog}; BEGIN; {sql(f'ledger/sql/format_{version}')}; COMMIT; USE memory")
+        db.run(
+            f"USE {catalog}; BEGIN; {sql(f'ledger/migrations/format_{version}')}; COMMIT; USE memory"
+        )
 
 
 def _damaged(path: Path) -> CachelensError:

@@ -75,8 +75,8 @@ def replay(
         db.insert("replay_rates", rows)
     if rules:
         db.insert("rewritten", (row for steps in threads(db) for row in rewrite(steps, rules)))
-    db.run(sql("replay/sql/cache"))
+    db.run(sql("replay/sql/bills"))
 
 
 def replayed_costs(db: Database) -> list[Cost]:
-    return db.rows(Cost, sql("replay/sql/replayed_workloads"))
+    return db.rows(Cost, sql("replay/sql/costs"))

@@ -11,10 +11,10 @@ from msgspec import Struct
 from cachelens.core.database import Database, quoted, sql
 from cachelens.core.errors import CachelensError, UsageError
 from cachelens.core.fingerprints import Fingerprint
-from cachelens.diagnosis.pieces import load_pieces
 from cachelens.formats.base import Format
 from cachelens.formats.exports import EXPORT_VERSION, Exports
 from cachelens.inputs.streams import RefusedFile
+from cachelens.ledger.pieces import load_pieces
 from cachelens.pipeline import Workspace
 from cachelens.reading.detection import detect
 from cachelens.render.tables import write_csv

@@ -16,7 +16,7 @@ from cachelens.formats.bills import read_bill
 from cachelens.formats.bills.items import Bill, Item, Usage
 from cachelens.pipeline import Workspace
 from cachelens.pricing.book import PriceBook, Terms
-from cachelens.redaction import pseudonym, without_values
+from cachelens.results.redaction import pseudonym, without_values
 from cachelens.sections import spend
 from cachelens.sections.intake import intake
 from cachelens.sections.intake.caveats import caveats
