@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+from cachelens.clients import listed_agents
 from cachelens.core.database import Database, sql
 from cachelens.core.errors import CachelensError, UsageError
 from cachelens.core.period import Period, parse_day, parse_zone
@@ -123,7 +124,7 @@ def _set_zone(db: Database, name: str | None) -> ZoneInfo:
 
 
 def _nothing_readable(workspace: Workspace, paths: Sequence[str]) -> str:
-    where = ", ".join(paths) or "the log folders of Claude Code, Codex and Pi"
+    where = ", ".join(paths) or f"the log folders of {listed_agents('and')}"
     where = "these paths" if workspace.settings.redact else where
     problems = [
         *workspace.unreadable.items(),
@@ -131,6 +132,6 @@ def _nothing_readable(workspace: Workspace, paths: Sequence[str]) -> str:
     ]
     example = f" ({Path(problems[0][0]).name}: {problems[0][1]})" if problems else ""
     return (
-        f"no billed calls in {where}{example}; expected Claude Code, Codex or Pi sessions, "
+        f"no billed calls in {where}{example}; expected {listed_agents('or')} sessions, "
         "LiteLLM logs, or an orchestrator's `usage:` lines"
     )

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from watchfiles import watch
 
+from cachelens.clients import listed_agents
 from cachelens.core.database import sql
 from cachelens.core.errors import CachelensError, UsageError
 from cachelens.core.settings import Settings
@@ -32,7 +33,7 @@ def follow(paths: Sequence[str], settings: Settings, listener: Listener) -> Iter
         raise UsageError("watch follows files and folders, not standard input")
     roots = [root for root in resolved_roots(paths) if paths or root.exists()]
     if not roots:
-        raise CachelensError("no log folder of Claude Code, Codex or Pi exists; give a PATH")
+        raise CachelensError(f"no log folder of {listed_agents('or')} exists; give a PATH")
     workspace = Workspace(settings)
     with closing(workspace.db):
         follower = _Follower(workspace, roots, listener)

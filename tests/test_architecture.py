@@ -4,6 +4,7 @@ from tests.conftest import ROOT
 
 STAGES = [
     "core",
+    "clients",
     "inputs formats",
     "reading",
     "ledger",

@@ -31,20 +31,6 @@ def is_under(name: str, roots: Iterable[str]) -> bool:
     return any(name == root or name.startswith(root.rstrip(os.sep) + os.sep) for root in roots)
 
 
-def agent_log_folders() -> list[Path]:
-    home = Path.home()
-    claude = os.environ.get("CLAUDE_CONFIG_DIR")
-    config = Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config")
-    claude_homes = claude.split(",") if claude else [home / ".claude", config / "claude"]
-    codex = Path(os.environ.get("CODEX_HOME") or home / ".codex")
-    return [
-        *(Path(folder) / "projects" for folder in claude_homes),
-        codex / "sessions",
-        codex / "archived_sessions",
-        home / ".pi" / "agent" / "sessions",
-    ]
-
-
 def list_files(roots: Iterable[Path]) -> Listing:
     listing = Listing()
     for root in roots:

@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import BinaryIO
 
+from cachelens.clients import agent_log_folders
 from cachelens.core.database import Database, sql
 from cachelens.core.errors import CachelensError
 from cachelens.formats.base import Format
 from cachelens.inputs.discovery import (
     DiskFile,
     Listing,
-    agent_log_folders,
     is_under,
     list_files,
     stored_name,

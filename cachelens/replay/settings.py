@@ -1,13 +1,12 @@
 """The setting or code change that puts a policy into force.
 
-Names are as of December 2026: Claude Code 2.1, Pi, and the Anthropic Messages API.
+An agent's settings are in clients/. The request fields are those of the Anthropic Messages API.
 """
 
+from cachelens.clients import Fixes, agents
 from cachelens.core.lifetimes import LONG_TTL_SECONDS
 from cachelens.core.units import count, duration, plural
 from cachelens.replay.policy import Policy
-
-AGENT_NAMES = {"claude-code": "Claude Code", "pi": "Pi", "codex": "Codex"}
 
 
 def describe(policy: Policy) -> str:
@@ -36,49 +35,24 @@ def describe(policy: Policy) -> str:
 
 def how_to(policy: Policy, source: str, is_subagent: bool) -> str | None:
     """None where the client offers no way to do it."""
-    if source == "claude-code":
-        steps = _in_claude_code(policy, is_subagent)
-    elif source in AGENT_NAMES:
-        steps = _in_other_agent(policy, source)
-    else:
-        steps = _in_own_code(policy)
+    agent = agents().get(source)
+    steps = _in_agent(policy, agent.fixes_for(is_subagent)) if agent else _in_own_code(policy)
     return None if steps is None else " ".join(steps)
 
 
-def _needs_own_code(policy: Policy) -> bool:
-    return bool((policy.history and policy.history.is_window) or policy.keepalive_seconds)
-
-
-def _in_claude_code(policy: Policy, is_subagent: bool) -> list[str] | None:
-    if _needs_own_code(policy):
-        return None
+def _in_agent(policy: Policy, fixes: Fixes) -> list[str] | None:
     steps = []
     if policy.model:
-        name = "CLAUDE_CODE_SUBAGENT_MODEL" if is_subagent else "ANTHROPIC_MODEL"
-        steps.append(f"Set {name}={policy.model}.")
+        steps.append(fixes.model and fixes.model.replace("{model}", policy.model))
     if policy.caching is False:
-        if is_subagent:
-            return None
-        steps.append("Set DISABLE_PROMPT_CACHING=1; it applies to subagents too.")
+        steps.append(fixes.caching_off)
     if policy.ttl_seconds:
-        name = "subagentPromptCacheTtl" if is_subagent else "promptCacheTtl"
-        value = "1h" if policy.ttl_seconds == LONG_TTL_SECONDS else "5m"
-        steps.append(f'Set "{name}": "{value}" in Claude Code\'s settings.json.')
+        steps.append(fixes.long_ttl if policy.ttl_seconds == LONG_TTL_SECONDS else fixes.short_ttl)
+    if policy.keepalive_seconds:
+        steps.append(fixes.keepalive)
     if policy.history:
-        steps.append("Run /compact at that size, or lower CLAUDE_CODE_AUTO_COMPACT_WINDOW.")
-    return steps
-
-
-def _in_other_agent(policy: Policy, source: str) -> list[str] | None:
-    if _needs_own_code(policy) or policy.caching is False:
-        return None
-    steps = [f"Start with --model {policy.model}."] if policy.model else []
-    if policy.ttl_seconds:
-        if source != "pi":
-            return None
-        is_long = policy.ttl_seconds == LONG_TTL_SECONDS
-        steps.append("Set PI_CACHE_RETENTION=long." if is_long else "Unset PI_CACHE_RETENTION.")
-    return [*steps, "Run /compact at that size."] if policy.history else steps
+        steps.append(fixes.window if policy.history.is_window else fixes.compact)
+    return [step for step in steps if step] if all(steps) else None
 
 
 def _in_own_code(policy: Policy) -> list[str]:

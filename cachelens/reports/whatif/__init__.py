@@ -6,13 +6,14 @@ from math import fsum
 
 from msgspec import Struct
 
+from cachelens.clients import agents
 from cachelens.core.database import Database, sql
 from cachelens.core.errors import CachelensError
 from cachelens.core.units import plural, share
 from cachelens.pipeline import Workspace
 from cachelens.replay.engine import Cost, load_steps, replay, replayed_costs
 from cachelens.replay.policy import IN_FORCE, Policy, parse_policy
-from cachelens.replay.settings import AGENT_NAMES, describe, how_to
+from cachelens.replay.settings import describe, how_to
 from cachelens.sections import spend
 from cachelens.sections.cuts import CutPayoff, cut_payoffs
 from cachelens.sections.intake.caveats import period_caveats
@@ -110,9 +111,7 @@ def _general_candidates(db: Database) -> list[Policy]:
 def _windows_by_source(db: Database) -> dict[str, list[Policy]]:
     """A window of a few exchanges is no way to run a coding agent."""
     windows = {}
-    for usual in db.rows(
-        _Application, sql("reports/whatif/applications"), agents=list(AGENT_NAMES)
-    ):
+    for usual in db.rows(_Application, sql("reports/whatif/applications"), agents=list(agents())):
         # The cut must leave the prompt clear of the minimum, with room for several exchanges.
         low = max(1.125 * usual.minimum_tokens, usual.opening_tokens + 6 * usual.growth_tokens, 100)
         high = max(1.5 * usual.minimum_tokens, low + 8 * usual.growth_tokens, low + 200)
@@ -131,9 +130,9 @@ def _suits(policy: Policy, costs: list[Cost], windows: dict[str, list[Policy]]) 
 
 
 def _group_name(row: Cost) -> str:
-    if row.source not in AGENT_NAMES:
+    if row.source not in agents():
         return f"{row.source} threads"
-    return f"{AGENT_NAMES[row.source]} {'subagents' if row.is_subagent else 'main threads'}"
+    return f"{agents()[row.source].name} {'subagents' if row.is_subagent else 'main threads'}"
 
 
 def _group(

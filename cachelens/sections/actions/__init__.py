@@ -6,11 +6,12 @@ from math import fsum
 
 from msgspec import Struct
 
+from cachelens.clients import agents
 from cachelens.diagnosis.causes import CAUSES
 from cachelens.pipeline import Workspace
 from cachelens.replay.engine import Cost, load_steps, replay, replayed_costs
 from cachelens.replay.policy import IN_FORCE, Policy, parse_policy
-from cachelens.replay.settings import AGENT_NAMES, describe, how_to
+from cachelens.replay.settings import describe, how_to
 from cachelens.sections.waste import CauseTotal
 
 _LIFETIMES = [parse_policy(name) for name in ("ttl:5m", "ttl:1h", "none")]
@@ -82,7 +83,7 @@ def _fix_saving(fix: Policy, savings: dict[Workload, float]) -> float:
     return fsum(
         usd
         for (source, _, _), usd in savings.items()
-        if usd > 0 and not (fix is _WHOLE_PROMPT and source in AGENT_NAMES)
+        if usd > 0 and not (fix is _WHOLE_PROMPT and source in agents())
     )
 
 
@@ -97,6 +98,7 @@ def _lifetime_actions(savings: dict[Policy, dict[Workload, float]]) -> Iterator[
         ]
         saving, policy, change = max(options, key=lambda each: each[0], default=(0, IN_FORCE, ""))
         if saving > _MIN_SAVING_SHARE * cost_usd:
-            where = f"team {team}" if team else AGENT_NAMES.get(source, f"the {source} calls")
+            whose = agents()[source].name if source in agents() else f"the {source} calls"
+            where = f"team {team}" if team else whose
             title = f"{describe(policy)} for {where}" + (" subagents" if is_subagent else "")
             yield Action(title, change, saving, policy=policy.name)

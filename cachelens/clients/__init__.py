@@ -1,0 +1,74 @@
+"""What is known of the programs that write the logs: one TOML file each, in this folder."""
+
+import os
+from functools import cache
+from pathlib import Path
+from string import Template
+from typing import Literal
+
+from msgspec import Struct, field
+
+from cachelens.core.tomlfile import load_toml
+
+
+class LogFolders(Struct, forbid_unknown_fields=True):
+    homes: list[str]  # may name $HOME and $XDG_CONFIG_HOME
+    folders: list[str]  # in each home
+    variable: str | None = None  # of the environment; if set, it replaces `homes`
+    separator: str | None = None  # if the variable may list several
+
+    def paths(self) -> list[Path]:
+        return [Path(home, folder) for home in self._homes() for folder in self.folders]
+
+    def _homes(self) -> list[str]:
+        if self.variable and (given := os.environ.get(self.variable)):
+            return given.split(self.separator) if self.separator else [given]
+        home = Path.home()
+        config = os.environ.get("XDG_CONFIG_HOME") or home / ".config"
+        return [Template(each).substitute(HOME=home, XDG_CONFIG_HOME=config) for each in self.homes]
+
+
+class Fixes(Struct, frozen=True, forbid_unknown_fields=True):
+    """What a user does to change each setting, as a sentence. None where there is no way."""
+
+    model: str | None = None  # names it as {model}
+    caching_off: str | None = None
+    short_ttl: str | None = None
+    long_ttl: str | None = None
+    keepalive: str | None = None
+    window: str | None = None
+    compact: str | None = None
+
+
+class Client(Struct, forbid_unknown_fields=True):
+    source: str  # as on the calls that its format yields
+    name: str
+    kind: Literal["agent", "gateway"] = "agent"  # an agent's user cannot edit its requests
+    logs: LogFolders | None = None
+    fixes: Fixes = Fixes()
+    subagent_fixes: Fixes | None = None  # stands in for all of `fixes`
+    logging_fixes: dict[str, str] = field(default_factory=dict)  # by what the log hides
+
+    def fixes_for(self, is_subagent: bool) -> Fixes:
+        return self.subagent_fixes if is_subagent and self.subagent_fixes else self.fixes
+
+
+@cache
+def clients() -> dict[str, Client]:
+    """By source."""
+    files = sorted(Path(__file__).parent.glob("*.toml"))
+    return {client.source: client for client in (load_toml(file, Client) for file in files)}
+
+
+def agents() -> dict[str, Client]:
+    return {source: client for source, client in clients().items() if client.kind == "agent"}
+
+
+def agent_log_folders() -> list[Path]:
+    return [path for agent in agents().values() if agent.logs for path in agent.logs.paths()]
+
+
+def listed_agents(conjunction: Literal["and", "or"]) -> str:
+    """Their names, for a message."""
+    *first, last = (agent.name for agent in agents().values())
+    return f"{', '.join(first)} {conjunction} {last}"
