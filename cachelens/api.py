@@ -11,7 +11,6 @@ from cachelens.core.period import Period, parse_day
 from cachelens.core.settings import Settings, with_defaults
 from cachelens.pipeline import Listener, Workspace, reading
 from cachelens.pricing.book import PriceBook
-from cachelens.render.report import Report
 from cachelens.replay.policy import parse_policy
 from cachelens.reports import simulation
 from cachelens.reports.analysis import analyze
@@ -19,6 +18,7 @@ from cachelens.reports.analysis.gates import cause_names, tripped_gates
 from cachelens.reports.explanation import explain
 from cachelens.reports.postmortem import postmortem
 from cachelens.reports.reconciliation import reconcile
+from cachelens.reports.report import Report
 from cachelens.reports.session import session
 from cachelens.reports.weekly import weekly
 from cachelens.reports.whatif import whatif
@@ -128,8 +128,7 @@ class Logs:
         """The period that was loaded against a baseline. With none, the most unusual stretch."""
         zone = self._workspace.period.zone
         baseline = Period(zone, parse_day(baseline_since, zone), parse_day(baseline_until, zone))
-        found = postmortem(self._workspace, baseline)
-        return Report("postmortem" if found.period else "no_incident", found)
+        return Report("postmortem", postmortem(self._workspace, baseline))
 
     def reconcile(self, bill: LogPath) -> Report:
         """The logs against a provider's export."""

@@ -130,8 +130,8 @@ def depth(judge: str, base_url: str | None, limit: int, yes: bool, **settings: A
     Example:
       cachelens depth sample_logs/litellm --limit 20
     """
-    from cachelens.render.report import Report
     from cachelens.reports.depth import study
+    from cachelens.reports.report import Report
 
     def approve(plan: "Plan") -> bool:
         tell(

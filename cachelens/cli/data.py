@@ -70,14 +70,14 @@ def watch(paths: tuple[str, ...], min_usd: float, as_json: bool, **settings: Any
       cachelens watch sample_logs/ --min-usd 0.10
     """
     from cachelens.core.settings import Settings
-    from cachelens.render import live
     from cachelens.render.json_output import as_dict
+    from cachelens.sections.running import wording
     from cachelens.watching import follow
 
     with suppress(KeyboardInterrupt):
         with listening() as listener:
             updates = follow(paths, Settings(**settings), listener)
-            shown = live.status(next(updates).running)
+            shown = wording.status(next(updates).running)
         tell("Watching. Totals count from now.")
         is_terminal = sys.stderr.isatty()
         for running, misses, problems in updates:
@@ -87,9 +87,9 @@ def watch(paths: tuple[str, ...], min_usd: float, as_json: bool, **settings: Any
             for miss in misses:
                 if miss.rebilled_usd is None or miss.rebilled_usd >= min_usd:
                     click.echo(
-                        json.dumps(as_dict(miss)) if as_json else printable(live.notice(miss))
+                        json.dumps(as_dict(miss)) if as_json else printable(wording.notice(miss))
                     )
-            status = live.status(running)
+            status = wording.status(running)
             if is_terminal or status != shown:
                 click.echo(shown := status, nl=not is_terminal, err=True)
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     from cachelens.api import Logs
     from cachelens.pipeline import Listener
-    from cachelens.render.report import Report
+    from cachelens.reports.report import Report
 
 _QUIET_SECONDS = 0.7
 _PLAIN_INTERVAL_SECONDS = 10

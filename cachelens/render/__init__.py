@@ -1,1 +1,1 @@
-"""Terminal, JSON and HTML forms of the analyzers' figures."""
+"""The means to show any report: terminal, pages, charts and JSON. It knows no topic."""

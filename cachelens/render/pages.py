@@ -1,13 +1,30 @@
 """Self-contained HTML pages from the templates in `reports/`."""
 
 from functools import cache
+from importlib import import_module
 
 import jinja2
 
 from cachelens.core import units
 from cachelens.core.assets import asset_dir
-from cachelens.diagnosis.causes import CAUSES
-from cachelens.render import change_wording, charts, comparison_charts, policy_wording, wording
+from cachelens.render import labels
+from cachelens.render.svg import inline_svg
+
+_FILTERS = (
+    units.count,
+    units.duration,
+    units.percent,
+    units.plural,
+    units.signed_usd,
+    units.tokens,
+    units.usd,
+    labels.capitalized,
+    labels.local_time,
+    labels.meter_width,
+    labels.short_id,
+    labels.short_path,
+    inline_svg,
+)
 
 
 @cache
@@ -18,15 +35,12 @@ def _environment() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
         lstrip_blocks=True,
     )
-    filters = ("usd", "signed_usd", "count", "tokens", "percent", "plural", "duration")
-    environment.filters |= {name: getattr(units, name) for name in filters}
+    environment.filters |= {each.__name__: each for each in _FILTERS}
+    # A template names the sections, wording and charts that it uses, so they need no list here.
     environment.globals |= {
-        "CAUSES": CAUSES,
-        "words": wording,
-        "change": change_wording,
-        "policy": policy_wording,
-        "charts": charts,
-        "compared": comparison_charts,
+        "section": lambda topic: environment.get_template(f"sections/{topic}.html.j2").module,
+        "module": lambda name: import_module(f"cachelens.{name}"),
+        "day_range": labels.day_range,
     }
     return environment
 

@@ -1,0 +1,38 @@
+"""Days, times, paths and ids as people read them."""
+
+from datetime import date, datetime
+from pathlib import PurePath
+from zoneinfo import ZoneInfo
+
+
+def capitalized(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def day_range(first: date | None, last: date | None) -> str:
+    if first is None or last is None:
+        return "no timestamps"
+    if first == last:
+        return f"{first.day} {first:%b %Y}"
+    start = f"{first.day} {first:%b}" + (f" {first.year}" if first.year != last.year else "")
+    return f"{start} to {last.day} {last:%b %Y}"
+
+
+def local_time(moment: datetime | None, timezone: str, pattern: str = "%Y-%m-%d %H:%M") -> str:
+    return f"{moment.astimezone(ZoneInfo(timezone)):{pattern}}" if moment else ""
+
+
+def short_path(path: str) -> str:
+    """Enough to find the file, without the owner's home folder in a page that is sent on."""
+    return "/".join(PurePath(path).parts[-2:])
+
+
+def short_id(identifier: str) -> str:
+    """Long enough to stay unique: Pi and Codex ids start with a time."""
+    is_uuid = len(identifier) == 36 and identifier.count("-") == 4
+    return identifier[:13] if is_uuid else identifier
+
+
+def meter_width(share: float | None) -> str:
+    """As CSS, which has no negative width."""
+    return f"{max(share or 0, 0):.1%}"

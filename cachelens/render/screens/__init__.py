@@ -1,1 +1,0 @@
-"""One module per report, each with a function `show`."""

@@ -1,0 +1,43 @@
+"""Turns Altair charts into inline SVG."""
+
+import vl_convert
+from markupsafe import Markup
+
+from cachelens.render.charts import GREY, Chart
+
+_WIDTHS = {"wide": 860, "narrow": 350}
+_CONFIG = {
+    "font": "Helvetica, Arial, sans-serif",
+    "view": {"stroke": None},
+    "aria": False,
+    "axis": {
+        "labelColor": GREY,
+        "titleColor": GREY,
+        "titleFontWeight": "normal",
+        "labelFontSize": 12,
+        "titleFontSize": 12,
+        "gridColor": "#eceff2",
+        "domainColor": "#c9cfd6",
+        "tickColor": "#c9cfd6",
+    },
+    "axisY": {"domain": False, "ticks": False, "tickCount": 4},
+    "axisX": {"grid": False, "labelAngle": 0, "labelOverlap": True, "labelSeparation": 8},
+    "legend": {
+        "orient": "top",
+        "title": None,
+        "labelFontSize": 12,
+        "labelColor": GREY,
+        "offset": 14,
+    },
+}
+
+
+def inline_svg(chart: Chart, description: str) -> Markup:
+    """Drawn twice, because one drawing scaled down to a phone has unreadable labels."""
+    spec = chart.to_dict(validate=False)
+    spec |= {"config": _CONFIG, "autosize": {"type": "fit-x", "contains": "padding"}}
+    figure = Markup('<figure role="img" aria-label="{}">').format(description)
+    for name, width in _WIDTHS.items():
+        svg = vl_convert.vegalite_to_svg(spec | {"width": width})
+        figure += Markup(f'<div class="{name}">{svg}</div>')
+    return figure + Markup("</figure>")

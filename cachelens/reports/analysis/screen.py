@@ -1,0 +1,66 @@
+"""The summary of `cachelens analyze`, on one screen."""
+
+from cachelens.core.units import count, percent, plural, tokens
+from cachelens.diagnosis.causes import CAUSES
+from cachelens.render.labels import day_range
+from cachelens.render.terminal import Screen
+from cachelens.reports.analysis import Analysis
+from cachelens.sections.actions.wording import worth
+from cachelens.sections.context.wording import part_name
+from cachelens.sections.intake.wording import intake_summary
+from cachelens.sections.spend.wording import TOKEN_CLASSES, cost
+from cachelens.sections.unlogged.wording import unlogged
+from cachelens.sections.waste.wording import conclusion
+
+_SHOWN_CAUSES = 5
+
+
+def show(screen: Screen, analysis: Analysis) -> None:
+    totals = analysis.totals
+    summary, advice = conclusion(totals, analysis.causes)
+    screen.say(summary, "bold")
+    for action in analysis.actions[:1]:
+        advice = f"{action.title}: {worth(action)}. {action.change}"
+    if advice:
+        screen.say(advice)
+    if not totals.requests:
+        return
+    period = day_range(totals.first_day, totals.last_day)
+    screen.table(
+        (f"Bill, {period}", ">Tokens", ">List price" if totals.is_priced else ">Cost", ">Share"),
+        (
+            (
+                TOKEN_CLASSES[line.token_class][0],
+                tokens(line.tokens),
+                cost(totals, line.cost_usd, line.input_equivalents),
+                percent(line.share),
+            )
+            for line in analysis.bill
+        ),
+    )
+    causes = sorted(analysis.causes, key=lambda cause: cause.is_expected)
+    screen.table(
+        ("Cause of misses", ">Misses", ">Tokens", ">Re-billed"),
+        (
+            (
+                CAUSES[cause.cause].title + (" (expected)" if cause.is_expected else ""),
+                count(cause.misses),
+                tokens(cause.rebilled_tokens),
+                cost(totals, cause.rebilled_usd, cause.rebilled_equivalents),
+            )
+            for cause in causes[:_SHOWN_CAUSES]
+        ),
+    )
+    if rest := causes[_SHOWN_CAUSES:]:
+        screen.say(f"and {plural(len(rest), 'more cause')} in the report", "dim")
+    screen.say()
+    if analysis.context:
+        parts = (
+            f"{part_name(part.part, part.tool)} {percent(part.share)}"
+            for part in analysis.context[:3]
+        )
+        screen.say(f"Input cost, estimated: {', '.join(parts)}.")
+    if analysis.unlogged.cost_usd:
+        screen.say(unlogged(analysis.unlogged))
+    unit = "" if totals.is_priced else " eq. = input-token equivalents."
+    screen.say(f"Hit rate {percent(totals.hit_rate)}. {intake_summary(analysis.ingest)}{unit}")

@@ -1,0 +1,32 @@
+"""`cachelens explain`: two calls side by side, and the verdict."""
+
+from cachelens.core.units import plural, usd
+from cachelens.diagnosis.causes import CAUSES
+from cachelens.render.terminal import Screen
+from cachelens.reports.explanation import Explanation, wording
+from cachelens.sections.waste import wording as waste_wording
+
+
+def show(screen: Screen, report: Explanation) -> None:
+    screen.say(wording.verdict(report), "bold")
+    if report.cause:
+        screen.say(CAUSES[report.cause].explanation)
+    header = ("", "Previous call", "This call") if report.previous else ("", "This call")
+    screen.table(header, wording.side_by_side(report))
+    screen.say()
+    if excerpt := report.excerpt:
+        screen.say(f"First difference, in the {wording.SECTIONS[excerpt.section]}:", "bold")
+        for mark, text, style in (("-", excerpt.before, "red"), ("+", excerpt.after, "green")):
+            for line in (excerpt.shared + text).split("\n"):
+                screen.say(f"{mark} {line}", style)
+        screen.say()
+    elif report.is_text_gone:
+        screen.say("The text at the first difference is not in the log, or no longer.", "dim")
+    for rival in report.rivals:
+        screen.say(f"Also fits: {CAUSES[rival.cause].title} ({rival.confidence}): {rival.evidence}")
+    if root := report.root:
+        screen.say(
+            f"{waste_wording.root(root)}: {plural(root.misses, 'call')}, {usd(root.rebilled_usd)}."
+        )
+    if report.fix:
+        screen.say(f"Fix: {report.fix}")

@@ -1,0 +1,49 @@
+"""Sentences about one call and the one before it."""
+
+from collections.abc import Callable
+
+from cachelens.core.units import count, duration, usd
+from cachelens.diagnosis.causes import CAUSES
+from cachelens.render.labels import local_time, short_path
+from cachelens.reports.explanation import CallDetails, Explanation
+
+SECTIONS = {"tools": "tool definitions", "system": "system prompt", "messages": "messages"}
+
+
+def verdict(report: Explanation) -> str:
+    if report.cause:
+        price = "" if report.rebilled_usd is None else f", {usd(report.rebilled_usd)}"
+        return (
+            f"{CAUSES[report.cause].title} ({report.confidence}): {report.evidence}. "
+            f"Re-billed: {count(report.rebilled_tokens)} tokens{price}."
+        )
+    if report.previous is None:
+        return "Not a miss: the logs show no earlier call that this one continues."
+    if not report.shortfall_tokens:
+        return "Not a miss: the call read all that it could from the cache."
+    return (
+        f"Not a miss: {count(report.shortfall_tokens)} tokens were not read from the cache, "
+        "but they are too few to count, or could not have been cached."
+    )
+
+
+def side_by_side(report: Explanation) -> list[list[str]]:
+    calls = [call for call in (report.previous, report.call) if call]
+    facts: dict[str, Callable[[CallDetails], object]] = {
+        "Id": lambda call: call.request_id,
+        "Started": lambda call: local_time(call.started_at, report.timezone, "%Y-%m-%d %H:%M:%S"),
+        "Model": lambda call: call.model,
+        "Provider": lambda call: call.provider,
+        "Deployment": lambda call: (call.deployment or "")[:20],
+        "Prompt tokens": lambda call: count(call.prompt_tokens),
+        "Read": lambda call: count(call.cache_read_tokens),
+        "Written": lambda call: count(call.cache_write_tokens),
+        "Uncached": lambda call: count(call.input_tokens),
+        "Cost": lambda call: usd(call.cost_usd),
+        "Log": lambda call: f"{short_path(call.file)}:{call.line}",
+    }
+    rows = [[name, *(str(fact(call) or "") for call in calls)] for name, fact in facts.items()]
+    if report.gap_seconds is not None:
+        ttl = f" (TTL {duration(report.ttl_seconds)})" if report.ttl_seconds else ""
+        rows.insert(2, ["Gap", "", duration(report.gap_seconds) + ttl])
+    return [row for row in rows if any(row[1:])]

@@ -1,0 +1,38 @@
+"""The summary of `cachelens postmortem`."""
+
+from cachelens.core.units import plural, signed_usd, usd
+from cachelens.render.labels import short_id
+from cachelens.render.terminal import Screen
+from cachelens.reports.postmortem import NoIncident, Postmortem, wording
+from cachelens.sections.actions.screen import show_actions
+from cachelens.sections.comparison.screen import show_drivers
+from cachelens.sections.comparison.wording import GROUP_HEADINGS
+from cachelens.sections.waste import wording as waste_wording
+
+
+def show(screen: Screen, report: Postmortem | NoIncident) -> None:
+    if isinstance(report, NoIncident):
+        screen.say("No unusual stretch was found.", "bold")
+        screen.say(wording.search_note(report.search))
+        return
+    screen.say(wording.incident_headline(report), "bold")
+    if report.search:
+        screen.say(wording.search_note(report.search))
+    show_drivers(screen, report)
+    screen.say()
+    if report.began_at:
+        screen.say(wording.onset(report))
+    for name, heading in GROUP_HEADINGS.items():
+        for group in wording.risers(report, name)[:1]:
+            screen.say(
+                f"{heading} with the largest rise: {group.name} ({signed_usd(group.change_usd)})."
+            )
+    for each in report.sessions[:1]:
+        screen.say(f"Costliest session: {short_id(each.session_id)} ({usd(each.cost_usd)}).")
+    for root in report.roots[:1]:
+        screen.say(
+            f"{waste_wording.root(root)}: {plural(root.misses, 'call')}, {usd(root.rebilled_usd)}."
+        )
+    for change in report.changes[:3]:
+        screen.say(f"Coincides with: {wording.circumstance(change, report.timezone)}")
+    show_actions(screen, report.actions[:3])

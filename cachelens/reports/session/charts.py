@@ -1,0 +1,10 @@
+"""The charts of `cachelens session`."""
+
+from cachelens.render.charts import Chart
+from cachelens.reports.session import Session
+from cachelens.sections.sessions import Bar
+from cachelens.sections.sessions.charts import session_calls
+
+
+def main_charts(report: Session, bars: list[Bar]) -> dict[str, Chart]:
+    return {"calls": session_calls(bars)}

@@ -1,0 +1,8 @@
+"""Sentences about a week."""
+
+from cachelens.sections.comparison import Comparison
+from cachelens.sections.comparison.wording import headline, span
+
+
+def weekly_headline(report: Comparison) -> str:
+    return headline(report, f"The week of {span(report.period)}", "the week before")

@@ -1,0 +1,51 @@
+"""Sentences about replayed policies."""
+
+from cachelens.core.units import percent, plural, share, usd
+from cachelens.reports.whatif import Outcome, ThreadGroup, WhatIf
+
+DROPS_CONTEXT_NOTE = (
+    "A policy that drops context sends the model less of the conversation. Cost says nothing "
+    "about what that does to the replies; cachelens depth estimates how much history they need."
+)
+NO_SETTING = "The client has no setting for this."
+_NOTABLE_SAVING_SHARE = 0.005
+
+
+def best_outcomes(group: ThreadGroup) -> list[Outcome]:
+    """Of those that the client allows: the cheapest that keeps all context, and the cheapest."""
+    saving = [each for each in group.policies if (each.saving_share or 0) > _NOTABLE_SAVING_SHARE]
+    lossless = [each for each in saving if not each.drops_context and each.change][:1]
+    doable = [each for each in saving if each.change][:1] or saving[:1]
+    return lossless + [each for each in doable if each not in lossless]
+
+
+def outcome(best: Outcome) -> str:
+    caution = " It drops context." if best.drops_context else ""
+    return (
+        f"{best.description} ({best.policy}): saves {usd(best.saving_usd)}, or "
+        f"{percent(best.saving_share)}.{caution}"
+    )
+
+
+def whatif_headline(report: WhatIf) -> str:
+    opening = f"{plural(report.totals.requests, 'call')} cost {usd(report.actual_usd)}."
+    found = [(best, group) for group in report.groups for best in best_outcomes(group)]
+    if not found:
+        return f"{opening} No policy tried would have cost notably less."
+    best, group = max(found, key=lambda pair: (bool(pair[0].change), pair[0].saving_usd))
+    caution = ", but drops context" if best.drops_context else ""
+    return (
+        f"{opening} On {group.name}, {best.policy} would have saved {usd(best.saving_usd)}"
+        f"{caution}."
+    )
+
+
+def replay_error(report: WhatIf) -> str:
+    return (
+        f"Estimates. Replaying the logs unchanged gives {usd(report.replayed_usd)}, "
+        f"{report.replay_error or 0:+.2%} from the actual cost; savings count from that figure."
+    )
+
+
+def share_of_dearest(one: Outcome, group: ThreadGroup) -> float | None:
+    return share(one.cost_usd, max(each.cost_usd for each in group.policies))

@@ -1,0 +1,47 @@
+"""The chart that leads from a baseline's cost to the period's."""
+
+from textwrap import wrap
+
+import altair as alt
+
+from cachelens.core.units import signed_usd, usd
+from cachelens.render.charts import BLUE, GREEN, RED, data
+from cachelens.sections.comparison import Comparison
+from cachelens.sections.comparison.wording import driver_title, shown_drivers
+
+
+def waterfall(report: Comparison, before: str = "Before", after: str = "Now") -> alt.LayerChart:
+    level = report.baseline.cost_usd
+    steps = [(before, 0.0, level, BLUE, usd(level))]
+    for driver in shown_drivers(report):
+        colour = RED if driver.usd > 0 else GREEN
+        steps.append(
+            (driver_title(driver), level, level + driver.usd, colour, signed_usd(driver.usd))
+        )
+        level += driver.usd
+    steps.append((after, 0, report.period.cost_usd, BLUE, usd(report.period.cost_usd)))
+    rows = [
+        {
+            "step": "|".join(wrap(name, 22)),
+            "start": start,
+            "end": end,
+            "colour": colour,
+            "text": text,
+            "top": max(start, end),
+        }
+        for name, start, end, colour, text in steps
+    ]
+    axis = alt.Axis(
+        labelExpr="split(datum.label, '|')",
+        labelBaseline="middle",
+        labelOffset=alt.ExprRef("indexof(datum.label, '|') < 0 ? 0 : -7"),
+        labelPadding=8,
+    )
+    base = alt.Chart(data(rows)).encode(y=alt.Y("step:N", sort=None, title=None, axis=axis))
+    bars = base.mark_bar(size=20).encode(
+        x=alt.X("start:Q", axis=None, scale=alt.Scale(nice=False)),
+        x2="end",
+        color=alt.Color("colour:N", scale=None),
+    )
+    labels = base.mark_text(align="left", dx=5, fontSize=12).encode(x="top:Q", text="text:N")
+    return alt.LayerChart(layer=[bars, labels], height=33 * len(rows))

@@ -1,0 +1,13 @@
+"""Why the cost changed, in the terminal."""
+
+from cachelens.core.units import signed_usd
+from cachelens.render.terminal import Screen
+from cachelens.sections.comparison import Comparison, wording
+
+
+def show_drivers(screen: Screen, report: Comparison) -> None:
+    for note in wording.coverage_notes(report):
+        screen.say(note)
+    drivers = wording.shown_drivers(report) if report.baseline.requests else []
+    rows = ((wording.driver_title(each), signed_usd(each.usd)) for each in drivers)
+    screen.table(("Why it changed", ">List price"), rows)

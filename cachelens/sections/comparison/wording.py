@@ -1,0 +1,92 @@
+"""Sentences about a period and its baseline."""
+
+from collections.abc import Iterator
+
+from cachelens.core.units import count, percent, plural, tokens, usd
+from cachelens.diagnosis.causes import CAUSES
+from cachelens.render.labels import day_range
+from cachelens.sections.comparison import Comparison, Stretch
+from cachelens.sections.comparison.drivers import Driver
+
+GROUP_HEADINGS = {
+    "project": "Project",
+    "model": "Model",
+    "team": "Team",
+    "user": "User",
+    "api_key": "API key",
+}
+_TITLES = {
+    "volume": ("More calls", "Fewer calls"),
+    "context_size": ("More text sent per call", "Less text sent per call"),
+    "model_price": ("Dearer models or rates", "Cheaper models or rates"),
+    "output": ("Longer replies", "Shorter replies"),
+    "web_search": ("More web searches", "Fewer web searches"),
+    "other": ("Smaller drivers", "Smaller drivers"),
+}
+_SHOWN_DRIVERS = 6
+
+
+def span(stretch: Stretch) -> str:
+    return day_range(stretch.since, stretch.until)
+
+
+def driver_title(driver: Driver) -> str:
+    if driver.driver in CAUSES:
+        title = (
+            "Unexplained misses" if driver.driver == "unexplained" else CAUSES[driver.driver].title
+        )
+        return title + (", less often" if driver.usd < 0 else "")
+    return _TITLES[driver.driver][driver.usd < 0]
+
+
+def driver_detail(driver: Driver, report: Comparison) -> str:
+    old, new = report.baseline, report.period
+    if driver.driver in CAUSES:
+        return CAUSES[driver.driver].explanation
+    return {
+        "volume": f"{count(old.requests)} calls before, {count(new.requests)} now.",
+        "context_size": "Each call sends the conversation so far: on average "
+        f"{tokens(old.mean_prompt_tokens)} tokens before, {tokens(new.mean_prompt_tokens)} now.",
+        "output": f"On average {tokens(old.mean_output_tokens)} tokens before, "
+        f"{tokens(new.mean_output_tokens)} now.",
+        "model_price": "The price per token, through the mix of models, tiers and cache lifetimes.",
+    }.get(driver.driver, "")
+
+
+def shown_drivers(report: Comparison) -> list[Driver]:
+    """They add up to the change, as all the drivers do."""
+    notable = [each for each in report.drivers if abs(each.usd) >= 0.00005]
+    if len(notable) <= _SHOWN_DRIVERS + 1:
+        return notable
+    rest_usd = sum(each.usd for each in notable[_SHOWN_DRIVERS:])
+    return [*notable[:_SHOWN_DRIVERS], Driver("other", rest_usd)]
+
+
+def headline(report: Comparison, subject: str, baseline: str) -> str:
+    change, opening = report.change_usd, f"{subject} cost {usd(report.period.cost_usd)}"
+    if not report.baseline.requests:
+        return f"{opening}. The logs hold no call in {baseline} to compare with."
+    if abs(change) < 0.00005:
+        return f"{opening}, the same as {baseline}."
+    size = abs(report.change_share or 0)
+    part = f" ({percent(size)})" if 0 < size < 10 else ""  # of a tiny baseline it says nothing
+    main = max(report.drivers, key=lambda each: each.usd * change)
+    title, direction = driver_title(main), "more" if change > 0 else "less"
+    return (
+        f"{opening}, which is {usd(abs(change))}{part} {direction} than {baseline}. "
+        f"Main reason: {title[0].lower()}{title[1:]} ({usd(abs(main.usd))})."
+    )
+
+
+def coverage_notes(report: Comparison) -> Iterator[str]:
+    if report.baseline_scale != 1:
+        yield (
+            f"The periods differ in length, so they are compared per day: the baseline's "
+            f"{plural(report.baseline.days, 'day')} are scaled to {report.period.days}."
+        )
+    for stretch in (report.period, report.baseline):
+        if stretch.is_partial and stretch.requests:
+            yield (
+                f"Partly covered: the logs span {stretch.covered_days} of the "
+                f"{plural(stretch.days, 'day')} of {span(stretch)}."
+            )

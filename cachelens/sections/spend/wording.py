@@ -1,0 +1,25 @@
+"""Names for the parts of a bill, and its unit."""
+
+from cachelens.core.units import count, usd
+from cachelens.sections.spend import Totals
+
+LIST_PRICE_NOTE = "Dollars are list-price equivalents: what these tokens cost on the API."
+EQUIVALENTS_NOTE = (
+    "No price is known, so costs are in input-token equivalents (eq.): an uncached token counts 1, "
+    "a cache write 1.25 and a cache read 0.1."
+)
+TOKEN_CLASSES = {
+    "cache_read": ("Cache reads", "Earlier text, sent again at the low price"),
+    "cache_write": ("Cache writes", "Text stored for reuse, at a premium"),
+    "input": ("Uncached input", "Text at the standard price"),
+    "output": ("Output", "What the model wrote"),
+    "web_search": ("Web searches", "Charged per search"),
+    "logged_only": ("Logged cost", "Calls that only their log could price"),
+}
+
+
+def cost(totals: Totals, amount_usd: float | None, equivalents: float | None = None) -> str:
+    """Dollars, or input-token equivalents in a report that has no price at all."""
+    if totals.is_priced or equivalents is None:
+        return usd(amount_usd)
+    return f"{count(equivalents)} eq."
