@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self, TypedDict, Unpack
 
 from cachelens.core.period import Period, parse_day
 from cachelens.core.settings import Settings, with_defaults
-from cachelens.pipeline import Listener, Workspace, reading
+from cachelens.pipeline import Listener, reading
 from cachelens.pricing.book import PriceBook
 from cachelens.replay.policy import parse_policy
 from cachelens.reports import simulation
@@ -22,9 +22,10 @@ from cachelens.reports.report import Report
 from cachelens.reports.session import session
 from cachelens.reports.weekly import weekly
 from cachelens.reports.whatif import whatif
+from cachelens.results.calls import Calls
 from cachelens.sections import sessions
 from cachelens.sections.intake.caveats import period_caveats
-from cachelens.views.queries import run_query
+from cachelens.views.queries import Views
 
 if TYPE_CHECKING:
     import polars as pl
@@ -56,8 +57,9 @@ class Options(TypedDict, total=False):
 class Logs:
     """Priced and diagnosed calls. Made by `load`."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, calls: Calls) -> None:
+        self._calls = calls
+        self._views: Views | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -67,16 +69,19 @@ class Logs:
 
     def close(self) -> None:
         """Free the memory. Reports and frames that were already made stay usable."""
-        self._workspace.db.close()
+        self._calls.db.close()
+        if self._views:
+            self._views.close()
 
     @property
     def warnings(self) -> list[str]:
         """What was left out or could not be priced."""
-        return period_caveats(self._workspace)
+        return period_caveats(self._calls)
 
     def sql(self, query: str) -> "pl.DataFrame":
         """One read-only query on the views requests, misses, sessions and daily."""
-        return run_query(self._workspace, query)
+        self._views = self._views or Views(self._calls)
+        return self._views.frame(query)
 
     def requests(self) -> "pl.DataFrame":
         return self.sql("FROM requests ORDER BY started_at, file, line")
@@ -99,44 +104,42 @@ class Logs:
     ) -> Report:
         """The whole bill. Limits that are passed appear under `tripped_gates`."""
         forbidden = cause_names([fail_on] if isinstance(fail_on, str) else fail_on)
-        found = analyze(self._workspace)
+        found = analyze(self._calls)
         found.tripped_gates = tripped_gates(
             found.totals, found.causes, found.misses, max_waste, max_waste_usd, forbidden
         )
         session_ids = [each.session_id for each in found.sessions]
-        return Report(
-            "analysis", found, bars=sessions.session_bars(self._workspace.db, session_ids)
-        )
+        return Report("analysis", found, bars=sessions.session_bars(self._calls, session_ids))
 
     def explain(self, request_id: str) -> Report:
         """The evidence for one miss. The start of an id is enough."""
-        return Report("explanation", explain(self._workspace, request_id))
+        return Report("explanation", explain(self._calls, request_id))
 
     def session(self, session_id: str) -> Report:
         """One conversation, call by call. The start of an id is enough."""
-        found = session(self._workspace, session_id)
-        bars = sessions.session_bars(self._workspace.db, [found.session_id])
+        found = session(self._calls, session_id)
+        bars = sessions.session_bars(self._calls.at_any_time(), [found.session_id])
         return Report("session", found, bars=bars[found.session_id])
 
     def weekly(self, week: str | None = None) -> Report:
         """An ISO week such as 2026-W21 against the one before. By default, the last whole one."""
-        return Report("weekly", weekly(self._workspace, week))
+        return Report("weekly", weekly(self._calls, week))
 
     def postmortem(
         self, *, baseline_since: str | date | None = None, baseline_until: str | date | None = None
     ) -> Report:
         """The period that was loaded against a baseline. With none, the most unusual stretch."""
-        zone = self._workspace.period.zone
+        zone = self._calls.period.zone
         baseline = Period(zone, parse_day(baseline_since, zone), parse_day(baseline_until, zone))
-        return Report("postmortem", postmortem(self._workspace, baseline))
+        return Report("postmortem", postmortem(self._calls, baseline))
 
     def reconcile(self, bill: LogPath) -> Report:
         """The logs against a provider's export."""
-        return Report("reconciliation", reconcile(self._workspace, Path(bill).expanduser()))
+        return Report("reconciliation", reconcile(self._calls, Path(bill).expanduser()))
 
     def whatif(self, *policies: str) -> Report:
         """The logs replayed under each policy. With none, under a range of sensible ones."""
-        return Report("whatif", whatif(self._workspace, [*map(parse_policy, policies)]))
+        return Report("whatif", whatif(self._calls, [*map(parse_policy, policies)]))
 
 
 def _settings(options: Options, labels: Mapping[str, str] | None = None) -> Settings:
@@ -147,8 +150,8 @@ def _settings(options: Options, labels: Mapping[str, str] | None = None) -> Sett
 
 def load(*paths: LogPath, **options: Unpack[Options]) -> Logs:
     """Read, price and diagnose logs. With no path, the coding agents' own log folders."""
-    with reading([fspath(each) for each in paths], _settings(options), listener.get()) as workspace:
-        return Logs(workspace)
+    with reading([fspath(each) for each in paths], _settings(options), listener.get()) as calls:
+        return Logs(calls)
 
 
 def export(
@@ -164,12 +167,12 @@ def export(
     check_target(target)
     with reading(
         [fspath(each) for each in paths], _settings(options, labels), listener.get()
-    ) as workspace:
-        for warning in period_caveats(workspace):
+    ) as calls:
+        for warning in period_caveats(calls):
             listener.get().notify(warning)
-        calls = export_calls(workspace, target)
-    workspace.db.close()
-    return calls
+        requests = export_calls(calls, target)
+    calls.db.close()
+    return requests
 
 
 def simulate(
@@ -193,7 +196,7 @@ def simulate(
         "current_tokens": current,
         "gap_seconds": gap_seconds,
     }
-    workspace = from_logs._workspace if from_logs else None
-    profile = simulation.profile_of({k: v for k, v in given.items() if v is not None}, workspace)
-    book = workspace.book if workspace and not prices else PriceBook(settings.prices)
+    calls = from_logs._calls if from_logs else None
+    profile = simulation.profile_of({k: v for k, v in given.items() if v is not None}, calls)
+    book = calls.book if calls and not prices else PriceBook(settings.prices)
     return Report("simulation", simulation.simulate(book, profile, turns, parsed))

@@ -11,6 +11,7 @@ from msgspec import Struct
 from cachelens.core.database import Database, sql
 from cachelens.core.errors import CachelensError, UsageError
 from cachelens.core.fingerprints import Fingerprint
+from cachelens.core.period import Period
 from cachelens.core.settings import Settings
 from cachelens.inputs.discovery import is_under, stored_name
 from cachelens.ledger.pieces import load_pieces
@@ -38,17 +39,16 @@ def forget(
         raise UsageError("name what to forget: a PATH, --since or --until")
     workspace = Workspace(settings)
     with closing(workspace.db) as db:
-        ledger = workspace.ledger_path
+        ledger = workspace.settings.ledger_path
         if not (ledger and ledger.exists()):
             return Doomed(0, 0, 0)
-        workspace.select(workspace.period)
         # The ledger stays free for others while a person makes up their mind.
-        with attached_ledger(db, str(ledger), listener.notify):
-            doomed = _mark(db, paths)
+        with attached_ledger(db, ledger, listener.notify):
+            doomed = _mark(db, paths, workspace.period)
         if doomed.files and not approve(doomed):
             raise CachelensError("nothing was removed")
-        with attached_ledger(db, str(ledger), listener.notify):
-            doomed = _mark(db, paths)
+        with attached_ledger(db, ledger, listener.notify):
+            doomed = _mark(db, paths, workspace.period)
             if doomed.files:
                 db.run(sql("ledger/sql/forget"))
                 db.insert("needed_pieces", _needed_pieces(db))
@@ -57,12 +57,14 @@ def forget(
     return doomed
 
 
-def _mark(db: Database, paths: Sequence[str]) -> Doomed:
+def _mark(db: Database, paths: Sequence[str], period: Period) -> Doomed:
     roots = [stored_name(root) for root in resolved_roots(paths)]
     names = {name for (name,) in db.tuples("SELECT path FROM ledger.files")}
     db.run(sql("ledger/sql/macros"))
     db.insert("scope", ({"path": name} for name in names if not paths or is_under(name, roots)))
-    db.run(sql("ledger/sql/doomed"))
+    db.run(
+        sql("ledger/sql/doomed"), start_seconds=period.start_seconds, end_seconds=period.end_seconds
+    )
     files = [name for (name,) in db.tuples("SELECT DISTINCT path FROM doomed")]
     calls = db.value(
         "SELECT count(DISTINCT key) FROM doomed WHERE kind NOT IN ('pass', 'session_total')"

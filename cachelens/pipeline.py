@@ -16,11 +16,12 @@ from cachelens.diagnosis.verdicts import Floor
 from cachelens.formats import known_formats
 from cachelens.ledger.ingest import Progress
 from cachelens.ledger.scope import read_scope
-from cachelens.ledger.store import IN_MEMORY, attached_ledger, default_ledger_path
+from cachelens.ledger.store import attached_ledger
 from cachelens.ledger.twins import match_twins
 from cachelens.pricing.apply import price_calls
 from cachelens.pricing.book import PriceBook
 from cachelens.pricing.catalog import preload_prices
+from cachelens.results.calls import Calls, Selection
 from cachelens.results.redaction import pseudonym, redact
 
 
@@ -38,9 +39,7 @@ class Workspace:
         self.book = PriceBook(settings.prices)
         self.floor = Floor(settings.min_tokens, settings.min_share)
         self.formats = known_formats(settings.formats)
-        self.ledger_location = str(settings.db or default_ledger_path())
         self.unreadable: dict[str, str] = {}
-        self.warnings: list[str] = []
         self.db = Database()
         try:
             zone = _set_zone(self.db, settings.timezone)
@@ -50,22 +49,11 @@ class Workspace:
             self.db.close()
             raise
 
-    @property
-    def ledger_path(self) -> Path | None:
-        return (
-            None if self.ledger_location == IN_MEMORY else Path(self.ledger_location).expanduser()
-        )
-
-    def select(self, period: Period, session_id: str | None = None) -> None:
-        self.db.set_variables(
-            start_seconds=period.start_seconds, end_seconds=period.end_seconds, session=session_id
-        )
-
-    def diagnose(self) -> None:
+    def diagnose(self) -> Calls:
         """From the view `seen` to the view `selected`."""
         db, settings = self.db, self.settings
         preload_prices()
-        self.warnings = match_twins(db)
+        overlap_warnings = match_twins(db)
         db.run(sql("ledger/sql/calls"))
         price_calls(db, self.book, settings.model_for)
         find_misses(db, self.floor)
@@ -78,23 +66,28 @@ class Workspace:
             self.unreadable = {
                 pseudonym("file", name): why for name, why in self.unreadable.items()
             }
-        db.set_variables(project=project)
-        self.select(self.period)
-        db.run(sql("results/sql/selected"))
+        db.run("CREATE SCHEMA IF NOT EXISTS results")
+        db.run("CREATE OR REPLACE VIEW results.calls AS FROM diagnosed")
+        db.run("CREATE OR REPLACE VIEW results.files AS FROM scoped_files")
+        db.run(sql("results/sql/macros"))
+        selection = Selection(self.period, project)
+        return Calls(
+            db, selection, settings, self.book, self.floor, self.unreadable, overlap_warnings
+        )
 
 
 @contextmanager
-def reading(paths: Sequence[str], settings: Settings, listener: Listener) -> Iterator[Workspace]:
+def reading(paths: Sequence[str], settings: Settings, listener: Listener) -> Iterator[Calls]:
     """The ledger is attached inside the block only. The workspace outlives it."""
     workspace = Workspace(settings)
     db = workspace.db
     try:
-        with attached_ledger(db, workspace.ledger_location, listener.notify):
+        with attached_ledger(db, workspace.settings.ledger_path, listener.notify):
             workspace.unreadable = read_scope(db, paths, workspace.formats, listener.progress)
-            workspace.diagnose()
+            calls = workspace.diagnose()
             if not db.value("SELECT count(*) FROM diagnosed"):
                 raise CachelensError(_nothing_readable(workspace, paths))
-            yield workspace
+            yield calls
     except BaseException:
         db.close()
         raise

@@ -17,6 +17,7 @@ from cachelens.ledger.scope import STANDARD_INPUT, read_scope, resolved_roots
 from cachelens.ledger.store import attach_in_memory
 from cachelens.pipeline import Listener, Workspace
 from cachelens.pricing.book import Terms
+from cachelens.results.calls import Calls
 from cachelens.sections import running, waste
 from cachelens.sections.intake import Problem, intake
 
@@ -76,13 +77,14 @@ class _Follower:
             "CREATE OR REPLACE TABLE changed_paths AS SELECT unnest($paths) AS path", paths=changed
         )
         db.run(sql("ledger/sql/recent"))
-        workspace.diagnose()
+        calls = workspace.diagnose()
+        db.run("CREATE OR REPLACE TABLE own AS FROM chosen($s)", s=calls.selection.as_parameter())
         db.run(sql("sections/running/watched"))
         query = "SELECT public_id(request_id, key), session_id FROM diagnosed SEMI JOIN unsettled"
         fresh = set(db.tuples(f"{query} USING (key)")) - self._announced
         misses = [
             miss
-            for miss in waste.misses(db)
+            for miss in waste.misses(calls)
             if (miss.request_id, miss.session_id) in fresh and not CAUSES[miss.cause].is_expected
         ]
         self._announced |= {(miss.request_id, miss.session_id) for miss in misses}
@@ -90,12 +92,12 @@ class _Follower:
         return Update(
             db.row(running.Running, sql("sections/running/running")),
             misses,
-            self._lasting_problems(),
+            self._lasting_problems(calls),
         )
 
-    def _lasting_problems(self) -> list[Problem]:
+    def _lasting_problems(self, calls: Calls) -> list[Problem]:
         """A line that is rejected once may only be half written."""
-        found = intake(self._workspace)
+        found = intake(calls)
         problems = {(each.file, each.line): each for each in (*found.rejections, *found.unreadable)}
         lasting = (problems.keys() & self._suspects) - self._reported
         self._suspects, self._reported = set(problems), self._reported | lasting

@@ -144,5 +144,5 @@ def depth(judge: str, base_url: str | None, limit: int, yes: bool, **settings: A
     if settings["redact"]:
         raise UsageError("depth sends the text of the logs as it is, so it cannot take --redact")
     with load_logs(**settings) as logs:
-        found = study.depth(logs._workspace, judge, base_url, limit, approve)
+        found = study.depth(logs._calls, judge, base_url, limit, approve)
     output.deliver(Report("depth", found), "depth")

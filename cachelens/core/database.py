@@ -56,11 +56,6 @@ class Database:
     def run(self, query: str, **parameters: object) -> None:
         self.connection.execute(query, parameters or None)
 
-    def set_variables(self, **values: object) -> None:
-        """For `getvariable`: views and scripts cannot take parameters."""
-        for name, value in values.items():
-            self.run(f"SET VARIABLE {name} = $value", value=value)
-
     def tuples(self, query: str, **parameters: object) -> list[tuple[Any, ...]]:
         return self.connection.execute(query, parameters or None).fetchall()
 
@@ -68,7 +63,7 @@ class Database:
         return self.tuples(query, **parameters)[0][0]
 
     def stream(self, shape: type[T], query: str, **parameters: object) -> Iterator[T]:
-        """Like `rows`, in bounded memory. The query cannot use variables."""
+        """Like `rows`, in bounded memory."""
         decode = msgspec.json.Decoder(shape).decode
         with self.connection.cursor() as cursor:
             cursor.execute(f"SELECT to_json(found) FROM (\n{query}\n) found", parameters or None)

@@ -34,6 +34,18 @@ class Settings:
     labels: Mapping[str, str] = field(default_factory=dict)  # put on every call
     models_by_path: Mapping[str, str] = field(default_factory=dict)
 
+    @property
+    def ledger_path(self) -> Path | None:
+        """None for a ledger in memory."""
+        from platformdirs import user_data_path
+
+        location = (
+            self.db
+            or os.environ.get("CACHELENS_DB")
+            or user_data_path("cachelens") / "ledger.duckdb"
+        )
+        return None if str(location) == ":memory:" else Path(location).expanduser()
+
     def model_for(self, path: str) -> str | None:
         """The longest pattern that names the file, or a folder above it."""
         fitting = (

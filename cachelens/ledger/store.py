@@ -11,16 +11,9 @@ import duckdb
 from cachelens.core.database import Database, quoted, sql
 from cachelens.core.errors import CachelensError
 
-IN_MEMORY = ":memory:"
-# migrations/format_N.sql takes a ledger from version N - 1 to N. Released steps are never edited.
+# migrations/format_N.sql takes a ledger from version N - 1 to N. Released ones never change.
 FORMAT_VERSION = 1
 LOCK_WAIT_SECONDS = 120
-
-
-def default_ledger_path() -> str:
-    from platformdirs import user_data_path
-
-    return os.environ.get("CACHELENS_DB") or str(user_data_path("cachelens") / "ledger.duckdb")
 
 
 def attach_in_memory(db: Database, catalog: str) -> None:
@@ -29,11 +22,12 @@ def attach_in_memory(db: Database, catalog: str) -> None:
 
 
 @contextmanager
-def attached_ledger(db: Database, location: str, notify: Callable[[str], None]) -> Iterator[None]:
+def attached_ledger(
+    db: Database, path: Path | None, notify: Callable[[str], None]
+) -> Iterator[None]:
     """The ledger as the catalog `ledger`. No other process can open it meanwhile."""
-    path = Path(location).expanduser()
     try:
-        if location == IN_MEMORY:
+        if path is None:
             attach_in_memory(db, "ledger")
         else:
             _create_if_missing(db, path)
@@ -48,7 +42,7 @@ def attached_ledger(db: Database, location: str, notify: Callable[[str], None]) 
         duckdb.FatalException,
     ) as error:
         reason = error.strerror if isinstance(error, OSError) else str(error).splitlines()[0]
-        raise CachelensError(f"cannot use the ledger {location}: {reason}") from None
+        raise CachelensError(f"cannot use the ledger {path or ':memory:'}: {reason}") from None
     except duckdb.SerializationException:
         raise _damaged(path) from None
 
@@ -130,12 +124,11 @@ def _version(db: Database, path: Path) -> int:
 
 def _migrate(db: Database, catalog: str, from_version: int) -> None:
     for version in range(from_version + 1, FORMAT_VERSION + 1):
-        db.run(
-            f"USE {catalog}; BEGIN; {sql(f'ledger/migrations/format_{version}')}; COMMIT; USE memory"
-        )
+        step = sql(f"ledger/migrations/format_{version}")
+        db.run(f"USE {catalog}; BEGIN; {step}; COMMIT; USE memory")
 
 
-def _damaged(path: Path) -> CachelensError:
+def _damaged(path: Path | None) -> CachelensError:
     return CachelensError(
         f"{path} is damaged, or is not a cachelens ledger; it was left as it is. "
         "Restore a backup, or give another --db"

@@ -7,11 +7,11 @@ from msgspec import Struct, structs
 
 from cachelens.core.database import Database, sql
 from cachelens.core.errors import UsageError
-from cachelens.pipeline import Workspace
 from cachelens.pricing.apply import KeyedTerms, rate_rows
 from cachelens.pricing.book import PriceBook, Terms
 from cachelens.replay.history import Step, rewrite
 from cachelens.replay.policy import Policy
+from cachelens.results.calls import Calls
 
 
 class Cost(Struct):
@@ -29,11 +29,10 @@ class Cost(Struct):
     largest_prompt_tokens: int
 
 
-def load_steps(workspace: Workspace) -> list[KeyedTerms]:
+def load_steps(calls: Calls) -> list[KeyedTerms]:
     """Fills `steps` from the selected calls. Returns the terms on which they were priced."""
-    workspace.db.set_variables(floor_tokens=workspace.floor.tokens)
-    workspace.db.run(sql("replay/sql/logged_steps"))
-    return workspace.db.rows(KeyedTerms, "FROM terms")
+    calls.run(sql("replay/sql/logged_steps"), floor_tokens=calls.floor.tokens)
+    return calls.db.rows(KeyedTerms, "FROM terms")
 
 
 def threads(db: Database) -> Iterator[list[Step]]:

@@ -8,7 +8,7 @@ _SHOWN_MATCHES = 4
 
 def whole_id(db: Database, column: str, noun: str, given: str) -> str:
     query = (
-        f"SELECT DISTINCT {column} AS id FROM diagnosed "
+        f"SELECT DISTINCT {column} AS id FROM results.calls "
         "WHERE starts_with(lower(id), lower($given)) "
         f"ORDER BY id != $given, id LIMIT {_SHOWN_MATCHES + 1}"
     )

@@ -9,6 +9,4 @@ SELECT
     logged_requests.fingerprints,
     selected.cost_usd, cause, confidence, evidence, rebilled_tokens, rebilled_usd,
     row_number() OVER (ORDER BY merged.file_rank, merged.line, NOT is_request, key) AS position
-FROM merged JOIN selected USING (key) LEFT JOIN logged_requests USING (key);
-
-CREATE OR REPLACE TABLE exported_pieces (position BIGINT, pieces VARCHAR[]);
+FROM merged JOIN selected($selection) AS selected USING (key) LEFT JOIN logged_requests USING (key);

@@ -1,6 +1,7 @@
 """Writes calls and their evidence to a file. Parquet can be read back; CSV is for spreadsheets."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
@@ -11,14 +12,15 @@ from msgspec import Struct
 from cachelens.core.database import Database, quoted, sql
 from cachelens.core.errors import CachelensError, UsageError
 from cachelens.core.fingerprints import Fingerprint
+from cachelens.formats import known_formats
 from cachelens.formats.base import Format
 from cachelens.formats.exports import EXPORT_VERSION, Exports
 from cachelens.inputs.streams import RefusedFile
 from cachelens.ledger.pieces import load_pieces
-from cachelens.pipeline import Workspace
 from cachelens.reading.detection import detect
 from cachelens.render.tables import write_csv
-from cachelens.views.queries import run_query
+from cachelens.results.calls import Calls
+from cachelens.views.queries import Views
 
 _CALLS_PER_LOOKUP = 2000
 _CSV_QUERY = """
@@ -38,31 +40,31 @@ def check_target(path: Path) -> None:
         raise UsageError(f"`{path}` should be the file to write, ending in .parquet or .csv")
 
 
-def export_calls(workspace: Workspace, path: Path) -> int:
+def export_calls(calls: Calls, path: Path) -> int:
     """Needs the ledger attached. Returns the number of calls."""
-    db = workspace.db
-    calls: int = db.value("SELECT count(*) FILTER (is_request) FROM selected")
-    if not calls:
+    requests: int = calls.value("SELECT count(*) FILTER (is_request) FROM selected($selection)")
+    if not requests:
         raise CachelensError("no call matches, so nothing was written")
-    if _is_log(path, workspace.formats):
+    if _is_log(path, known_formats(calls.settings.formats)):
         raise UsageError(f"{path} is a log; the first argument is the file to write")
     # Written aside, so that a failure leaves no half of an export for a report to pick up.
     draft = path.with_name(f".{path.name}.part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.suffix.lower() == ".csv":
-            frame = run_query(workspace, _CSV_QUERY)
+            with closing(Views(calls)) as views:
+                frame = views.frame(_CSV_QUERY)
             with draft.open("w", encoding="utf-8", newline="") as file:
                 write_csv(file, frame.columns, frame.iter_rows())
         else:
-            _write_parquet(db, draft)
+            _write_parquet(calls, draft)
         draft.replace(path)
     except (OSError, duckdb.IOException) as error:
         raise CachelensError(f"cannot write {path}: {getattr(error, 'strerror', error)}") from None
     finally:
         if draft.exists():
             draft.unlink()
-    return calls
+    return requests
 
 
 def _is_log(path: Path, formats: list[Format]) -> bool:
@@ -72,8 +74,10 @@ def _is_log(path: Path, formats: list[Format]) -> bool:
         return False
 
 
-def _write_parquet(db: Database, path: Path) -> None:
-    db.run(sql("views/exported"))
+def _write_parquet(calls: Calls, path: Path) -> None:
+    db = calls.db
+    calls.run(sql("views/exported"))
+    db.run(sql("views/exported_pieces"))
     db.insert("exported_pieces", _needed_pieces(db))
     db.run(
         "COPY (SELECT * EXCLUDE (position) "

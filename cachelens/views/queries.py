@@ -1,12 +1,13 @@
 """Runs a user's own query on the documented views."""
 
+import os
 from typing import TYPE_CHECKING
 
 import duckdb
 
-from cachelens.core.database import sql
+from cachelens.core.database import Database, literal_path, quoted, sql
 from cachelens.core.errors import CachelensError, UsageError
-from cachelens.pipeline import Workspace
+from cachelens.results.calls import Calls
 
 if TYPE_CHECKING:
     import polars as pl
@@ -23,25 +24,35 @@ def check_read_only(query: str) -> None:
         raise UsageError(f"expected one query that only reads, such as SELECT; {_VIEWS}")
 
 
-def run_query(workspace: Workspace, query: str) -> "pl.DataFrame":
-    import polars as pl
+class Views:
+    """A database of its own, with a copy of the selected calls: a query sees nothing else."""
 
-    check_read_only(query)
-    db = workspace.db
-    if db.value("SELECT current_setting('enable_external_access')"):
+    def __init__(self, calls: Calls) -> None:
+        self._db = db = Database()
+        for name in ("requests", "misses", "sums"):
+            copy = quoted(str(db.scratch / name))
+            calls.run(f"COPY (\n{sql(f'views/{name}')}) TO {copy} (FORMAT parquet)")
+        folder = quoted(f"{literal_path(db.scratch)}{os.sep}")
+        rows = f"read_parquet({folder} || name, hive_partitioning = false)"
+        db.run(f"CREATE MACRO copied(name) AS TABLE FROM {rows}")
         db.run(sql("views/public_views"))
+        db.run("SET TimeZone = $name", name=calls.period.zone.key)
         db.run("SET allowed_directories = $folders", folders=[str(db.scratch)])
-        db.run("SET enable_external_access = false")
-    workspace.select(workspace.period)
-    db.run("USE cachelens; SET preserve_insertion_order = true")
-    try:
-        return pl.DataFrame(db.connection.sql(query))
-    except duckdb.CatalogException as error:
-        raise CachelensError(f"{str(error).splitlines()[0]} ({_VIEWS})") from None
-    except (duckdb.Error, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        raise CachelensError(_one_line(error)) from None
-    finally:
-        db.run("USE memory; SET preserve_insertion_order = false")
+        db.run("SET preserve_insertion_order = true; SET enable_external_access = false")
+
+    def close(self) -> None:
+        self._db.close()
+
+    def frame(self, query: str) -> "pl.DataFrame":
+        import polars as pl
+
+        check_read_only(query)
+        try:
+            return pl.DataFrame(self._db.connection.sql(query))
+        except duckdb.CatalogException as error:
+            raise CachelensError(f"{str(error).splitlines()[0]} ({_VIEWS})") from None
+        except (duckdb.Error, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+            raise CachelensError(_one_line(error)) from None
 
 
 def _one_line(error: BaseException) -> str:

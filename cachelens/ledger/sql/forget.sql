@@ -1,9 +1,7 @@
-CREATE OR REPLACE TABLE removed AS SELECT row_id, file_id FROM doomed;
-
 BEGIN;
-DELETE FROM ledger.sightings WHERE rowid IN (SELECT row_id FROM removed);
+DELETE FROM ledger.sightings WHERE rowid IN (SELECT row_id FROM doomed);
 -- A file that is still on disk is read afresh, and its checkpoint holds its last calls.
-UPDATE ledger.files SET modified_ns = 0, checkpoint = NULL WHERE file_id IN (SELECT file_id FROM removed);
+UPDATE ledger.files SET modified_ns = 0, checkpoint = NULL WHERE file_id IN (SELECT file_id FROM doomed);
 DELETE FROM ledger.files
 WHERE path IN (SELECT path FROM scope) AND file_id NOT IN (SELECT file_id FROM ledger.sightings);
 COMMIT;

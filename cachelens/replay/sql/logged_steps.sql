@@ -20,7 +20,7 @@ SELECT
     previous_prompt_tokens, previous_output_tokens, gap_seconds, search_usd, cost_usd,
     coalesce(output_tokens, 0) AS output_tokens,
     if(previous_prompt_tokens NOTNULL, previous_key, NULL) AS previous_key,
-    is_in_period(started_at) AS is_selected,
+    is_in_period($selection, started_at) AS is_selected,
     is_request,
     input_usd NOTNULL AS has_rates,
     agent_id NOTNULL AS is_subagent,
@@ -36,7 +36,7 @@ SELECT
         WHEN len(lasting) > 1 THEN 'several'
         WHEN len(lasting) = 1 THEN lasting[1]
         -- With caching off, a changed prefix is no miss. With caching on, it would be one.
-        WHEN cause IS NULL AND shortfall_tokens >= getvariable('floor_tokens') AND NOT is_cut THEN 'unexplained'
+        WHEN cause IS NULL AND shortfall_tokens >= $floor_tokens AND NOT is_cut THEN 'unexplained'
     END AS fault,
     coalesce(list_contains(fitting, 'idle_ttl'), false) AS has_expired,
     -- What other threads kept warm, or what a change left intact.
@@ -56,9 +56,9 @@ SELECT
     write_tokens > 0 AS has_written,
     if(kind IN ('call', 'keepalive', 'pass'), coalesce(own.idle_seconds, 'infinity'), 0) AS idle_seconds,
     earlier.idle_seconds AS previous_idle_seconds
-FROM chosen
+FROM chosen($selection) AS chosen
 JOIN model_caches ON model_key = coalesce(model_name, '')
 LEFT JOIN faults USING (key)
 LEFT JOIN successors AS own USING (key)
 LEFT JOIN successors AS earlier ON earlier.key = chosen.previous_key
-WHERE NOT has_period() OR thread IN (SELECT thread FROM selected)
+WHERE NOT has_period($selection) OR thread IN (SELECT thread FROM selected($selection))

@@ -2,7 +2,7 @@
 
 from msgspec import Struct, field
 
-from cachelens.pipeline import Workspace
+from cachelens.results.calls import Calls
 from cachelens.sections import cuts, estimates, gaps, leaks, sessions, spend, thresholds, waste
 from cachelens.sections.actions import Action, actions
 from cachelens.sections.context import ContextPart, UnreadWrites, context_parts, unread_writes
@@ -43,35 +43,34 @@ class Analysis(Struct, kw_only=True):
     tripped_gates: list[str] = field(default_factory=list)
 
 
-def analyze(workspace: Workspace) -> Analysis:
-    db, period = workspace.db, workspace.period
-    workspace.select(period)
-    totals, causes, ingest = spend.totals(db), waste.causes(db), intake(workspace)
+def analyze(calls: Calls) -> Analysis:
+    period = calls.period
+    totals, causes, ingest = spend.totals(calls), waste.causes(calls), intake(calls)
     return Analysis(
         timezone=period.zone.key,
         totals=totals,
         bill=spend.bill_lines(totals),
         causes=causes,
-        actions=actions(workspace, causes),
-        roots=waste.roots(db),
-        misses=waste.misses(db),
-        days=spend.days(db),
-        models=spend.groups(db, "model_name"),
-        projects=spend.groups(db, "project"),
-        teams=spend.groups(db, "team"),
-        users=spend.groups(db, "user"),
-        sessions=sessions.costliest_sessions(db),
-        thresholds=thresholds.thresholds(db),
-        crossings=thresholds.crossings(db),
-        never_cached=thresholds.never_cached(db),
-        cuts=cuts.cuts(db),
-        cut_payoffs=cut_payoffs(db),
-        gaps=gaps.gaps(db),
-        leaks=leaks.leaks(db, workspace.floor.tokens),
-        estimates=estimates.estimates(db),
-        context=context_parts(db, totals),
-        unread_writes=unread_writes(db),
-        unlogged=unlogged(workspace),
+        actions=actions(calls, causes),
+        roots=waste.roots(calls),
+        misses=waste.misses(calls),
+        days=spend.days(calls),
+        models=spend.groups(calls, "model_name"),
+        projects=spend.groups(calls, "project"),
+        teams=spend.groups(calls, "team"),
+        users=spend.groups(calls, "user"),
+        sessions=sessions.costliest_sessions(calls),
+        thresholds=thresholds.thresholds(calls),
+        crossings=thresholds.crossings(calls),
+        never_cached=thresholds.never_cached(calls),
+        cuts=cuts.cuts(calls),
+        cut_payoffs=cut_payoffs(calls),
+        gaps=gaps.gaps(calls),
+        leaks=leaks.leaks(calls, calls.floor.tokens),
+        estimates=estimates.estimates(calls),
+        context=context_parts(calls, totals),
+        unread_writes=unread_writes(calls),
+        unlogged=unlogged(calls),
         ingest=ingest,
-        warnings=caveats(workspace, totals, ingest, bool(period.since or period.until)),
+        warnings=caveats(calls, totals, ingest, bool(period.since or period.until)),
     )

@@ -9,13 +9,14 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from cachelens.core.errors import CachelensError
-from cachelens.pipeline import Workspace
+from cachelens.formats import known_formats
 from cachelens.pricing.book import Terms
 from cachelens.replay.engine import load_steps, replay, replayed_costs
 from cachelens.replay.policy import IN_FORCE, parse_policy
 from cachelens.reports.depth.judge import Judge, NoVerdict, request_chars
 from cachelens.reports.depth.turns import MAX_EXCHANGES, Turn, sample_turns
 from cachelens.reports.depth.verdicts import Verdicts
+from cachelens.results.calls import Calls
 
 _WINDOWS = (0, 1, 2, 3, 4, 6, 8, 10, 15, MAX_EXCHANGES)
 _PARALLEL_CALLS = 4
@@ -52,29 +53,30 @@ class Depth(Struct, kw_only=True):
 
 
 def depth(
-    workspace: Workspace,
+    calls: Calls,
     judge_model: str,
     base_url: str | None,
     limit: int,
     approve: Callable[[Plan], bool],
 ) -> Depth:
-    workspace.select(workspace.period)
-    files = workspace.db.tuples(
-        "SELECT DISTINCT path FROM scoped_files WHERE is_present AND file_id IN "
-        "(SELECT file_id FROM selected) ORDER BY path"
+    files = calls.tuples(
+        "SELECT DISTINCT path FROM results.files WHERE is_present AND file_id IN "
+        "(SELECT file_id FROM selected($selection)) ORDER BY path"
     )
-    turns, logged_turns = sample_turns((path for (path,) in files), workspace.formats, limit)
+    turns, logged_turns = sample_turns(
+        (path for (path,) in files), known_formats(calls.settings.formats), limit
+    )
     if not turns:
         raise CachelensError(
             "these logs hold no conversation with its text; depth needs files with agent sessions, "
             "or with whole requests"
         )
-    ledger = workspace.ledger_path
+    ledger = calls.settings.ledger_path
     verdicts = Verdicts(ledger and ledger.with_name(f"{ledger.name}.verdicts"), judge_model)
     failures: Counter[str] = Counter()
     if pending := [turn for turn in turns if verdicts.get(turn) is None]:
         judge = Judge(judge_model, base_url)
-        estimate = _estimate_usd(workspace, judge_model, pending)
+        estimate = _estimate_usd(calls, judge_model, pending)
         if not approve(Plan(len(pending), judge_model, judge.address, estimate)):
             raise CachelensError("nothing was sent")
         judge.check_credentials()
@@ -83,7 +85,7 @@ def depth(
     problems = ", ".join(f"{number:,} {kind}" for kind, number in failures.most_common(3))
     if not depths:
         raise CachelensError(f"the judge gave no verdict: {problems}")
-    replayed_usd, windows = _windows(workspace, depths)
+    replayed_usd, windows = _windows(calls, depths)
     return Depth(
         judge=judge_model,
         logged_turns=logged_turns,
@@ -96,9 +98,9 @@ def depth(
     )
 
 
-def _estimate_usd(workspace: Workspace, model: str, turns: list[Turn]) -> float | None:
+def _estimate_usd(calls: Calls, model: str, turns: list[Turn]) -> float | None:
     input_tokens = sum(request_chars(turn) / _CHARS_PER_TOKEN + _PREAMBLE_TOKENS for turn in turns)
-    for rates in workspace.book.tiers(Terms(model))[:1]:
+    for rates in calls.book.tiers(Terms(model))[:1]:
         return (input_tokens * rates.input + len(turns) * _ANSWER_TOKENS * rates.output) / 1e6
     return None
 
@@ -118,11 +120,10 @@ def _judge_all(judge: Judge, turns: list[Turn], verdicts: Verdicts) -> Counter[s
         pool.shutdown(cancel_futures=True)
 
 
-def _windows(workspace: Workspace, depths: list[int]) -> tuple[float | None, list[Window]]:
-    db = workspace.db
+def _windows(calls: Calls, depths: list[int]) -> tuple[float | None, list[Window]]:
     names = [f"{kind}:{size}" for size in _WINDOWS for kind in ("fixed", "sliding")]
-    replay(db, workspace.book, load_steps(workspace), [IN_FORCE, *map(parse_policy, names)])
-    costs = replayed_costs(db)
+    replay(calls.db, calls.book, load_steps(calls), [IN_FORCE, *map(parse_policy, names)])
+    costs = replayed_costs(calls.db)
     in_force, *totals = (
         fsum(row.usd for row in costs if row.policy_id == number) or None
         for number in range(len(names) + 1)

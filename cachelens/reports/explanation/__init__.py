@@ -10,9 +10,10 @@ from cachelens.core.database import sql
 from cachelens.core.records import Finding
 from cachelens.diagnosis.causes import CAUSES
 from cachelens.diagnosis.diff import Spot
-from cachelens.pipeline import Workspace
+from cachelens.formats import known_formats
 from cachelens.reading.rereading import reread
 from cachelens.reports.lookup import whole_id
+from cachelens.results.calls import Calls
 from cachelens.sections.waste import Root, roots
 
 _CONTEXT_CHARS = 120
@@ -69,19 +70,18 @@ class _Subject(Struct):
     spots: list[Spot] | None
 
 
-def explain(workspace: Workspace, request_id: str) -> Explanation:
-    db = workspace.db
-    workspace.select(workspace.period)
+def explain(calls: Calls, request_id: str) -> Explanation:
+    db = calls.db
     request_id = whole_id(db, "public_id(request_id, key)", "call", request_id)
     subject = db.row(
         _Subject,
-        "SELECT key, previous_key, root, spots FROM diagnosed "
+        "SELECT key, previous_key, root, spots FROM results.calls "
         "WHERE public_id(request_id, key) = $id "
         "ORDER BY rebilled_tokens DESC, NOT is_request, key LIMIT 1",
         id=request_id,
     )
     result = db.row(Explanation, sql("reports/explanation/verdict"), key=subject.key)
-    result.timezone = workspace.period.zone.key
+    result.timezone = calls.period.zone.key
     result.call = db.row(CallDetails, sql("reports/explanation/call_details"), key=subject.key)
     if subject.previous_key is not None:
         result.previous = db.row(
@@ -89,25 +89,26 @@ def explain(workspace: Workspace, request_id: str) -> Explanation:
         )
     if result.cause:
         result.fix = CAUSES[result.cause].fix
-        result.root = next((each for each in roots(db) if each.root == subject.root), None)
-    if subject.spots and result.previous and not workspace.settings.redact:
+        result.root = next((each for each in roots(calls) if each.root == subject.root), None)
+    if subject.spots and result.previous and not calls.settings.redact:
         ids = [request_id, result.previous.request_id]
-        result.excerpt = _excerpt(workspace, subject, subject.spots[0], ids)
+        result.excerpt = _excerpt(calls, subject, subject.spots[0], ids)
         result.is_text_gone = result.excerpt is None
     return result
 
 
-def _excerpt(workspace: Workspace, subject: _Subject, spot: Spot, ids: list[str]) -> Excerpt | None:
+def _excerpt(calls: Calls, subject: _Subject, spot: Spot, ids: list[str]) -> Excerpt | None:
     wanted = {*spot.before, *spot.after}
     texts: dict[int, str] = {}
-    paths = workspace.db.tuples(
-        "SELECT DISTINCT path FROM scoped_files WHERE is_present AND file_id IN "
+    paths = calls.db.tuples(
+        "SELECT DISTINCT path FROM results.files WHERE is_present AND file_id IN "
         "(SELECT unnest(file_ids) FROM logged_requests WHERE key IN ($key, $previous_key))",
         key=subject.key,
         previous_key=subject.previous_key,
     )
+    formats = known_formats(calls.settings.formats)
     for (path,) in paths:
-        for found in reread(Path(path), workspace.formats, lambda f, record: f.texts(record), ids):
+        for found in reread(Path(path), formats, lambda f, record: f.texts(record), ids):
             texts |= {key: found[key] for key in wanted & found.keys()}
             if len(texts) == len(wanted):
                 old, new = (

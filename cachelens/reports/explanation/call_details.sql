@@ -4,5 +4,5 @@ SELECT
     model, route AS provider, deployment, prompt_tokens, input_tokens,
     read_tokens AS cache_read_tokens, write_tokens AS cache_write_tokens, output_tokens, cost_usd,
     path AS file, line
-FROM diagnosed JOIN scoped_files USING (file_id)
+FROM results.calls JOIN results.files USING (file_id)
 WHERE key = $key

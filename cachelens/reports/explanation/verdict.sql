@@ -2,5 +2,5 @@
 SELECT
     gap_seconds, cache_ttl_seconds AS ttl_seconds, shortfall_tokens, cause, confidence, evidence,
     rebilled_tokens, rebilled_usd, coalesce(rivals, '[]') AS rivals
-FROM diagnosed
+FROM results.calls
 WHERE key = $key

@@ -8,8 +8,8 @@ from cachelens.core.database import sql
 from cachelens.core.errors import UsageError
 from cachelens.core.period import ONE_DAY, Period
 from cachelens.diagnosis.causes import CAUSES
-from cachelens.pipeline import Workspace
 from cachelens.reports.postmortem.incidents import Search, find_incident
+from cachelens.results.calls import Calls
 from cachelens.sections import sessions, spend, waste
 from cachelens.sections.comparison import Comparison, compare, logged_days
 from cachelens.sections.comparison.drivers import Driver
@@ -52,32 +52,32 @@ class _Onset(Struct):
     began_at: datetime | None
 
 
-def postmortem(workspace: Workspace, baseline: Period) -> Postmortem | NoIncident:
-    db, zone = workspace.db, workspace.period.zone
-    since, until = workspace.period.since, workspace.period.until
-    logged = logged_days(workspace)
-    days, search = spend.days(db), None
+def postmortem(calls: Calls, baseline: Period) -> Postmortem | NoIncident:
+    zone = calls.period.zone
+    since, until = calls.period.since, calls.period.until
+    logged = logged_days(calls)
+    days, search = spend.days(calls.at_any_time()), None
     if until and not since:
         raise UsageError("--until needs --since: give the first day of the period too")
     if not since:
         search = find_incident(days)
         since, until = search.since, search.until
         if not since:
-            warnings = caveats(workspace, spend.totals(db), intake(workspace), is_period=True)
+            warnings = caveats(calls, spend.totals(calls), intake(calls), is_period=True)
             return NoIncident(timezone=zone.key, search=search, days=days, warnings=warnings)
     until = until or (logged[1] if since <= logged[1] else max(since, datetime.now(zone).date()))
     period, baseline = Period(zone, since, until), _baseline(since, until, baseline)
 
-    workspace.select(baseline)
-    usual = db.rows(Circumstance, sql("reports/postmortem/circumstances"))
-    usual_usd = {each.cause: each.rebilled_usd or 0 for each in waste.causes(db)}
-    fields = compare(workspace, period, baseline, logged)
+    before, calls = calls.during(baseline), calls.during(period)
+    usual = before.rows(Circumstance, sql("reports/postmortem/circumstances"))
+    usual_usd = {each.cause: each.rebilled_usd or 0 for each in waste.causes(before)}
+    fields = compare(calls, period, baseline, logged)
     top = max(fields["drivers"], key=lambda each: each.usd).driver
     cause = top if top in CAUSES else None
     pace_usd = (
         usual_usd.get(top, 0) * fields["baseline_scale"] if cause else fields["baseline"].cost_usd
     )
-    onset = db.row(
+    onset = calls.row(
         _Onset,
         sql("reports/postmortem/onset"),
         cause=cause,
@@ -87,8 +87,8 @@ def postmortem(workspace: Workspace, baseline: Period) -> Postmortem | NoInciden
     return Postmortem(
         search=search,
         began_at=onset.began_at if fields["change_usd"] > 0 else None,
-        changes=_changes(usual, db.rows(Circumstance, sql("reports/postmortem/circumstances"))),
-        sessions=sessions.costliest_sessions(db),
+        changes=_changes(usual, calls.rows(Circumstance, sql("reports/postmortem/circumstances"))),
+        sessions=sessions.costliest_sessions(calls),
         days=[day for day in days if since - margin <= day.day <= until + margin],
         **fields,
     )

@@ -6,7 +6,7 @@ WITH facts AS (
         CASE
             WHEN write_tokens > 0 THEN if(long_write_tokens > 0, long_ttl_seconds, 300)::VARCHAR
         END AS ttl_seconds
-    FROM selected WHERE cost_usd > 0
+    FROM selected($selection) WHERE cost_usd > 0
 )
 SELECT
     circumstance,
@@ -18,6 +18,6 @@ UNPIVOT (value FOR circumstance IN (client_version, model, provider, deployment,
 GROUP BY circumstance, value
 UNION ALL
 SELECT 'cause', cause, iso_time(min(started_at)), usd_sum(rebilled_usd) / (SELECT usd_sum(cost_usd) FROM facts)
-FROM selected WHERE rebilled_usd > 0
+FROM selected($selection) WHERE rebilled_usd > 0
 GROUP BY cause
 ORDER BY share DESC, circumstance, value

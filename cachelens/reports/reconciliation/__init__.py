@@ -14,8 +14,8 @@ from cachelens.core.period import Period, parse_zone
 from cachelens.core.units import plural, share, usd
 from cachelens.formats.bills import read_bill
 from cachelens.formats.bills.items import Bill, Item, Usage
-from cachelens.pipeline import Workspace
 from cachelens.pricing.book import PriceBook, Terms
+from cachelens.results.calls import Calls
 from cachelens.results.redaction import pseudonym, without_values
 from cachelens.sections import spend
 from cachelens.sections.intake import intake
@@ -75,23 +75,23 @@ class _Logged(Struct):
     search_usd: float
 
 
-def reconcile(workspace: Workspace, path: Path) -> Reconciliation:
-    db, bill = workspace.db, read_bill(path)
+def reconcile(calls: Calls, path: Path) -> Reconciliation:
+    bill = read_bill(path)
     (kind,) = bill.kinds
-    if workspace.settings.redact:
+    if calls.settings.redact:
         bill.rejections = [
             (pseudonym("file", at), without_values(why)) for at, why in bill.rejections
         ]
-    period = Period(parse_zone("UTC"), workspace.period.since, workspace.period.until)
-    workspace.select(period)
+    period = Period(parse_zone("UTC"), calls.period.since, calls.period.until)
+    calls = calls.during(period)
     spans = [span for span in bill.covered if _is_within(span[0], period)]
     if not spans:
         raise CachelensError(f"{path} has no day in that period")
     items = [item for item in bill.items if _is_within(item.start_seconds, period)]
-    parts = [line for item in items for line in _billed_lines(item, workspace.book)]
+    parts = [line for item in items for line in _billed_lines(item, calls.book)]
     # A CSV has no row for a day with no charge, so a bill covers all between its ends.
     opens_at, closes_at = min(start for start, _ in spans), max(end for _, end in spans)
-    logged = db.rows(
+    logged = calls.rows(
         _Logged, sql("reports/reconciliation/billable"), opens_at=opens_at, closes_at=closes_at
     )
     vendor = kind.split()[0].lower()
@@ -118,11 +118,11 @@ def reconcile(workspace: Workspace, path: Path) -> Reconciliation:
         models=sorted(models, key=lambda line: -abs(line.unaccounted_usd or 0)),
         days=_summed(lines, lambda line: (line.day, None)),
         lines=lines,
-        logged_costs=db.rows(LoggedCost, sql("reports/reconciliation/logged_costs")),
+        logged_costs=calls.rows(LoggedCost, sql("reports/reconciliation/logged_costs")),
         rejections=[": ".join(each) for each in bill.rejections],
         warnings=[
             *_bill_caveats(bill, models, [row for row in logged if row.vendor != vendor]),
-            *caveats(workspace, spend.totals(db), intake(workspace), is_period=True),
+            *caveats(calls, spend.totals(calls), intake(calls), is_period=True),
         ],
     )
 

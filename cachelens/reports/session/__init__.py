@@ -5,9 +5,8 @@ from datetime import datetime
 from msgspec import Struct
 
 from cachelens.core.database import sql
-from cachelens.core.period import Period
-from cachelens.pipeline import Workspace
 from cachelens.reports.lookup import whole_id
+from cachelens.results.calls import Calls
 from cachelens.sections import spend, waste
 from cachelens.sections.context import ContextPart, UnreadWrites, context_parts, unread_writes
 from cachelens.sections.cuts import CutPayoff, cut_payoffs
@@ -52,23 +51,23 @@ class Session(Struct, kw_only=True):
     warnings: list[str]
 
 
-def session(workspace: Workspace, given_id: str) -> Session:
-    db, zone = workspace.db, workspace.period.zone
-    session_id = whole_id(db, "session_id", "session", given_id)
-    workspace.select(Period(zone), session_id)
-    totals = spend.totals(db)
+def session(calls: Calls, given_id: str) -> Session:
+    zone = calls.period.zone
+    session_id = whole_id(calls.db, "session_id", "session", given_id)
+    calls = calls.at_any_time().of_session(session_id)
+    totals = spend.totals(calls)
     return Session(
         timezone=zone.key,
         session_id=session_id,
-        project=db.value("SELECT min(project) FROM selected"),
+        project=calls.value("SELECT min(project) FROM selected($selection)"),
         totals=totals,
         bill=spend.bill_lines(totals),
-        causes=waste.causes(db),
-        misses=waste.misses(db),
-        agents=spend.groups(db, "agent_id"),
-        context=context_parts(db, totals),
-        unread_writes=unread_writes(db),
-        cut_payoffs=cut_payoffs(db),
-        calls=db.rows(TimelineCall, sql("reports/session/timeline")),
-        warnings=caveats(workspace, totals, intake(workspace), is_period=False),
+        causes=waste.causes(calls),
+        misses=waste.misses(calls),
+        agents=spend.groups(calls, "agent_id"),
+        context=context_parts(calls, totals),
+        unread_writes=unread_writes(calls),
+        cut_payoffs=cut_payoffs(calls),
+        calls=calls.rows(TimelineCall, sql("reports/session/timeline")),
+        warnings=caveats(calls, totals, intake(calls), is_period=False),
     )

@@ -11,13 +11,13 @@ from msgspec import Struct, structs
 
 from cachelens.core.database import Database, sql
 from cachelens.core.errors import CachelensError, UsageError
-from cachelens.pipeline import Workspace
 from cachelens.pricing.apply import KeyedTerms, store_rates
 from cachelens.pricing.book import PriceBook
 from cachelens.replay.engine import check_priced, load_steps, replay, threads
 from cachelens.replay.history import shape_of
 from cachelens.replay.policy import Policy, parse_policy
 from cachelens.replay.settings import describe
+from cachelens.results.calls import Calls
 
 MAX_TURNS = 10_000
 MAX_LENGTHS = 20
@@ -64,30 +64,26 @@ class Simulation(Struct, kw_only=True):
     warnings: list[str]
 
 
-def profile_of(given: dict[str, Any], workspace: Workspace | None) -> Profile:
-    fields = (_fitted(workspace) if workspace else {"gap_seconds": DEFAULT_GAP_SECONDS}) | given
+def profile_of(given: dict[str, Any], calls: Calls | None) -> Profile:
+    fields = (_fitted(calls) if calls else {"gap_seconds": DEFAULT_GAP_SECONDS}) | given
     for name in ("model", "system_tokens", "exchange_tokens", "current_tokens"):
         if fields.get(name) is None:
             option = f"--{name.removesuffix('_tokens')}"
-            raise UsageError(
-                f"{option} is missing" + ("" if workspace else "; or give --from-logs")
-            )
+            raise UsageError(f"{option} is missing" + ("" if calls else "; or give --from-logs"))
         if name != "model" and not 0 <= fields[name] <= MAX_PART_TOKENS:
             raise UsageError(f"sizes are from 0 to {MAX_PART_TOKENS:,} tokens")
     return Profile(**fields)
 
 
-def _fitted(workspace: Workspace) -> dict[str, Any]:
+def _fitted(calls: Calls) -> dict[str, Any]:
     """The medians over the threads that grew."""
-    db = workspace.db
-    workspace.select(workspace.period)
-    load_steps(workspace)
-    shapes = [shape for steps in threads(db) if (shape := shape_of(steps)).exchange_tokens]
+    load_steps(calls)
+    shapes = [shape for steps in threads(calls.db) if (shape := shape_of(steps)).exchange_tokens]
     if not shapes:
         raise CachelensError("these logs hold no conversation that grows from call to call")
     system, exchange, current = (round(median(sizes)) for sizes in zip(*shapes, strict=True))
-    model, gap_seconds = db.tuples(
-        "SELECT mode(model_name ORDER BY model_name), median(gap_seconds) FROM selected"
+    model, gap_seconds = calls.tuples(
+        "SELECT mode(model_name ORDER BY model_name), median(gap_seconds) FROM selected($selection)"
     )[0]
     gap_seconds = DEFAULT_GAP_SECONDS if gap_seconds is None else gap_seconds
     return structs.asdict(Profile(model, system, exchange, current, gap_seconds, len(shapes)))

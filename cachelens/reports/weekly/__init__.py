@@ -7,7 +7,7 @@ from math import fsum
 from msgspec import Struct
 
 from cachelens.core.period import ONE_DAY, Period, monday_of, parse_week, week_name
-from cachelens.pipeline import Workspace
+from cachelens.results.calls import Calls
 from cachelens.sections import spend
 from cachelens.sections.comparison import Comparison, compare, covered_days, logged_days
 
@@ -28,13 +28,13 @@ class Weekly(Comparison, kw_only=True):
     trend: list[Week]
 
 
-def weekly(workspace: Workspace, week: str | None) -> Weekly:
-    zone = workspace.period.zone
-    first, last = logged_days(workspace)
+def weekly(calls: Calls, week: str | None) -> Weekly:
+    zone = calls.period.zone
+    first, last = logged_days(calls)
     # Logs that are in use cover all of last week, even if nobody worked on its last days.
     this_monday = monday_of(datetime.now(zone).date())
     logged = first, max(last, this_monday - ONE_DAY) if last >= this_monday - _WEEK else last
-    trend = _trend(workspace, logged)
+    trend = _trend(calls, logged)
     if week:
         monday = parse_week(week, zone)
     else:
@@ -42,14 +42,12 @@ def weekly(workspace: Workspace, week: str | None) -> Weekly:
         monday = max((day for day in ended if day < this_monday), default=monday_of(last))
     period = Period(zone, monday, monday + 6 * ONE_DAY)
     baseline = Period(zone, monday - _WEEK, monday - ONE_DAY)
-    return Weekly(
-        week=week_name(monday), trend=trend, **compare(workspace, period, baseline, logged)
-    )
+    return Weekly(week=week_name(monday), trend=trend, **compare(calls, period, baseline, logged))
 
 
-def _trend(workspace: Workspace, logged: tuple[date, date]) -> list[Week]:
+def _trend(calls: Calls, logged: tuple[date, date]) -> list[Week]:
     weeks = []
-    for monday, grouped in groupby(spend.days(workspace.db), lambda day: monday_of(day.day)):
+    for monday, grouped in groupby(spend.days(calls.at_any_time()), lambda day: monday_of(day.day)):
         days = list(grouped)
         weeks.append(
             Week(
@@ -58,7 +56,7 @@ def _trend(workspace: Workspace, logged: tuple[date, date]) -> list[Week]:
                 sum(day.requests for day in days),
                 fsum(day.cost_usd or 0 for day in days),
                 fsum(day.waste_usd for day in days),
-                covered_days(workspace, monday, monday + 6 * ONE_DAY, logged) < 7,
+                covered_days(calls, monday, monday + 6 * ONE_DAY, logged) < 7,
             )
         )
     return weeks

@@ -7,13 +7,13 @@ from math import fsum
 from msgspec import Struct
 
 from cachelens.clients import agents
-from cachelens.core.database import Database, sql
+from cachelens.core.database import sql
 from cachelens.core.errors import CachelensError
 from cachelens.core.units import plural, share
-from cachelens.pipeline import Workspace
 from cachelens.replay.engine import Cost, load_steps, replay, replayed_costs
 from cachelens.replay.policy import IN_FORCE, Policy, parse_policy
 from cachelens.replay.settings import describe, how_to
+from cachelens.results.calls import Calls
 from cachelens.sections import spend
 from cachelens.sections.cuts import CutPayoff, cut_payoffs
 from cachelens.sections.intake.caveats import period_caveats
@@ -59,18 +59,17 @@ class _Application(Struct):
     growth_tokens: int
 
 
-def whatif(workspace: Workspace, given: Sequence[Policy]) -> WhatIf:
-    db = workspace.db
-    warnings = period_caveats(workspace)
-    totals = spend.totals(db)
+def whatif(calls: Calls, given: Sequence[Policy]) -> WhatIf:
+    warnings = period_caveats(calls)
+    totals = spend.totals(calls)
     if totals.input_usd is None:
         raise CachelensError(f"there is no call with known rates to replay. {' '.join(warnings)}")
-    all_terms = load_steps(workspace)
-    windows = {} if given else _windows_by_source(db)
-    candidates = given or [*_general_candidates(db), *chain(*windows.values())]
+    all_terms = load_steps(calls)
+    windows = {} if given else _windows_by_source(calls)
+    candidates = given or [*_general_candidates(calls), *chain(*windows.values())]
     policies = list(dict.fromkeys([IN_FORCE, *candidates]))
-    replay(db, workspace.book, all_terms, policies)
-    costs = replayed_costs(db)
+    replay(calls.db, calls.book, all_terms, policies)
+    costs = replayed_costs(calls.db)
     if any(policy.model for policy in given):
         warnings.append("Another model is priced on the same tokens; its own counts would differ.")
     if automatic := sum(row.automatic_requests for row in costs if not row.policy_id):
@@ -92,13 +91,13 @@ def whatif(workspace: Workspace, given: Sequence[Policy]) -> WhatIf:
         policies=(whole if given else _ranked(whole)).policies,
         groups=sorted(groups, key=lambda group: -group.actual_usd),
         totals=totals,
-        cut_payoffs=cut_payoffs(db),
+        cut_payoffs=cut_payoffs(calls),
         warnings=warnings,
     )
 
 
-def _general_candidates(db: Database) -> list[Policy]:
-    largest = db.value("SELECT max(prompt_tokens) FROM steps WHERE is_selected")
+def _general_candidates(calls: Calls) -> list[Policy]:
+    largest = calls.db.value("SELECT max(prompt_tokens) FROM steps WHERE is_selected")
     compactions = (
         f"{lifetime}compact:{tokens}"
         for tokens in _COMPACT_TOKENS
@@ -108,10 +107,12 @@ def _general_candidates(db: Database) -> list[Policy]:
     return [parse_policy(name) for name in (*_LIFETIMES, *compactions)]
 
 
-def _windows_by_source(db: Database) -> dict[str, list[Policy]]:
+def _windows_by_source(calls: Calls) -> dict[str, list[Policy]]:
     """A window of a few exchanges is no way to run a coding agent."""
     windows = {}
-    for usual in db.rows(_Application, sql("reports/whatif/applications"), agents=list(agents())):
+    for usual in calls.db.rows(
+        _Application, sql("reports/whatif/applications"), agents=list(agents())
+    ):
         # The cut must leave the prompt clear of the minimum, with room for several exchanges.
         low = max(1.125 * usual.minimum_tokens, usual.opening_tokens + 6 * usual.growth_tokens, 100)
         high = max(1.5 * usual.minimum_tokens, low + 8 * usual.growth_tokens, low + 200)

@@ -8,10 +8,10 @@ from msgspec import Struct
 
 from cachelens.clients import agents
 from cachelens.diagnosis.causes import CAUSES
-from cachelens.pipeline import Workspace
 from cachelens.replay.engine import Cost, load_steps, replay, replayed_costs
 from cachelens.replay.policy import IN_FORCE, Policy, parse_policy
 from cachelens.replay.settings import describe, how_to
+from cachelens.results.calls import Calls
 from cachelens.sections.waste import CauseTotal
 
 _LIFETIMES = [parse_policy(name) for name in ("ttl:5m", "ttl:1h", "none")]
@@ -31,7 +31,7 @@ class Action(Struct):
     is_likely: bool = False  # most of the cause's misses were inferred
 
 
-def actions(workspace: Workspace, causes: list[CauseTotal]) -> list[Action]:
+def actions(calls: Calls, causes: list[CauseTotal]) -> list[Action]:
     """Best first. Each is replayed alone, so their savings overlap."""
     wasted = {
         each.cause: each
@@ -44,8 +44,8 @@ def actions(workspace: Workspace, causes: list[CauseTotal]) -> list[Action]:
         if cause not in _NO_REPLAY
     ]
     policies = [IN_FORCE, *_LIFETIMES, *fixes]
-    replay(workspace.db, workspace.book, load_steps(workspace), policies)
-    costs = replayed_costs(workspace.db)
+    replay(calls.db, calls.book, load_steps(calls), policies)
+    costs = replayed_costs(calls.db)
     in_force = {(*_workload(row), row.fault): row.usd for row in costs if not row.policy_id}
     savings: dict[Policy, dict[Workload, float]] = defaultdict(lambda: defaultdict(float))
     for row in costs:

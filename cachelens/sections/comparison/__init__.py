@@ -8,13 +8,13 @@ from msgspec import Struct, structs
 from cachelens.core.errors import CachelensError
 from cachelens.core.period import ONE_DAY, Period
 from cachelens.core.units import share
-from cachelens.pipeline import Workspace
+from cachelens.results.calls import Calls
 from cachelens.sections import spend, waste
 from cachelens.sections.actions import Action, actions
 from cachelens.sections.comparison.drivers import Driver, Sums, drivers, sums
 from cachelens.sections.context import ContextPart, context_parts
 from cachelens.sections.intake import intake
-from cachelens.sections.intake.caveats import caveats
+from cachelens.sections.intake.caveats import caveats, period_caveats
 
 DIMENSIONS: dict[str, spend.Dimension] = {
     "project": "project",
@@ -81,35 +81,35 @@ class _Side(Struct):
     context: list[ContextPart]
 
 
-def logged_days(workspace: Workspace) -> tuple[date, date]:
+def logged_days(calls: Calls) -> tuple[date, date]:
     """The first and last day with a call."""
-    workspace.select(Period(workspace.period.zone))
-    first, last, calls, priced = workspace.db.tuples(
-        "SELECT min(day), max(day), count(*), count(cost_usd) FROM chosen"
+    first, last, rows, priced = calls.tuples(
+        "SELECT min(day), max(day), count(*), count(cost_usd) FROM chosen($selection)"
     )[0]
-    if calls and first is None:
+    if rows and first is None:
         raise CachelensError("these logs have no timestamps; `cachelens analyze` needs none")
     if not priced:
-        notes = caveats(workspace, spend.totals(workspace.db), intake(workspace), False)
+        notes = period_caveats(calls.at_any_time())
         raise CachelensError(f"there is no cost to compare. {' '.join(notes)}")
     return first, last
 
 
-def covered_days(workspace: Workspace, since: date, until: date, logged: tuple[date, date]) -> int:
-    yesterday = datetime.now(workspace.period.zone).date() - ONE_DAY
+def covered_days(calls: Calls, since: date, until: date, logged: tuple[date, date]) -> int:
+    yesterday = datetime.now(calls.period.zone).date() - ONE_DAY
     return max(0, (min(until, logged[1], yesterday) - max(since, logged[0])).days + 1)
 
 
 def compare(
-    workspace: Workspace, period: Period, baseline: Period, logged: tuple[date, date]
+    calls: Calls, period: Period, baseline: Period, logged: tuple[date, date]
 ) -> dict[str, Any]:
-    """The fields of a `Comparison`. Leaves the period selected."""
+    """The fields of a `Comparison`."""
+    calls = calls.during(period)
     scale = period.days / baseline.days
-    old, new = _side(workspace, baseline), _side(workspace, period)
-    before = _stretch(workspace, baseline, old.totals, logged, scale)
-    after = _stretch(workspace, period, new.totals, logged)
-    causes = waste.causes(workspace.db)
-    warnings = caveats(workspace, new.totals, intake(workspace), is_period=True)
+    old, new = _side(calls.during(baseline)), _side(calls)
+    before = _stretch(calls, baseline, old.totals, logged, scale)
+    after = _stretch(calls, period, new.totals, logged)
+    causes = waste.causes(calls)
+    warnings = caveats(calls, new.totals, intake(calls), is_period=True)
     if old.totals.unpriced_requests:
         warnings.append(
             f"Unpriced, in the baseline: {old.totals.unpriced_requests:,} of its calls."
@@ -124,26 +124,24 @@ def compare(
         "drivers": drivers(old.sums, new.sums, scale),
         "totals": new.totals,
         "causes": causes,
-        "roots": waste.roots(workspace.db),
+        "roots": waste.roots(calls),
         "groups": {
             name: _changes(old.groups[name], new.groups[name], scale) for name in DIMENSIONS
         },
         "context": _part_changes(old, new),
-        "actions": actions(workspace, causes),
+        "actions": actions(calls, causes),
         "warnings": warnings,
     }
 
 
-def _side(workspace: Workspace, period: Period) -> _Side:
-    workspace.select(period)
-    db = workspace.db
-    totals = spend.totals(db)
-    groups = {name: spend.groups(db, column) for name, column in DIMENSIONS.items()}
-    return _Side(totals, sums(db), groups, context_parts(db, totals))
+def _side(calls: Calls) -> _Side:
+    totals = spend.totals(calls)
+    groups = {name: spend.groups(calls, column) for name, column in DIMENSIONS.items()}
+    return _Side(totals, sums(calls), groups, context_parts(calls, totals))
 
 
 def _stretch(
-    workspace: Workspace,
+    calls: Calls,
     period: Period,
     totals: spend.Totals,
     logged: tuple[date, date],
@@ -161,7 +159,7 @@ def _stretch(
         share(prompt_tokens, totals.requests),
         share(totals.output_tokens, totals.requests),
         period.days,
-        covered_days(workspace, period.since, period.until, logged),
+        covered_days(calls, period.since, period.until, logged),
     )
 
 

@@ -10,8 +10,9 @@ from math import fsum, log, prod
 
 from msgspec import Struct
 
-from cachelens.core.database import Database, sql
+from cachelens.core.database import sql
 from cachelens.core.units import share
+from cachelens.results.calls import Calls
 
 GENERAL_DRIVERS = ("volume", "context_size", "model_price", "output")
 
@@ -41,8 +42,8 @@ class Sums(Struct):
     rebilled_usd: float
 
 
-def sums(db: Database) -> list[Sums]:
-    return db.rows(Sums, sql("sections/comparison/workloads"))
+def sums(calls: Calls) -> list[Sums]:
+    return calls.rows(Sums, sql("sections/comparison/workloads"))
 
 
 def drivers(baseline: Sequence[Sums], period: Sequence[Sums], scale: float = 1) -> list[Driver]:

@@ -5,8 +5,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from cachelens.core.database import Database, sql
+from cachelens.core.database import sql
 from cachelens.core.units import share
+from cachelens.results.calls import Calls
 from cachelens.sections.spend import Totals
 
 
@@ -24,14 +25,14 @@ class UnreadWrites(Struct):
     premium_usd: float  # above the price of uncached input
 
 
-def context_parts(db: Database, totals: Totals) -> list[ContextPart]:
+def context_parts(calls: Calls, totals: Totals) -> list[ContextPart]:
     """Costliest first. They add up to the cost of input, reads and writes."""
     input_usd = fsum(
         filter(None, (totals.input_usd, totals.cache_read_usd, totals.cache_write_usd))
     )
     if not input_usd:
         return []
-    parts = db.rows(ContextPart, sql("sections/context/carried"))
+    parts = calls.rows(ContextPart, sql("sections/context/carried"))
     rest_usd = input_usd - fsum(part.cost_usd for part in parts)
     parts.append(ContextPart("conversation", None, None, rest_usd))
     for part in parts:
@@ -39,5 +40,5 @@ def context_parts(db: Database, totals: Totals) -> list[ContextPart]:
     return sorted(parts, key=lambda part: (-part.cost_usd, part.part, part.tool))
 
 
-def unread_writes(db: Database) -> UnreadWrites:
-    return db.row(UnreadWrites, sql("sections/context/unread_writes"))
+def unread_writes(calls: Calls) -> UnreadWrites:
+    return calls.row(UnreadWrites, sql("sections/context/unread_writes"))

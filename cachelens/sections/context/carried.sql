@@ -5,12 +5,12 @@ WITH calls AS (
         hash(thread) AS thread, started_at, file_rank, line, key, prompt_tokens, base_tokens,
         output_tokens, added_chars,
         coalesce(cause IN ('compaction', 'history_cut', 'sliding_window'), false) AS is_cut,
-        if(is_in_period(started_at), coalesce(input_usd + read_usd + write_usd, 0), 0) AS usd,
+        if(is_in_period($selection, started_at), coalesce(input_usd + read_usd + write_usd, 0), 0) AS usd,
         input_tokens + write_tokens AS paid_tokens,
         (input_usd + write_usd) / greatest(paid_tokens, 1) AS paid_rate,
         read_rate
-    FROM chosen
-    WHERE is_request AND (NOT has_period() OR thread IN (SELECT thread FROM selected))
+    FROM chosen($selection)
+    WHERE is_request AND (NOT has_period($selection) OR thread IN (SELECT thread FROM selected($selection)))
 ),
 ordered AS (
     SELECT

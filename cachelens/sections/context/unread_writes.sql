@@ -1,6 +1,6 @@
 -- One row: tokens that were written to the cache, and that no later call of the logs read.
 WITH followed AS (
-    SELECT previous_key AS key, max(read_tokens) AS next_read_tokens FROM chosen GROUP BY previous_key
+    SELECT previous_key AS key, max(read_tokens) AS next_read_tokens FROM chosen($selection) GROUP BY previous_key
 ),
 writes AS (
     SELECT
@@ -8,7 +8,7 @@ writes AS (
         write_tokens - least(write_tokens, greatest(coalesce(next_read_tokens, 0) - read_tokens, 0))
             AS unread,
         unread * (write_usd / write_tokens - input_rate) AS premium_usd
-    FROM selected LEFT JOIN followed USING (key)
+    FROM selected($selection) LEFT JOIN followed USING (key)
     WHERE write_tokens > 0
 )
 SELECT

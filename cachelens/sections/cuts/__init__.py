@@ -2,7 +2,8 @@
 
 from msgspec import Struct
 
-from cachelens.core.database import Database, sql
+from cachelens.core.database import sql
+from cachelens.results.calls import Calls
 
 
 class CutPayoff(Struct, gc=False):
@@ -19,9 +20,9 @@ class CutPayoff(Struct, gc=False):
     net_usd: float | None
 
 
-def cut_payoffs(db: Database) -> list[CutPayoff]:
+def cut_payoffs(calls: Calls) -> list[CutPayoff]:
     """Worst first."""
-    return db.rows(CutPayoff, sql("sections/cuts/cut_payoffs"))
+    return calls.rows(CutPayoff, sql("sections/cuts/cut_payoffs"))
 
 
 class CutTotal(Struct):
@@ -35,5 +36,5 @@ class CutTotal(Struct):
     equivalents_per_call: float
 
 
-def cuts(db: Database) -> list[CutTotal]:
-    return db.rows(CutTotal, sql("sections/cuts/cuts"))
+def cuts(calls: Calls) -> list[CutTotal]:
+    return calls.rows(CutTotal, sql("sections/cuts/cuts"))

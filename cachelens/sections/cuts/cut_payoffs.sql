@@ -12,9 +12,9 @@ WITH counted AS (
             rebilled_tokens, rebilled_usd, rebilled_equivalents,
             -- The new message is not known apart, so this is a lower bound.
             previous_prompt_tokens + coalesce(previous_output_tokens, 0) - prompt_tokens AS removed_tokens
-        FROM chosen
+        FROM chosen($selection)
         WHERE is_request AND thread IN (
-            SELECT thread FROM selected WHERE cause IN ('history_cut', 'history_edit', 'compaction')
+            SELECT thread FROM selected($selection) WHERE cause IN ('history_cut', 'history_edit', 'compaction')
         )
     )
 )
@@ -31,5 +31,5 @@ SELECT
     calls_after * saving_per_call_usd - rebilled_usd AS net_usd
 FROM counted
 WHERE cause IN ('history_cut', 'history_edit', 'compaction') AND removed_tokens > 0
-    AND is_in_period(started_at)
+    AND is_in_period($selection, started_at)
 ORDER BY net_usd, rebilled_tokens DESC, key

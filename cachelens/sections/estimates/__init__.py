@@ -2,7 +2,8 @@
 
 from msgspec import Struct
 
-from cachelens.core.database import Database, sql
+from cachelens.core.database import sql
+from cachelens.results.calls import Calls
 
 
 class Estimates(Struct):
@@ -13,5 +14,5 @@ class Estimates(Struct):
     wrongly_above_minimum: int
 
 
-def estimates(db: Database) -> Estimates | None:
-    return next(iter(db.rows(Estimates, sql("sections/estimates/estimates"))), None)
+def estimates(calls: Calls) -> Estimates | None:
+    return next(iter(calls.rows(Estimates, sql("sections/estimates/estimates"))), None)

@@ -2,7 +2,8 @@
 
 from msgspec import Struct, field
 
-from cachelens.core.database import Database, sql
+from cachelens.core.database import sql
+from cachelens.results.calls import Calls
 
 _GAP_BOUNDS_SECONDS = (10, 60, 300, 900, 3600, 21600, None)  # as in gap_bands.sql
 
@@ -23,10 +24,10 @@ class Gaps(Struct):
     bands: list[GapBand] = field(default_factory=list)
 
 
-def gaps(db: Database) -> Gaps:
-    result = db.row(Gaps, sql("sections/gaps/gap_summary"))
+def gaps(calls: Calls) -> Gaps:
+    result = calls.row(Gaps, sql("sections/gaps/gap_summary"))
     if found := {
-        band.up_to_seconds: band for band in db.rows(GapBand, sql("sections/gaps/gap_bands"))
+        band.up_to_seconds: band for band in calls.rows(GapBand, sql("sections/gaps/gap_bands"))
     }:
         result.bands = [found.get(bound, GapBand(bound)) for bound in _GAP_BOUNDS_SECONDS]
     return result

@@ -13,7 +13,7 @@ WITH gaps AS (
         cause = 'idle_ttl' AS is_expiry,
         rebilled_usd,
         rebilled_equivalents
-    FROM selected
+    FROM selected($selection)
     WHERE gap_seconds NOTNULL AND is_request
 )
 SELECT

@@ -3,7 +3,7 @@
 from msgspec import Struct, field, json
 
 from cachelens.core.database import sql
-from cachelens.pipeline import Workspace
+from cachelens.results.calls import Calls
 
 
 class Problem(Struct):
@@ -32,16 +32,13 @@ class Intake(Struct):
     rejections: list[Problem] = field(default_factory=list)
 
 
-def intake(workspace: Workspace) -> Intake:
-    db = workspace.db
-    result = db.row(Intake, sql("sections/intake/intake"))
+def intake(calls: Calls) -> Intake:
+    result = calls.db.row(Intake, sql("sections/intake/intake"))
     result.formats = dict(sorted(result.formats.items()))
-    result.unreadable = [
-        Problem(name, None, why) for name, why in sorted(workspace.unreadable.items())
-    ]
+    result.unreadable = [Problem(name, None, why) for name, why in sorted(calls.unreadable.items())]
     result.skipped_files += len(result.unreadable)
-    for path, skip_reason, rejections in db.tuples(
-        "SELECT path, skip_reason, rejections FROM scoped_files "
+    for path, skip_reason, rejections in calls.db.tuples(
+        "SELECT path, skip_reason, rejections FROM results.files "
         "WHERE is_present AND (skip_reason NOTNULL OR rejected > 0) ORDER BY path"
     ):
         if skip_reason:

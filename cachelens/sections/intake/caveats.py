@@ -1,34 +1,35 @@
 """What a reader must know before trusting a report's figures."""
 
 from cachelens.core.units import plural
-from cachelens.pipeline import Workspace
+from cachelens.results.calls import Calls
 from cachelens.sections import spend
 from cachelens.sections.intake import Intake, intake
 
 _NAMED_PROBLEMS = 3
 
 
-def caveats(
-    workspace: Workspace, totals: spend.Totals, ingest: Intake, is_period: bool
-) -> list[str]:
-    db = workspace.db
-    notes = list(workspace.warnings)
+def caveats(calls: Calls, totals: spend.Totals, ingest: Intake, is_period: bool) -> list[str]:
+    notes = list(calls.overlap_warnings)
     if totals.unpriced_requests:
-        for model in spend.groups(db, "model_name"):
-            calls = plural(model.unpriced_requests, "call")
+        for model in spend.groups(calls, "model_name"):
+            unpriced = plural(model.unpriced_requests, "call")
             if model.unpriced_requests and model.name is None:
-                notes.append(f"Unpriced: {calls} with no model in the log. Name it with --model.")
+                notes.append(
+                    f"Unpriced: {unpriced} with no model in the log. Name it with --model."
+                )
             elif model.unpriced_requests:
-                notes.append(f"Unpriced: {calls} to {model.name}. Give its rates with --prices.")
-    if blind := db.value("SELECT count(*) FROM selected WHERE is_blind"):
+                notes.append(f"Unpriced: {unpriced} to {model.name}. Give its rates with --prices.")
+    if blind := calls.value("SELECT count(*) FROM selected($selection) WHERE is_blind"):
         notes.append(
             f"No cache counts in {plural(blind, 'spend row')}, so no miss can be seen there. Each "
             "takes its logged cost, or is priced as uncached. Export the `metadata` column too."
         )
-    if is_period and (undated := db.value("SELECT count(*) FROM chosen WHERE started_at IS NULL")):
+    if is_period and (
+        undated := calls.value("SELECT count(*) FROM chosen($selection) WHERE started_at IS NULL")
+    ):
         notes.append(f"Left out of the period: {plural(undated, 'call')} with no timestamp.")
     if not totals.requests:
-        notes.append(_nothing_selected(workspace))
+        notes.append(_nothing_selected(calls))
     notes += [
         f"Not read: {each.file}: {each.reason}" for each in ingest.unreadable[:_NAMED_PROBLEMS]
     ]
@@ -40,23 +41,19 @@ def caveats(
     return notes
 
 
-def period_caveats(workspace: Workspace) -> list[str]:
-    """For the period that the user asked for. Leaves it selected."""
-    period = workspace.period
-    workspace.select(period)
-    is_period = bool(period.since or period.until)
-    return caveats(workspace, spend.totals(workspace.db), intake(workspace), is_period)
+def period_caveats(calls: Calls) -> list[str]:
+    is_period = bool(calls.period.since or calls.period.until)
+    return caveats(calls, spend.totals(calls), intake(calls), is_period)
 
 
-def _nothing_selected(workspace: Workspace) -> str:
-    db = workspace.db
-    if not db.value("SELECT count(*) FROM chosen"):
-        names = db.tuples(
-            "SELECT DISTINCT project FROM diagnosed WHERE project NOTNULL ORDER BY 1 LIMIT 8"
+def _nothing_selected(calls: Calls) -> str:
+    if not calls.value("SELECT count(*) FROM chosen($selection)"):
+        names = calls.db.tuples(
+            "SELECT DISTINCT project FROM results.calls WHERE project NOTNULL ORDER BY 1 LIMIT 8"
         )
         known = ", ".join(name for (name,) in names) or "none"
         return f"No call belongs to that project. Projects in the logs: {known}."
-    first, last = db.tuples("SELECT min(day), max(day) FROM chosen")[0]
+    first, last = calls.tuples("SELECT min(day), max(day) FROM chosen($selection)")[0]
     return "No call lies in the period." + (
         f" The logs run from {first} to {last}." if first else ""
     )

@@ -7,7 +7,7 @@ WITH on_disk AS (
         coalesce(sum(repeats) FILTER (format NOTNULL), 0) AS repeats,
         coalesce(sum(rejected) FILTER (format NOTNULL), 0) AS rejected,
         coalesce(sum(unbilled) FILTER (format NOTNULL), 0) AS unbilled
-    FROM scoped_files WHERE is_present
+    FROM results.files WHERE is_present
 ),
 billed AS (
     SELECT
@@ -16,7 +16,7 @@ billed AS (
         count(*) FILTER (NOT is_present) AS gone_requests,
         coalesce(usd_sum(if(is_present, NULL, cost_usd)), 0) AS gone_usd,
         count(DISTINCT file_id) FILTER (NOT is_present) AS gone_files
-    FROM diagnosed WHERE kind != 'pass'
+    FROM results.calls WHERE kind != 'pass'
 )
 SELECT
     files, skipped_files, records,
@@ -27,7 +27,7 @@ SELECT
     (
         SELECT coalesce(json_group_object(format, files), '{}')
         FROM (
-            SELECT format, count(*) AS files FROM scoped_files
+            SELECT format, count(*) AS files FROM results.files
             WHERE is_present AND format NOTNULL GROUP BY format
         )
     ) AS formats

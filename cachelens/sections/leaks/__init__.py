@@ -2,7 +2,8 @@
 
 from msgspec import Struct
 
-from cachelens.core.database import Database, sql
+from cachelens.core.database import sql
+from cachelens.results.calls import Calls
 
 
 class Leak(Struct):
@@ -13,5 +14,5 @@ class Leak(Struct):
     cost_usd: float | None
 
 
-def leaks(db: Database, min_tokens: int) -> list[Leak]:
-    return db.rows(Leak, sql("sections/leaks/leaks"), min_tokens=min_tokens)
+def leaks(calls: Calls, min_tokens: int) -> list[Leak]:
+    return calls.rows(Leak, sql("sections/leaks/leaks"), min_tokens=min_tokens)

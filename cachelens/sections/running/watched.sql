@@ -2,8 +2,8 @@
 DELETE FROM watched WHERE key IN (SELECT key FROM unsettled UNION ALL SELECT key FROM twins);
 INSERT INTO watched
 SELECT key, is_request, read_tokens, write_tokens, prompt_tokens, cost_usd, waste_usd
-FROM chosen WHERE key IN (SELECT key FROM unsettled);
+FROM own WHERE key IN (SELECT key FROM unsettled);
 
 INSERT INTO settled
-SELECT key FROM diagnosed WHERE key IN (SELECT key FROM unsettled)
+SELECT key FROM results.calls WHERE key IN (SELECT key FROM unsettled)
 QUALIFY row_number() OVER (PARTITION BY file_id ORDER BY line DESC) > 50;

@@ -4,7 +4,8 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from cachelens.core.database import Database, sql
+from cachelens.core.database import sql
+from cachelens.results.calls import Calls
 
 
 class SessionTotal(Struct):
@@ -29,13 +30,13 @@ class Bar(Struct):
     cause: str | None
 
 
-def costliest_sessions(db: Database, limit: int = 5) -> list[SessionTotal]:
-    return db.rows(SessionTotal, sql("sections/sessions/sessions"), limit=limit)
+def costliest_sessions(calls: Calls, limit: int = 5) -> list[SessionTotal]:
+    return calls.rows(SessionTotal, sql("sections/sessions/sessions"), limit=limit)
 
 
-def session_bars(db: Database, session_ids: list[str], max_bars: int = 160) -> dict[str, list[Bar]]:
+def session_bars(calls: Calls, session_ids: list[str], max_bars: int = 160) -> dict[str, list[Bar]]:
     bars: dict[str, list[Bar]] = {session_id: [] for session_id in session_ids}
     query = sql("sections/sessions/session_bars")
-    for bar in db.rows(Bar, query, session_ids=session_ids, max_bars=max_bars):
+    for bar in calls.rows(Bar, query, session_ids=session_ids, max_bars=max_bars):
         bars[bar.session_id].append(bar)
     return bars

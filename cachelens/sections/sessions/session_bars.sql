@@ -5,7 +5,7 @@ WITH numbered AS (
         session_id, read_tokens, write_tokens, input_tokens, prompt_tokens, cause, rebilled_tokens,
         row_number() OVER (PARTITION BY session_id ORDER BY started_at, file_rank, line, key) AS call,
         ceil(count(*) OVER (PARTITION BY session_id) / $max_bars)::BIGINT AS calls_per_bar
-    FROM selected
+    FROM selected($selection)
     WHERE session_id IN (SELECT unnest($session_ids::VARCHAR[])) AND is_request
 )
 SELECT

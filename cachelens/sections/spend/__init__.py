@@ -5,9 +5,10 @@ from typing import Literal
 
 from msgspec import Struct
 
-from cachelens.core.database import Database, sql
+from cachelens.core.database import sql
 from cachelens.core.units import share
 from cachelens.pricing.rates import READ_RATIO
+from cachelens.results.calls import Calls
 from cachelens.sections.waste import CauseTotal
 
 Dimension = Literal["model_name", "project", "team", "user", "api_key", "agent_id"]
@@ -85,8 +86,8 @@ class Group(Struct):
     unpriced_requests: int
 
 
-def totals(db: Database) -> Totals:
-    return db.row(Totals, sql("sections/spend/totals"))
+def totals(calls: Calls) -> Totals:
+    return calls.row(Totals, sql("sections/spend/totals"))
 
 
 def bill_lines(total: Totals) -> list[BillLine]:
@@ -108,9 +109,9 @@ def bill_lines(total: Totals) -> list[BillLine]:
     ]
 
 
-def days(db: Database) -> list[Day]:
-    return db.rows(Day, sql("sections/spend/days"))
+def days(calls: Calls) -> list[Day]:
+    return calls.rows(Day, sql("sections/spend/days"))
 
 
-def groups(db: Database, dimension: Dimension) -> list[Group]:
-    return db.rows(Group, sql("sections/spend/groups").format(column=f'"{dimension}"'))
+def groups(calls: Calls, dimension: Dimension) -> list[Group]:
+    return calls.rows(Group, sql("sections/spend/groups").format(column=f'"{dimension}"'))

@@ -6,6 +6,6 @@ SELECT
     coalesce(usd_sum(waste_usd), 0) AS waste_usd,
     sum(read_tokens) / nullif(sum(prompt_tokens), 0) AS hit_rate,
     count(*) FILTER (is_request AND cost_usd IS NULL) AS unpriced_requests
-FROM selected
+FROM selected($selection)
 GROUP BY name
 ORDER BY cost_usd DESC, requests DESC, name

@@ -2,7 +2,8 @@
 
 from msgspec import Struct
 
-from cachelens.core.database import Database, sql
+from cachelens.core.database import sql
+from cachelens.results.calls import Calls
 
 
 class Threshold(Struct):
@@ -30,13 +31,13 @@ class NeverCached(Struct):
     cost_usd: float | None
 
 
-def thresholds(db: Database) -> list[Threshold]:
-    return db.rows(Threshold, sql("sections/thresholds/thresholds"))
+def thresholds(calls: Calls) -> list[Threshold]:
+    return calls.rows(Threshold, sql("sections/thresholds/thresholds"))
 
 
-def crossings(db: Database) -> list[Crossing]:
-    return db.rows(Crossing, sql("sections/thresholds/crossings"))
+def crossings(calls: Calls) -> list[Crossing]:
+    return calls.rows(Crossing, sql("sections/thresholds/crossings"))
 
 
-def never_cached(db: Database) -> list[NeverCached]:
-    return db.rows(NeverCached, sql("sections/thresholds/never_cached"))
+def never_cached(calls: Calls) -> list[NeverCached]:
+    return calls.rows(NeverCached, sql("sections/thresholds/never_cached"))

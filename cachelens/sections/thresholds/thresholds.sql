@@ -1,9 +1,9 @@
 -- One row per model that caches: between which prompt sizes caching began.
 WITH asked AS (
     SELECT
-        selected.model, model_key, prompt_tokens, documented_tokens,
+        model_key, prompt_tokens, documented_tokens,
         read_tokens + write_tokens > 0 AS is_cached
-    FROM selected
+    FROM selected($selection)
     JOIN model_caches ON model_key = coalesce(model_name, '')
     WHERE does_cache AND cache_read_tokens NOTNULL AND (
         read_tokens + write_tokens > 0

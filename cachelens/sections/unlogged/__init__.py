@@ -3,8 +3,8 @@
 from msgspec import Struct
 
 from cachelens.core.database import sql
-from cachelens.pipeline import Workspace
 from cachelens.pricing.book import Terms
+from cachelens.results.calls import Calls
 
 _COUNTS = (
     "input_tokens",
@@ -33,16 +33,16 @@ class _Stated(Struct):
     labels: dict[str, str]
 
 
-def unlogged(workspace: Workspace) -> Unlogged:
-    db, book, result = workspace.db, workspace.book, Unlogged()
+def unlogged(calls: Calls) -> Unlogged:
+    book, result = calls.book, Unlogged()
     stated: dict[tuple[str, str], list[int]] = {}
-    for total in db.rows(_Stated, "FROM session_totals WHERE session_id NOTNULL"):
+    for total in calls.db.rows(_Stated, "FROM session_totals WHERE session_id NOTNULL"):
         key = total.session_id, book.name(total.model).canonical
         counts = [int(total.labels[name]) for name in _COUNTS]
         stated[key] = max(stated.get(key, counts), counts, key=sum)  # each exit restates the sums
     if not stated:
         return result
-    rows = db.rows(_Logged, sql("sections/unlogged/logged_sums"))
+    rows = calls.rows(_Logged, sql("sections/unlogged/logged_sums"))
     logged = {(row.session_id, row.model_name): row.counts for row in rows}
     last_times = {row.session_id: row.last_at for row in rows}
     sessions = set()

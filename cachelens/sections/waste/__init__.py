@@ -4,8 +4,9 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from cachelens.core.database import Database, sql
+from cachelens.core.database import sql
 from cachelens.core.records import Finding
+from cachelens.results.calls import Calls
 
 
 class CauseTotal(Struct):
@@ -47,13 +48,13 @@ class Miss(Struct, gc=False):
     rivals: list[Finding]
 
 
-def causes(db: Database) -> list[CauseTotal]:
-    return db.rows(CauseTotal, sql("sections/waste/causes"))
+def causes(calls: Calls) -> list[CauseTotal]:
+    return calls.rows(CauseTotal, sql("sections/waste/causes"))
 
 
-def roots(db: Database) -> list[Root]:
-    return db.rows(Root, sql("sections/waste/roots"))
+def roots(calls: Calls) -> list[Root]:
+    return calls.rows(Root, sql("sections/waste/roots"))
 
 
-def misses(db: Database) -> list[Miss]:
-    return db.rows(Miss, sql("sections/waste/misses"))
+def misses(calls: Calls) -> list[Miss]:
+    return calls.rows(Miss, sql("sections/waste/misses"))

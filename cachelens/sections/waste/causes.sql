@@ -7,7 +7,7 @@ SELECT
     steady_sum(rebilled_equivalents) AS rebilled_equivalents,
     any_value(is_expected) AS is_expected,
     count(*) FILTER (confidence = 'likely') AS likely_misses
-FROM selected
+FROM selected($selection)
 WHERE cause NOTNULL
 GROUP BY cause
 ORDER BY rebilled_usd DESC, rebilled_equivalents DESC, cause

@@ -15,8 +15,8 @@ SELECT
     rebilled_equivalents,
     miss.project,
     rivals
-FROM selected AS miss
-JOIN (SELECT key, request_id FROM diagnosed) AS previous ON previous.key = miss.previous_key
-JOIN scoped_files ON scoped_files.file_id = miss.file_id
+FROM selected($selection) AS miss
+JOIN (SELECT key, request_id FROM results.calls) AS previous ON previous.key = miss.previous_key
+JOIN results.files ON files.file_id = miss.file_id
 WHERE cause NOTNULL
 ORDER BY rebilled_usd DESC, rebilled_tokens DESC, miss.key

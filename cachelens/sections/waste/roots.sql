@@ -4,12 +4,12 @@ WITH faults AS (
         cause, root, thread, any_value(session_id) AS session_id, count(*) AS misses,
         usd_sum(rebilled_usd) AS usd, steady_sum(rebilled_equivalents) AS equivalents,
         max((rebilled_tokens, public_id(request_id, key))) AS example
-    FROM selected
+    FROM selected($selection)
     WHERE root NOTNULL AND NOT is_expected
     GROUP BY cause, root, thread
 ),
 thread_sizes AS (
-    SELECT thread, count(previous_key) AS pairs FROM selected
+    SELECT thread, count(previous_key) AS pairs FROM selected($selection)
     WHERE thread IN (SELECT thread FROM faults) GROUP BY thread
 )
 SELECT

@@ -1,0 +1,70 @@
+"""Diagnosed calls, and which of them a report is about. This is all that sections read."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeVar
+
+from cachelens.core.database import Database
+from cachelens.core.period import Period
+from cachelens.core.settings import Settings
+from cachelens.diagnosis.verdicts import Floor
+from cachelens.pricing.book import PriceBook
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Selection:
+    period: Period
+    project: str | None = None
+    session_id: str | None = None
+
+    def as_parameter(self) -> dict[str, object]:
+        """What the macros of sql/macros.sql take."""
+        return {
+            "start_seconds": self.period.start_seconds,
+            "end_seconds": self.period.end_seconds,
+            "project": self.project,
+            "session_id": self.session_id,
+        }
+
+
+@dataclass(frozen=True)
+class Calls:
+    """Its queries get `$selection`, and read `selected($selection)`."""
+
+    db: Database
+    selection: Selection
+    settings: Settings
+    book: PriceBook
+    floor: Floor
+    unreadable: Mapping[str, str]  # file: reason
+    overlap_warnings: Sequence[str]
+
+    @property
+    def period(self) -> Period:
+        return self.selection.period
+
+    def during(self, period: Period) -> Self:
+        return replace(self, selection=replace(self.selection, period=period))
+
+    def at_any_time(self) -> Self:
+        return self.during(Period(self.period.zone))
+
+    def of_session(self, session_id: str) -> Self:
+        return replace(self, selection=replace(self.selection, session_id=session_id))
+
+    def run(self, query: str, **parameters: object) -> None:
+        self.db.run(query, selection=self.selection.as_parameter(), **parameters)
+
+    def tuples(self, query: str, **parameters: object) -> list[tuple[Any, ...]]:
+        return self.db.tuples(query, selection=self.selection.as_parameter(), **parameters)
+
+    def value(self, query: str, **parameters: object) -> Any:
+        return self.tuples(query, **parameters)[0][0]
+
+    def rows(self, shape: type[T], query: str, **parameters: object) -> list[T]:
+        return self.db.rows(shape, query, selection=self.selection.as_parameter(), **parameters)
+
+    def row(self, shape: type[T], query: str, **parameters: object) -> T:
+        return self.rows(shape, query, **parameters)[0]
