@@ -6,7 +6,7 @@ Usage: python -m tools.make_causes_page
 from cachelens.diagnosis.causes import CAUSES
 
 OPENING = """\
-<!-- Generated from cachelens/diagnosis/causes.py by `make generated`. -->
+<!-- Generated from cachelens/diagnosis/causes/ by `make generated`. -->
 # Causes and fixes
 
 A miss gets one cause: the first that fits, roughly from the top. Others that fit are listed beside

@@ -5,15 +5,12 @@ from collections.abc import Iterator, Mapping
 from msgspec import Struct, field
 
 from cachelens.core.fingerprints import Blindness, Fingerprint, Part, unpack
-from cachelens.core.records import Finding
-from cachelens.core.units import count, plural
+from cachelens.diagnosis.evidence import Evidence
 
 LoadedPieces = Mapping[int, list[Part | int]]
 
-CUT_ROOT, SLIDING_ROOT = "the history is cut in steps", "the window slides on every turn"
 _MAX_PINNED_MESSAGES = 2  # a cut may spare an opening exchange, or put a summary in its place
 _MAX_CUT_TRIALS = 16
-_LOOKS = {"timestamp": "a timestamp", "id": "an id"}
 
 
 class Spot(Struct, gc=False):
@@ -25,7 +22,7 @@ class Spot(Struct, gc=False):
 
 
 class Diff(Struct, gc=False):
-    changes: list[Finding] = field(default_factory=list)
+    changes: list[Evidence] = field(default_factory=list)
     spots: list[Spot] = field(default_factory=list)
     is_complete: bool = False  # the whole of both prefixes is logged
     blindness: Blindness | None = None
@@ -88,83 +85,58 @@ def _common_length(old: list[Part], new: list[Part]) -> int:
     return next(differing, min(len(old), len(new)))
 
 
-def _proven(cause: str, evidence: str, root: str | None = None) -> Finding:
-    return Finding(cause, "proven", evidence, root or evidence)
+def _proven(cause: str, code: str, **values: object) -> Evidence:
+    return Evidence(cause, "proven", code, values)
 
 
-def _tools(old: list[Part], new: list[Part], same: int) -> Finding:
+def _tools(old: list[Part], new: list[Part], same: int) -> Evidence:
     old_names, new_names = [tool.kind for tool in old], [tool.kind for tool in new]
     before, after = old_names[same : same + 1], new_names[same : same + 1]
-    position = f"position {same + 1}"
     if before == after:
-        return _proven("tools_changed", f"tool `{after[0]}` edited")
+        return _proven("tools_changed", "edited", tool=after[0])
     if after and after[0] not in old_names:
-        return _proven(
-            "tools_changed",
-            f"tool `{after[0]}` added at {position}",
-            f"tool `{after[0]}` is added mid-conversation",
-        )
+        return _proven("tools_changed", "added", tool=after[0], position=same + 1)
     if before and (before[0] not in new_names or not after):
-        return _proven(
-            "tools_changed",
-            f"tool `{before[0]}` removed from {position}",
-            f"tool `{before[0]}` is removed mid-conversation",
-        )
+        return _proven("tools_changed", "removed", tool=before[0], position=same + 1)
     origin = old_names.index(after[0]) + 1
-    evidence = f"tools reordered: `{after[0]}` moved from position {origin} to {same + 1}"
-    return _proven("tools_changed", evidence, "the order of the tools changes")
+    return _proven("tools_changed", "moved", tool=after[0], origin=origin, position=same + 1)
 
 
-def _system(old: list[Part], new: list[Part], same: int) -> Finding:
-    start = count(sum(part.chars for part in old[:same]) + 1)
+def _system(old: list[Part], new: list[Part], same: int) -> Evidence:
+    same_chars = sum(part.chars for part in old[:same])
+    start = same_chars + 1
     if same in (len(old), len(new)):
-        verb = "grows" if same == len(old) else "is cut off"
-        return _proven("system_changed", f"the system prompt {verb} at character {start}")
-    kinds = old[same].kind, new[same].kind
-    if kinds[0] == kinds[1] in _LOOKS:
-        where = f"at character {start}, in what looks like {_LOOKS[kinds[0]]}"
-    elif "hidden" in kinds or any(part.kind == "hidden" for part in (*old, *new)):
-        where = f"at or after character {start}"  # the log's cut moves with the length
-    else:
-        end = sum(part.chars for part in old[:same]) + max(old[same].chars, new[same].chars)
-        where = f"between characters {start} and {count(end)}"
-    return _proven("system_changed", f"the system prompt changes {where}")
+        return _proven("system_changed", "grown" if same == len(old) else "cut_off", start=start)
+    if old[same].kind == new[same].kind in ("timestamp", "id"):
+        return _proven("system_changed", old[same].kind, start=start)
+    if any(part.kind == "hidden" for part in (*old, *new)):  # the log's cut moves with the length
+        return _proven("system_changed", "hidden", start=start)
+    end = same_chars + max(old[same].chars, new[same].chars)
+    return _proven("system_changed", "edited", start=start, end=end)
 
 
-def _parameters(before: dict[str, str], after: dict[str, str]) -> Iterator[Finding]:
+def _parameters(before: dict[str, str], after: dict[str, str]) -> Iterator[Evidence]:
     for name in sorted(before | after):
-        if before.get(name) != after.get(name):
-            old, new = (side.get(name, "not set") for side in (before, after))
-            evidence = f"{name} changed from {old} to {new}"
-            yield _proven("params_changed", evidence, f"{name} changes mid-conversation")
+        old, new = before.get(name), after.get(name)
+        if old != new:
+            yield _proven("params_changed", "setting", name=name, before=old, after=new)
 
 
-def _messages(old: list[Part], new: list[Part], same: int) -> Finding:
+def _messages(old: list[Part], new: list[Part], same: int) -> Evidence:
+    place = {"position": same + 1, "length": len(old)}
     if realigned := _realigned(old, new, same):
         dropped, inserted = realigned
-        what = plural(dropped, "message")
         if same > _MAX_PINNED_MESSAGES:
-            evidence = f"{what} pruned from position {same + 1} of {len(old)}"
-            return _proven("history_edit", evidence, "messages are pruned from the middle")
-        evidence = f"{what} dropped from the front, {len(old)} to {len(old) - dropped + inserted}"
+            return _proven("history_edit", "dropped", dropped=dropped, **place)
         if len(new) == len(old):
-            return _proven(
-                "sliding_window",
-                f"{what} dropped from the front; the window stays at {len(new)}",
-                SLIDING_ROOT,
-            )
-        return _proven("history_cut", evidence, CUT_ROOT)
+            return _proven("sliding_window", "slid", dropped=dropped, length=len(new))
+        left = len(old) - dropped + inserted
+        return _proven("history_cut", "dropped", dropped=dropped, before=len(old), after=left)
     before, after = old[same], new[same]
-    evidence = f"message {same + 1} of {len(old)} changed"
-    if before.chars:
-        verb = "pruned" if after.chars * 2 < before.chars else "edited"
-        sizes = f"from {count(before.chars)} to {count(after.chars)} characters"
-        evidence = f"message {same + 1} of {len(old)} ({before.kind}) {verb}, {sizes}"
-    return _proven(
-        "history_edit",
-        evidence,
-        "an earlier message is rewritten",
-    )
+    if not before.chars:  # a client's hashes have no size
+        return _proven("history_edit", "changed", **place)
+    sizes = {"before_chars": before.chars, "after_chars": after.chars}
+    return _proven("history_edit", "resized", role=before.kind, **place, **sizes)
 
 
 def _realigned(old: list[Part], new: list[Part], same: int) -> tuple[int, int] | None:

@@ -5,6 +5,12 @@ from msgspec import Struct
 from cachelens.core.fingerprints import Fingerprint
 from cachelens.core.records import Finding
 from cachelens.diagnosis.diff import Diff
+from cachelens.diagnosis.evidence import Found
+
+
+def differs(before: str | None, after: str | None) -> bool:
+    """What a log does not state has not changed."""
+    return before != after and before is not None and after is not None
 
 
 class Side(Struct, gc=False):
@@ -46,6 +52,16 @@ class Pair(Struct, gc=False):
     diff: Diff | None = None
 
     @property
+    def shared_tokens(self) -> int:
+        """The most that the call could have read."""
+        return min(self.previous.prompt_tokens, self.current.prompt_tokens)
+
+    @property
+    def is_fully_logged(self) -> bool:
+        """Then the requests themselves overrule signals."""
+        return self.diff is not None and self.diff.is_complete
+
+    @property
     def is_identical(self) -> bool:
         """The whole prefix is logged, and unchanged."""
         return bool(self.diff and self.diff.is_complete and not self.diff.changes)
@@ -55,8 +71,12 @@ class Pair(Struct, gc=False):
         """The log shows the messages themselves, and not only a client's hashes of them."""
         return any(each.offers is not None for each in self.fingerprints or ())
 
-    def logged(self, cause: str) -> Finding | None:
-        return next((found for found in self.findings or () if found.cause == cause), None)
+    def logged(self, cause: str) -> list[Found]:
+        """The log's first finding of this cause, if it has one."""
+        for found in self.findings or ():
+            if found.cause == cause:
+                return [found]
+        return []
 
     def is_below_minimum(self, side: Side) -> bool:
         return not side.cached_tokens and side.prompt_tokens < (self.minimum_tokens or 0)

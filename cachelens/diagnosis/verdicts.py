@@ -6,10 +6,14 @@ from dataclasses import dataclass
 from msgspec import Struct
 
 from cachelens.core.records import Confidence, Finding
-from cachelens.diagnosis.causes import CAUSES, Trait
-from cachelens.diagnosis.diff import SLIDING_ROOT, Spot
+from cachelens.core.roots import SLIDING_ROOT
+from cachelens.diagnosis.causes import Trait, causes_with, worded
+from cachelens.diagnosis.causes.history import HISTORY_CUT, SLIDING_WINDOW
+from cachelens.diagnosis.causes.timing import raced
+from cachelens.diagnosis.diff import Spot
+from cachelens.diagnosis.evidence import Found
 from cachelens.diagnosis.pair import Pair
-from cachelens.diagnosis.rules import diagnose
+from cachelens.diagnosis.ranking import diagnose
 
 DEFAULT_MIN_TOKENS = 1024
 DEFAULT_PROVEN_TOKENS = 128  # where logged requests prove a changed prefix
@@ -55,6 +59,7 @@ class Verdict(Struct, gc=False):
 
 def verdicts(pairs: Iterable[Pair], races: Mapping[int, Race], floor: Floor) -> Iterator[Verdict]:
     """One per miss, in no order. `races` is by the key of the later call."""
+    last_resorts, cuts = causes_with(Trait.LAST_RESORT), causes_with(Trait.DROPS_OLDEST)
     unjudged_races = dict(races)
     cut_keys: set[int] = set()
     shown_cuts: list[Verdict] = []
@@ -62,20 +67,19 @@ def verdicts(pairs: Iterable[Pair], races: Mapping[int, Race], floor: Floor) -> 
         verdict = _verdict(pair, floor)
         if verdict is None:
             continue
-        traits = CAUSES[verdict.cause].traits
-        if verdict.key in races and Trait.LAST_RESORT in traits:
+        if verdict.key in races and verdict.cause in last_resorts:
             continue
         unjudged_races.pop(verdict.key, None)
-        if Trait.DROPS_OLDEST in traits:
+        if verdict.cause in cuts:
             cut_keys.add(verdict.key)
-        if verdict.cause == "history_cut" and verdict.spots and pair.has_messages:
+        if verdict.cause == HISTORY_CUT.name and verdict.spots and pair.has_messages:
             shown_cuts.append(verdict)
         else:
             yield verdict
     for verdict in shown_cuts:
         # A window that is measured in tokens drops a varying number of messages on every turn.
         if verdict.previous_key in cut_keys:
-            verdict.cause, verdict.root = "sliding_window", SLIDING_ROOT
+            verdict.cause, verdict.root = SLIDING_WINDOW.name, SLIDING_ROOT
         yield verdict
     yield from map(_race_verdict, unjudged_races.values())
 
@@ -86,8 +90,7 @@ def _verdict(pair: Pair, floor: Floor) -> Verdict | None:
         return None
     if not (findings := diagnose(pair, floor.tokens)):
         return None
-    best, *others = findings
-    rivals = {found.cause: found for found in reversed(others) if found.cause != best.cause}
+    best, rivals = worded(findings[0]), _rivals(findings) if len(findings) > 1 else []
     return Verdict(
         pair.current.key,
         pair.previous.key,
@@ -96,23 +99,27 @@ def _verdict(pair: Pair, floor: Floor) -> Verdict | None:
         best.confidence,
         best.evidence,
         best.root,
-        list(reversed(rivals.values())),
+        rivals,
         (pair.diff and pair.diff.spots) or None,
     )
 
 
+def _rivals(findings: list[Found]) -> list[Finding]:
+    """The best finding of each other cause, in the order of each cause's last."""
+    best, *others = findings
+    rivals = {found.cause: found for found in reversed(others) if found.cause != best.cause}
+    return [worded(found) for found in reversed(rivals.values())]
+
+
 def _race_verdict(race: Race) -> Verdict:
-    evidence = (
-        f"a call with the same prefix had started {race.lead_seconds:.2f} s earlier "
-        "and not yet answered"
-    )
+    found = worded(raced(race.lead_seconds, race.is_exact))
     return Verdict(
         race.key,
         race.previous_key,
         race.rebilled_tokens,
-        "concurrent_write",
-        "proven" if race.is_exact else "likely",
-        evidence if race.is_exact else f"{evidence}; the size of the prefix is estimated",
-        "parallel calls start on a cold prefix",
+        found.cause,
+        found.confidence,
+        found.evidence,
+        found.root,
         [],
     )

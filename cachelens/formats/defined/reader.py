@@ -9,6 +9,7 @@ from msgspec import Struct, field
 from cachelens.core.errors import BadRecord
 from cachelens.core.fingerprints import Fingerprint, Pieces
 from cachelens.core.records import MAX_DOLLARS, MAX_TOKENS, Call, Finding, digest
+from cachelens.core.roots import CUT_ROOT, SLIDING_ROOT
 from cachelens.core.timestamps import Moment
 from cachelens.core.units import plural
 from cachelens.formats.base import Reader, attach
@@ -196,9 +197,9 @@ def _history_change(before: int, after: int) -> list[Finding] | None:
         return None
     if after == before:
         evidence = f"the window stays at {plural(after, 'exchange')}, so the oldest was dropped"
-        return [Finding("sliding_window", "proven", evidence, "the window slides on every turn")]
+        return [Finding("sliding_window", "proven", evidence, SLIDING_ROOT)]
     evidence = f"{plural(before - after, 'exchange')} dropped, {before} to {after}"
-    return [Finding("history_cut", "proven", evidence, "the history is cut in steps")]
+    return [Finding("history_cut", "proven", evidence, CUT_ROOT)]
 
 
 def _count(values: dict[str, str], name: str | None) -> int | None:

@@ -1,7 +1,7 @@
 """Sentences about misses and their causes."""
 
 from cachelens.core.units import percent, plural
-from cachelens.diagnosis.causes import CAUSES
+from cachelens.diagnosis.causes import CAUSES, Trait
 from cachelens.render.labels import capitalized
 from cachelens.sections.spend import Totals
 from cachelens.sections.spend.wording import cost
@@ -40,7 +40,7 @@ def conclusion(totals: Totals, causes: list[CauseTotal]) -> tuple[str, str]:
 
 
 def root(fault: Root) -> str:
-    is_said = "every turn" in fault.root or fault.cause == "unexplained"
+    is_said = Trait.ROOT_STANDS_ALONE in CAUSES[fault.cause].traits
     return capitalized(fault.root) + (
         ", on every call" if fault.is_on_every_call and not is_said else ""
     )

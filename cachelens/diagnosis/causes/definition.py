@@ -1,0 +1,65 @@
+"""The shape of a cause."""
+
+from collections.abc import Callable, Mapping
+from enum import Flag, IntEnum, auto
+
+from msgspec import Struct, field
+
+from cachelens.core.records import Confidence
+from cachelens.diagnosis.evidence import Evidence, Found
+from cachelens.diagnosis.pair import Pair
+
+Rule = Callable[[Pair], list[Found]]
+# The evidence as a sentence, and its root: the text shared by all misses that one bug explains.
+Words = tuple[str, str | None]
+
+
+class Rank(IntEnum):
+    """A miss gets the cause of the first rank that fits."""
+
+    FRESH_START = auto()  # nothing that was cached could have been of use
+    PROVIDER = auto()
+    NOT_CACHED = auto()  # these exclude each other: only the first that fits counts
+    EXPIRED = auto()  # the call would have missed whatever it changed
+    PREFIX = auto()  # stronger evidence first
+    DEPLOYMENT = auto()  # two may share one cache
+    RESTART = auto()
+    LOOKBACK = auto()
+    FALLBACK = auto()  # only the first that fits, and only if no other rank does
+
+
+class Trait(Flag):
+    """What other stages need to know of a cause. SQL sees each as a macro: `is_expected(cause)`."""
+
+    EXPECTED = auto()  # the price of something done on purpose, so not waste
+    SHORTENS_HISTORY = auto()
+    DROPS_OLDEST = auto()  # messages, with no summary in their place
+    RESETS_HISTORY = auto()  # what earlier calls added is no longer carried
+    ONE_OFF_CUT = auto()  # later calls can pay back its rewrite
+    REPLAYED = auto()  # a replay works it out from the policy, where it takes other causes as given
+    RESTART = auto()  # beside a finer cause, the two are one event
+    LAST_RESORT = auto()  # given when nothing else fits, so the user has nothing to change
+    ROOT_STANDS_ALONE = auto()  # it says how often already, or is a remedy
+
+
+class Cause(Struct, frozen=True, kw_only=True):
+    name: str
+    title: str
+    explanation: str
+    fix: str
+    goal: str = ""  # heads the fix in a list of actions
+    traits: Trait = Trait(0)
+    rules: Mapping[Rank, Rule]
+    wording: Mapping[str, Callable[..., Words]] = field(default_factory=dict)  # by evidence code
+
+    @property
+    def is_expected(self) -> bool:
+        return Trait.EXPECTED in self.traits
+
+    def evidence(self, confidence: Confidence, code: str, **values: object) -> Evidence:
+        return Evidence(self.name, confidence, code, values)
+
+
+def own_root(sentence: str) -> Words:
+    """For evidence that is the same on every miss that its fault causes."""
+    return sentence, sentence

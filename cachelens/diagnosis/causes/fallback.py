@@ -1,0 +1,92 @@
+"""Nothing that the user did explains the miss."""
+
+from cachelens.clients import clients
+from cachelens.core.units import count, duration
+from cachelens.diagnosis.causes.definition import Cause, Rank, Trait, Words
+from cachelens.diagnosis.evidence import Found
+from cachelens.diagnosis.pair import Pair
+
+
+def _provider_side(pair: Pair) -> list[Found]:
+    was_cached = pair.previous.cached_tokens or not pair.is_explicit
+    if not (pair.is_identical and was_cached) or pair.gap_seconds is None:
+        return []
+    return [
+        PROVIDER_SIDE.evidence(
+            "proven", "unchanged", gap_seconds=pair.gap_seconds, model=pair.current.model_name
+        )
+    ]
+
+
+PROVIDER_SIDE = Cause(
+    name="provider_side",
+    title="Dropped by the provider",
+    explanation="The request was unchanged and on time, yet missed: eviction, or routing.",
+    fix="Nothing in the request is at fault. If it is frequent, send the ids to the provider.",
+    traits=Trait.LAST_RESORT,
+    rules={Rank.FALLBACK: _provider_side},
+    wording={
+        "unchanged": lambda gap_seconds, model: (
+            f"the same prefix, on the same route, {duration(gap_seconds)} later",
+            f"the provider dropped an unchanged prefix of {model}",
+        )
+    },
+)
+
+
+def _unexplained(pair: Pair) -> list[Found]:
+    previous, current = pair.previous, pair.current
+    hidden: str | None = pair.diff.blindness if pair.diff else None
+    if current.vantage == "gateway" and not pair.diff:
+        hidden = "no_request"
+    if not previous.cached_tokens and not current.cached_tokens and current.caching:
+        return [UNEXPLAINED.evidence("unknown", "never_cached", hidden=hidden)]
+    return [
+        UNEXPLAINED.evidence(
+            "unknown",
+            "shortfall",
+            read_tokens=current.read_tokens,
+            shared_tokens=pair.shared_tokens,
+            gap_seconds=pair.gap_seconds,
+            shrunk_tokens=previous.prompt_tokens - pair.shared_tokens,
+            hidden=hidden,
+        )
+    ]
+
+
+def _shortfall(
+    read_tokens: int,
+    shared_tokens: int,
+    gap_seconds: float | None,
+    shrunk_tokens: int,
+    hidden: str | None,
+) -> Words:
+    sentence = f"read {count(read_tokens)} of {count(shared_tokens)} tokens"
+    if gap_seconds is not None:
+        sentence += f" after {duration(gap_seconds)}"
+    if shrunk_tokens:
+        sentence += f"; the prompt shrank by {count(shrunk_tokens)}"
+    return _with_remedy(sentence, hidden)
+
+
+def _with_remedy(sentence: str, hidden: str | None) -> Words:
+    if hidden is None:
+        return sentence, None
+    remedy = clients()["litellm"].logging_fixes[hidden]
+    return f"{sentence}; {remedy}", remedy
+
+
+UNEXPLAINED = Cause(
+    name="unexplained",
+    title="Unexplained",
+    explanation="The logs do not show why the cache missed.",
+    fix="If your client or gateway can log whole requests, they can be compared.",
+    traits=Trait.LAST_RESORT | Trait.ROOT_STANDS_ALONE,
+    rules={Rank.FALLBACK: _unexplained},
+    wording={
+        "shortfall": _shortfall,
+        "never_cached": lambda hidden: _with_remedy(
+            "caching was asked for, but nothing was read or written", hidden
+        ),
+    },
+)

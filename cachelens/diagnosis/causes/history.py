@@ -1,0 +1,79 @@
+"""Earlier messages changed. diff.py finds the evidence in logged requests."""
+
+from cachelens.core.roots import CUT_ROOT, SLIDING_ROOT
+from cachelens.core.units import count, plural
+from cachelens.diagnosis.causes.definition import Cause, Rank, Trait, Words
+from cachelens.diagnosis.causes.prefix import shown_changes
+
+_SHORTENS_AND_RESETS = Trait.SHORTENS_HISTORY | Trait.RESETS_HISTORY
+_REWRITTEN_ROOT = "an earlier message is rewritten"
+
+COMPACTION = Cause(
+    name="compaction",
+    title="History compacted",
+    explanation="The client summarized or cleared the history on purpose, so it was cached anew.",
+    fix="None needed. Compact before a pause, while the history is still cached.",
+    traits=_SHORTENS_AND_RESETS | Trait.EXPECTED | Trait.ONE_OFF_CUT,
+    rules={Rank.FRESH_START: lambda pair: pair.logged("compaction")},
+)
+
+HISTORY_CUT = Cause(
+    name="history_cut",
+    title="Old messages cut",
+    explanation="Messages were dropped from the front, so the rest no longer matched the cache.",
+    fix="Cut rarely and deeply, or keep a short window with caching off.",
+    goal="Cut the history less often",
+    traits=_SHORTENS_AND_RESETS | Trait.DROPS_OLDEST | Trait.ONE_OFF_CUT | Trait.REPLAYED,
+    rules={Rank.PREFIX: shown_changes("history_cut")},
+    wording={
+        "dropped": lambda dropped, before, after: (
+            f"{plural(dropped, 'message')} dropped from the front, {before} to {after}",
+            CUT_ROOT,
+        )
+    },
+)
+
+# verdicts.py also gives this cause to a cut that follows another.
+SLIDING_WINDOW = Cause(
+    name="sliding_window",
+    title="Sliding window",
+    explanation="The oldest message is dropped on every turn, so what is cached is never read.",
+    fix="Cut the history in large steps, or turn caching off.",
+    goal="Stop the window from sliding",
+    traits=_SHORTENS_AND_RESETS | Trait.DROPS_OLDEST | Trait.REPLAYED | Trait.ROOT_STANDS_ALONE,
+    rules={Rank.PREFIX: shown_changes("sliding_window")},
+    wording={
+        "slid": lambda dropped, length: (
+            f"{plural(dropped, 'message')} dropped from the front; the window stays at {length}",
+            SLIDING_ROOT,
+        )
+    },
+)
+
+
+def _resized(position: int, length: int, role: str, before_chars: int, after_chars: int) -> Words:
+    verb = "pruned" if after_chars * 2 < before_chars else "edited"
+    sizes = f"from {count(before_chars)} to {count(after_chars)} characters"
+    return f"message {position} of {length} ({role}) {verb}, {sizes}", _REWRITTEN_ROOT
+
+
+HISTORY_EDIT = Cause(
+    name="history_edit",
+    title="Earlier message changed",
+    explanation="A message that was already cached was edited or pruned.",
+    fix="Only append to the history. Prune in batches, near its end.",
+    goal="Stop editing earlier messages",
+    traits=Trait.SHORTENS_HISTORY | Trait.ONE_OFF_CUT,
+    rules={Rank.PREFIX: shown_changes("history_edit")},
+    wording={
+        "dropped": lambda dropped, position, length: (
+            f"{plural(dropped, 'message')} pruned from position {position} of {length}",
+            "messages are pruned from the middle",
+        ),
+        "resized": _resized,
+        "changed": lambda position, length: (
+            f"message {position} of {length} changed",
+            _REWRITTEN_ROOT,
+        ),
+    },
+)
