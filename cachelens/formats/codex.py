@@ -12,15 +12,10 @@ from msgspec import Raw, Struct, field
 from cachelens.core.errors import BadRecord
 from cachelens.core.records import Call, Finding, TokenCount, digest
 from cachelens.core.timestamps import epoch_seconds
-from cachelens.formats.base import (
-    Fields,
-    Format,
-    Reader,
-    Utterance,
-    project_name,
-    spoken,
-    text_field,
-)
+from cachelens.formats.base import Format, Reader
+from cachelens.formats.dialogue import Utterance, spoken
+from cachelens.formats.projects import project_name
+from cachelens.inputs.json_scan import Fields, text_field
 
 _COMPACTED = Finding("compaction", "proven", "the history was replaced by a summary")
 _KINDS = ("session_meta", "turn_context", "response_item", "event_msg", "compacted")

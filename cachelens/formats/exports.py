@@ -13,7 +13,8 @@ from cachelens.core.errors import BadRecord
 from cachelens.core.fingerprints import decode_piece
 from cachelens.core.records import MAX_DOLLARS, MAX_TOKENS, Call
 from cachelens.core.timestamps import epoch_seconds
-from cachelens.formats.base import Format, Sighted
+from cachelens.formats.base import Format
+from cachelens.formats.sightings import Sighted, SightingReader
 from cachelens.inputs.layouts import JsonLines
 from cachelens.inputs.streams import Block, RefusedFile, Stream
 
@@ -33,6 +34,7 @@ _decode_extras = msgspec.json.Decoder(_Extras).decode
 
 class Exports(Format):
     name = "cachelens-export"
+    reader_class = SightingReader
 
     def decode(self, record: bytes) -> Sighted:
         call, bodies = _decode_call(record), _decode_extras(record).pieces or []

@@ -15,16 +15,10 @@ from msgspec.structs import replace
 
 from cachelens.core.records import Call, Dollars, Finding, TokenCount, digest
 from cachelens.core.timestamps import epoch_seconds
-from cachelens.formats.base import (
-    Fields,
-    Format,
-    NeedsFullRead,
-    Reader,
-    Utterance,
-    project_name,
-    spoken,
-    text_field,
-)
+from cachelens.formats.base import Format, NeedsFullRead, Reader
+from cachelens.formats.dialogue import Utterance, spoken
+from cachelens.formats.projects import project_name
+from cachelens.inputs.json_scan import Fields, text_field
 
 _CHECKPOINT_ENTRIES = 16
 _COMPACTED = Finding("compaction", "proven", "the history was replaced by a summary")

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from cachelens.core.errors import BadRecord
 from cachelens.core.timestamps import epoch_seconds, find_moment
-from cachelens.formats.base import Row
 from cachelens.inputs.streams import MAX_RECORD_BYTES
+
+Row = dict[str, str]  # by column name in lower case
 
 MAX_TITLE_LINES = 30
 _MAX_HEADER_CHARS = 1 << 14

@@ -1,7 +1,7 @@
 """Finds JSON objects in arrays, among other output, and in damaged lines."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import msgspec
@@ -22,7 +22,13 @@ _FIRST_READ_BYTES = 1 << 14
 _MAX_FAILURES_PER_SPOT = 32
 _skip_value = msgspec.json.Decoder(msgspec.Raw).decode
 
+Fields = Mapping[str, msgspec.Raw]
 top_level_fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+
+
+def text_field(fields: Fields, name: str) -> str:
+    """A short string field, undecoded, for telling formats apart."""
+    return bytes(memoryview(fields.get(name, b""))[:64]).decode("ascii", "replace").strip('"')
 
 
 def without_lone_surrogates(data: bytes) -> bytes:

@@ -9,7 +9,9 @@ import msgspec
 
 from cachelens.core.errors import BadRecord
 from cachelens.core.tomlfile import plain_validation_error
-from cachelens.formats.base import Format, Row, Sighted
+from cachelens.formats.base import Format
+from cachelens.formats.sightings import Sighted
+from cachelens.inputs.cells import Row
 from cachelens.inputs.json_scan import (
     DAMAGED,
     TOO_DEEP,

@@ -6,7 +6,6 @@ from collections.abc import Collection
 
 from cachelens.core.errors import BadRecord
 from cachelens.core.timestamps import in_one_date_order
-from cachelens.formats.base import Row
 from cachelens.formats.bills.items import (
     DAY_SECONDS,
     MAX_BILLED_TOKENS,
@@ -18,6 +17,7 @@ from cachelens.formats.bills.items import (
     openai_item,
 )
 from cachelens.inputs.cells import (
+    Row,
     amount_cell,
     count_cell,
     evident_decimal_mark,

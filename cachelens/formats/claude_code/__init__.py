@@ -4,10 +4,12 @@ from typing import Any
 
 import msgspec
 
-from cachelens.formats.base import Fields, Format, Utterance, spoken, text_field
+from cachelens.formats.base import Format
 from cachelens.formats.claude_code import bookkeeping
 from cachelens.formats.claude_code.lines import decode_line
 from cachelens.formats.claude_code.reader import SOURCE, TranscriptReader
+from cachelens.formats.dialogue import Utterance, spoken
+from cachelens.inputs.json_scan import Fields, text_field
 
 
 class ClaudeCode(Format):

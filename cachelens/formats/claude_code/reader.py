@@ -5,13 +5,14 @@ from msgspec.structs import replace
 
 from cachelens.core.records import Call, Finding, digest
 from cachelens.core.timestamps import epoch_seconds
-from cachelens.formats.base import NeedsFullRead, Reader, project_name
+from cachelens.formats.base import NeedsFullRead, Reader
 from cachelens.formats.claude_code import signals
 from cachelens.formats.claude_code.billing import bill, provider_of
 from cachelens.formats.claude_code.bookkeeping import Bookkeeping, session_totals
 from cachelens.formats.claude_code.lines import NO_PARENT_FIELD, Attachment, Line, Message, Usage
 from cachelens.formats.claude_code.side_calls import answered_calls, sent_call
 from cachelens.formats.claude_code.tree import Node, Response, Tree
+from cachelens.formats.projects import project_name
 
 SOURCE = "claude-code"
 _IMAGE_CHARS = 6000  # an image costs about 1,500 tokens, whatever the size of its base64

@@ -10,10 +10,11 @@ from cachelens.core.errors import BadRecord
 from cachelens.core.fingerprints import Pieces
 from cachelens.core.records import digest
 from cachelens.core.timestamps import find_moment
-from cachelens.formats.base import Fields, Format, Reader
+from cachelens.formats.base import Format, Reader
 from cachelens.formats.defined.definition import Definition, TextGrammar, read_definition
 from cachelens.formats.defined.reader import AppLogReader, Entry
 from cachelens.formats.wire.requests import Body, Request, fingerprint
+from cachelens.inputs.json_scan import Fields
 from cachelens.inputs.layouts import marked_lines
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")

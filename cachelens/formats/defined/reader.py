@@ -12,8 +12,9 @@ from cachelens.core.records import MAX_DOLLARS, MAX_TOKENS, Call, Finding, diges
 from cachelens.core.roots import CUT_ROOT, SLIDING_ROOT
 from cachelens.core.timestamps import Moment
 from cachelens.core.units import plural
-from cachelens.formats.base import Reader, attach
+from cachelens.formats.base import Reader
 from cachelens.formats.defined.definition import Definition
+from cachelens.formats.sightings import attach
 
 _COUNT = re.compile(r"(\d{1,12}|\d{1,3}(?:[,_]\d{3}){1,3})(?:\.0{1,2})?", re.ASCII)
 _SWITCH = {

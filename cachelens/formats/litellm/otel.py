@@ -14,10 +14,12 @@ from cachelens.core.errors import BadRecord
 from cachelens.core.fingerprints import Fingerprint, Pieces
 from cachelens.core.records import Dollars, TokenCount
 from cachelens.core.tomlfile import plain_validation_error
-from cachelens.formats.base import Fields, Format, Reader, Sighted, Unbilled, sighted
+from cachelens.formats.base import Format
 from cachelens.formats.litellm.spans import Span, spans_of
 from cachelens.formats.litellm.usage import Metadata, Usage, gateway_call, set_caller
+from cachelens.formats.sightings import Sighted, SightingReader, Unbilled, sighted
 from cachelens.formats.wire.requests import Body, Request, fingerprint
+from cachelens.inputs.json_scan import Fields
 
 _MAX_WAITING_REQUESTS = 500
 _MAX_REPR_CHARS = 8 << 20  # Python's parser needs far more memory than the text
@@ -53,7 +55,7 @@ class RequestSpan(NamedTuple):
     pieces: Pieces
 
 
-class SpanReader(Reader):
+class SpanReader(SightingReader):
     """A child span ends, and so is written, before its parent."""
 
     def __init__(self, checkpoint: bytes | None = None) -> None:

@@ -5,9 +5,11 @@ from msgspec import Raw, Struct, field
 
 from cachelens.core.records import Dollars, TokenCount
 from cachelens.core.timestamps import epoch_seconds
-from cachelens.formats.base import Fields, Format, Sighted, Unbilled, sighted
+from cachelens.formats.base import Format
 from cachelens.formats.litellm.usage import Metadata, Usage, gateway_call, set_caller
+from cachelens.formats.sightings import Sighted, SightingReader, Unbilled, sighted
 from cachelens.formats.wire.requests import Body, Request
+from cachelens.inputs.json_scan import Fields
 
 
 class Response(Struct, gc=False):
@@ -51,6 +53,7 @@ _decode_response = msgspec.json.Decoder(Response | str | list[Raw] | None, stric
 
 class Payloads(Format):
     name = "litellm-payloads"
+    reader_class = SightingReader
     has_requests_with_ids = True
 
     def claims(self, fields: Fields) -> bool:

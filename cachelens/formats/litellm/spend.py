@@ -8,10 +8,12 @@ from msgspec import Raw, Struct, field
 from cachelens.core.errors import BadRecord
 from cachelens.core.records import MAX_DOLLARS, MAX_TOKENS, Dollars, TokenCount
 from cachelens.core.timestamps import epoch_seconds
-from cachelens.formats.base import Fields, Format, Row, Sighted, Unbilled, sighted
+from cachelens.formats.base import Format
 from cachelens.formats.litellm.usage import Metadata, Usage, gateway_call, set_caller
+from cachelens.formats.sightings import Sighted, SightingReader, Unbilled, sighted
 from cachelens.formats.wire.requests import Body, Request
-from cachelens.inputs.cells import amount_cell, count_cell, text_cell, time_cell
+from cachelens.inputs.cells import Row, amount_cell, count_cell, text_cell, time_cell
+from cachelens.inputs.json_scan import Fields
 
 
 class SpendRow(Struct, gc=False):
@@ -81,6 +83,7 @@ def _spend(record: Row) -> float | None:
 
 class SpendRows(Format):
     name = "litellm-spend"
+    reader_class = SightingReader
     has_requests_with_ids = True
 
     def claims(self, fields: Fields) -> bool:

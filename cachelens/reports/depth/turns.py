@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cachelens.core.records import digest
-from cachelens.formats.base import Format, Utterance, spoken
+from cachelens.formats.base import Format
+from cachelens.formats.dialogue import Utterance, spoken
 from cachelens.formats.wire.requests.parts import as_message
 from cachelens.reading.rereading import reread
 

@@ -1,0 +1,49 @@
+"""Events for formats in which one record is one whole call, and the reader that takes them."""
+
+from typing import Any
+
+import msgspec
+
+from cachelens.core.fingerprints import Fingerprint, Pieces
+from cachelens.core.records import Call
+from cachelens.formats.base import Reader
+from cachelens.formats.wire.requests import Request, fingerprint
+from cachelens.formats.wire.requests.additions import added_chars
+
+
+class Unbilled:
+    """The event for a call that the provider did not charge for."""
+
+
+class Sighted(msgspec.Struct, array_like=True, gc=False):
+    """The event for a call, with the pieces that its fingerprints refer to."""
+
+    call: Call
+    pieces: Pieces
+
+
+def sighted(call: Call, request: Request | None) -> Sighted:
+    pieces: Pieces = {}
+    if request:
+        messages = request.message_list()
+        attach(call, fingerprint(request, pieces, messages))
+        if added := added_chars(messages):
+            call.added_chars, call.starts_turn = added, added.keys() == {""}
+    return Sighted(call, pieces)
+
+
+def attach(call: Call, found: Fingerprint) -> None:
+    call.fingerprints = [found]
+    is_known = found.breakpoints or (found.system is not None and found.blindness != "span")
+    if call.caching is None and is_known:
+        call.caching = bool(found.breakpoints)
+
+
+class SightingReader(Reader):
+    def add(self, event: Any, line: int, /) -> None:
+        if isinstance(event, Unbilled):
+            self.unbilled += 1
+        else:
+            event.call.line = line
+            self.calls.append(event.call)
+            self.pieces |= event.pieces
