@@ -5,7 +5,8 @@ from tests.conftest import ROOT
 STAGES = [
     "core",
     "clients",
-    "inputs formats",
+    "inputs",
+    "formats",
     "reading",
     "ledger",
     "pricing",

@@ -3,9 +3,8 @@
 import csv
 from collections.abc import Iterator
 
-from cachelens.formats.base import Format
 from cachelens.inputs.cells import Header
-from cachelens.inputs.layouts import Decoded, Layout
+from cachelens.inputs.layouts import Decoded, Layout, RecordFormat
 from cachelens.inputs.streams import Block, Stream, line_blocks
 
 _MAX_JOINED_BLOCKS = 2
@@ -37,7 +36,7 @@ class CsvRows(Layout):
         if held:
             yield _joined(held)
 
-    def _fill(self, decoded: Decoded, log_format: Format, data: bytes) -> None:
+    def _fill(self, decoded: Decoded, log_format: RecordFormat, data: bytes) -> None:
         lines = data.decode("utf-8", "replace").replace("\0", "").split("\n")
         decoded.lines = len(lines) - 1
         names = self._header.names

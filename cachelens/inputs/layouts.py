@@ -3,18 +3,17 @@
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 import msgspec
 
 from cachelens.core.errors import BadRecord
 from cachelens.core.tomlfile import plain_validation_error
-from cachelens.formats.base import Format
-from cachelens.formats.sightings import Sighted
 from cachelens.inputs.cells import Row
 from cachelens.inputs.json_scan import (
     DAMAGED,
     TOO_DEEP,
+    Fields,
     Found,
     ObjectScanner,
     repaired,
@@ -23,8 +22,17 @@ from cachelens.inputs.json_scan import (
 from cachelens.inputs.streams import BLOCK_BYTES, Block, Stream, line_blocks
 
 _CACHED_BLOCK_BYTES = 1 << 17  # a block and its objects then stay in the processor's cache
-_unpack_sighted = msgspec.msgpack.Decoder(list[tuple[int, Sighted]]).decode
 _UNPARSABLE = (msgspec.DecodeError, UnicodeDecodeError)
+
+
+class RecordFormat(Protocol):
+    """What a layout asks of a format. `formats.base.Format` describes each method."""
+
+    def claims(self, fields: Fields) -> bool: ...
+
+    def text_markers(self) -> list[bytes]: ...
+
+    def decode(self, record: Any) -> Any: ...
 
 
 @dataclass
@@ -38,22 +46,11 @@ class Decoded:
     events: list[tuple[int, Any]] = field(default_factory=list)
     rejections: list[tuple[int, str]] = field(default_factory=list)
 
-    def __getstate__(self) -> dict[str, Any]:
-        """Calls come back from a worker as MessagePack: pickling them is ten times slower."""
-        if all(type(event) is Sighted for _, event in self.events):
-            return vars(self) | {"events": msgspec.msgpack.encode(self.events)}
-        return vars(self)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        if isinstance(state["events"], bytes):
-            self.events = _unpack_sighted(state["events"])
-
     def reject(self, line: int, reason: str) -> None:
         self.records += 1
         self.rejections.append((line, reason))
 
-    def take(self, log_format: Format, line: int, record: bytes | Row) -> bool:
+    def take(self, log_format: RecordFormat, line: int, record: bytes | Row) -> bool:
         """Account for one record. False, with nothing counted, if it cannot be parsed at all."""
         try:
             event = log_format.decode(record)
@@ -80,7 +77,7 @@ class Layout:
     def blocks(self, stream: Stream) -> Iterator[Block]:
         return line_blocks(stream)
 
-    def decode(self, log_format: Format, block: Block) -> Decoded:
+    def decode(self, log_format: RecordFormat, block: Block) -> Decoded:
         decoded = Decoded(block.size_bytes, block.is_final)
         if block.refusal:
             decoded.lines = 1
@@ -91,7 +88,7 @@ class Layout:
             self._fill(decoded, log_format, block.data)
         return decoded
 
-    def _fill(self, decoded: Decoded, log_format: Format, data: bytes) -> None:
+    def _fill(self, decoded: Decoded, log_format: RecordFormat, data: bytes) -> None:
         raise NotImplementedError
 
 
@@ -101,7 +98,7 @@ class JsonLines(Layout):
     def blocks(self, stream: Stream) -> Iterator[Block]:
         return line_blocks(stream, _CACHED_BLOCK_BYTES)
 
-    def _fill(self, decoded: Decoded, log_format: Format, data: bytes) -> None:
+    def _fill(self, decoded: Decoded, log_format: RecordFormat, data: bytes) -> None:
         line = 0
         decode, add_event, plain_records = log_format.decode, decoded.events.append, 0
         for line, record in enumerate(io.BytesIO(data), 1):
@@ -119,7 +116,9 @@ class JsonLines(Layout):
         decoded.lines = line
         decoded.records += plain_records
 
-    def _salvage(self, decoded: Decoded, log_format: Format, line: int, record: bytes) -> None:
+    def _salvage(
+        self, decoded: Decoded, log_format: RecordFormat, line: int, record: bytes
+    ) -> None:
         """Keep the whole records of a line that is padded, spliced or cut off."""
         if not record.strip() or decoded.take(log_format, line, record):
             return
@@ -152,7 +151,7 @@ class JsonDocuments(Layout):
         if batch:
             yield Block(msgspec.msgpack.encode(batch), size_bytes)
 
-    def _fill(self, decoded: Decoded, log_format: Format, data: bytes) -> None:
+    def _fill(self, decoded: Decoded, log_format: RecordFormat, data: bytes) -> None:
         for line, record, fault, _ in msgspec.msgpack.decode(data):
             decoded.lines = line - 1  # the next block may start on this line
             if fault or not (
@@ -165,7 +164,7 @@ class JsonDocuments(Layout):
 class TextLines(Layout):
     name = "text"
 
-    def _fill(self, decoded: Decoded, log_format: Format, data: bytes) -> None:
+    def _fill(self, decoded: Decoded, log_format: RecordFormat, data: bytes) -> None:
         line, counted = 1, 0
         for start, end in marked_lines(data, log_format.text_markers()):
             line += data.count(b"\n", counted, start)
@@ -187,7 +186,7 @@ def marked_lines(data: bytes, markers: list[bytes]) -> list[tuple[int, int]]:
     return sorted(spans)
 
 
-def claims(log_format: Format, found: Found) -> bool:
+def claims(log_format: RecordFormat, found: Found) -> bool:
     try:
         return log_format.claims(top_level_fields(found.data))
     except (*_UNPARSABLE, RecursionError):

@@ -1,26 +1,13 @@
 """Brings the ledger up to date with the files on disk."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor
-from contextlib import nullcontext
-from functools import partial
+from collections.abc import Sequence
 
 from cachelens.core.database import Database
 from cachelens.formats.base import Format
-from cachelens.formats.exports import is_parquet
 from cachelens.inputs.discovery import Listing
-from cachelens.inputs.layouts import Decoded
-from cachelens.inputs.streams import BLOCK_BYTES, Block
-from cachelens.ledger.writer import LedgerWriter
-from cachelens.reading.jobs import FileRow, Job, Outcome, read_file, read_files, registry_version
-from cachelens.reading.workers import bounded_map, start_workers, worker_count
+from cachelens.reading.jobs import FileRow, Job, Progress, registry_version
 
-_BATCH_BYTES = 16 << 20  # small files travel to a worker together
-_HUGE_FILE_BYTES = 64 << 20  # a larger file is shared among the workers, block by block
-_GZIP_RATIO = 8  # a guess, used only to share out the work
-
-# Takes the bytes read so far, and the bytes to read.
-Progress = Callable[[int, int], None]
+__all__ = ["Progress", "ingest"]
 
 
 def ingest(
@@ -28,60 +15,17 @@ def ingest(
 ) -> None:
     """Files that cannot be opened move to `listing.unreadable`."""
     jobs = _jobs(db, catalog, listing, formats)
-    total_bytes = sum(map(_work_bytes, jobs))
-    done_bytes = 0
-    writer = LedgerWriter(db, catalog)
+    if not jobs:
+        return
+    # A run in which no file changed is spared these imports.
+    from cachelens.ledger.writer import LedgerWriter
+    from cachelens.reading.scheduling import run_jobs
 
-    def finish(batch: Sequence[Job], outcomes: list[Outcome]) -> None:
-        nonlocal done_bytes
+    writer = LedgerWriter(db, catalog)
+    for outcomes in run_jobs(jobs, formats, writer, progress):
         writer.finish_files(outcomes)
         listing.unreadable |= {outcome.name: outcome.error for outcome in outcomes if outcome.error}
-        done_bytes += sum(map(_work_bytes, batch))
-        progress(done_bytes, total_bytes)
-
-    def decode_blocks(
-        pool: Executor | None, job: Job, decode: Callable[[Block], Decoded], blocks: Iterable[Block]
-    ) -> Iterator[Decoded]:
-        read_bytes = 0
-        decode_all, tasks = partial(_decode_all, decode), _grouped(blocks)
-        for group in bounded_map(pool, decode_all, tasks) if pool else map(decode_all, tasks):
-            read_bytes += sum(decoded.size_bytes for decoded in group)
-            progress(done_bytes + min(read_bytes, _work_bytes(job)), total_bytes)
-            yield from group
-
-    # An export is opened with DuckDB, which must not run in a forked process.
-    shared = {
-        job.name
-        for job in jobs
-        if _work_bytes(job) >= _HUGE_FILE_BYTES or is_parquet(job.file.path)
-    }
-    is_worth_workers = total_bytes > _BATCH_BYTES and worker_count() > 1
-    with start_workers() if is_worth_workers else nullcontext() as pool:
-        batches = list(_batches(job for job in jobs if job.name not in shared))
-        read = partial(read_files, formats=formats, scratch=db.scratch)
-        results = bounded_map(pool, read, batches) if pool else map(read, batches)
-        for batch, (outcomes, spools) in zip(batches, results, strict=True):
-            writer.add_spools(spools)
-            finish(batch, outcomes)
-        for job in jobs:
-            if job.name in shared:
-                map_blocks = partial(decode_blocks, pool, job)
-                finish([job], [read_file(job, formats, writer.add_rows, map_blocks)])
     writer.commit()
-
-
-def _grouped(blocks: Iterable[Block]) -> Iterator[list[Block]]:
-    group: list[Block] = []
-    for block in blocks:
-        group.append(block)
-        if sum(each.size_bytes for each in group) >= BLOCK_BYTES:
-            yield group
-            group = []
-    yield group
-
-
-def _decode_all(decode: Callable[[Block], Decoded], blocks: list[Block]) -> list[Decoded]:
-    return [decode(block) for block in blocks]
 
 
 def _jobs(db: Database, catalog: str, listing: Listing, formats: Sequence[Format]) -> list[Job]:
@@ -111,20 +55,3 @@ def _jobs(db: Database, catalog: str, listing: Listing, formats: Sequence[Format
         for name, file in sorted(listing.files.items())
         if name not in unchanged
     ]
-
-
-def _work_bytes(job: Job) -> int:
-    return job.file.size_bytes * (_GZIP_RATIO if job.name.endswith(".gz") else 1)
-
-
-def _batches(jobs: Iterable[Job]) -> Iterator[list[Job]]:
-    batch: list[Job] = []
-    size_bytes = 0
-    for job in jobs:
-        batch.append(job)
-        size_bytes += _work_bytes(job)
-        if size_bytes >= _BATCH_BYTES:
-            yield batch
-            batch, size_bytes = [], 0
-    if batch:
-        yield batch

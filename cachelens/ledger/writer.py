@@ -13,7 +13,8 @@ class LedgerWriter:
     def __init__(self, db: Database, catalog: str) -> None:
         self._db = db
         self._catalog = catalog
-        self._own = Spools(db.scratch)
+        self.scratch = db.scratch
+        self._own = Spools(self.scratch)
         self._waiting: list[Spools] = []
         self._uncommitted_bytes = 0
         self._outcomes: list[Outcome] = []
@@ -61,7 +62,7 @@ class LedgerWriter:
             only_new = f"ANTI JOIN {target} USING (hash) GROUP BY ALL" if table == "pieces" else ""
             paths = [spools.paths[table] for spools in waiting if table in spools.paths]
             self._db.insert_spools(target, paths, only_new)
-        self._own, self._waiting = Spools(self._db.scratch), []
+        self._own, self._waiting = Spools(self.scratch), []
 
 
 def _summary(outcome: Outcome) -> dict[str, object]:

@@ -6,11 +6,12 @@ from itertools import islice
 from pathlib import Path
 
 from cachelens.formats.base import Format
-from cachelens.formats.exports import PARQUET_MAGIC, Exports, ParquetRows
+from cachelens.formats.exports import Exports, check_version
 from cachelens.inputs.cells import find_header
 from cachelens.inputs.csv_layout import CsvRows
 from cachelens.inputs.json_scan import ObjectScanner
 from cachelens.inputs.layouts import JsonDocuments, JsonLines, Layout, TextLines, claims
+from cachelens.inputs.parquet_layout import PARQUET_MAGIC, ParquetRows
 from cachelens.inputs.streams import BLOCK_BYTES, RefusedFile, archive_damage, line_blocks, open_log
 
 _HEAD_BYTES = 1 << 13
@@ -31,7 +32,7 @@ def detect(path: Path, formats: Sequence[Format]) -> Detected:
         if has_bare_returns and b"\n" not in stream.read(BLOCK_BYTES):
             raise RefusedFile("its lines end in CR alone; save it with LF or CRLF")
     if head.startswith(PARQUET_MAGIC):
-        return Exports(), ParquetRows()
+        return Exports(), ParquetRows(check_version)
     if b"\0" in head and _NULS_INSIDE_TEXT.search(head.lstrip(b"\0")):
         raise RefusedFile("not UTF-8 text (binary, or saved as UTF-16)")
     # JSON goes first where it can, because a transcript may quote the lines of a text log.

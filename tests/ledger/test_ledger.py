@@ -15,7 +15,8 @@ from hypothesis import strategies as st
 
 import cachelens
 from cachelens.formats.claude_code import ClaudeCode
-from cachelens.ledger import ingest, store, writer
+from cachelens.ledger import store, writer
+from cachelens.reading import scheduling
 from tests.conftest import COMMAND, ROOT, SAMPLES, analyze, counts, installed, logs_of, run
 from tools.simulated.clients import Transcript, write_log
 from tools.simulated.gateway import payload
@@ -115,8 +116,8 @@ def test_a_better_reader_reads_again_and_history_stays(monkeypatch):
 
 def test_workers_and_many_commits_give_the_same_calls(monkeypatch):
     alone = state(SAMPLES, ":memory:")
-    monkeypatch.setattr(ingest, "_BATCH_BYTES", 50_000)
-    monkeypatch.setattr(ingest, "_HUGE_FILE_BYTES", 100_000)
+    monkeypatch.setattr(scheduling, "_BATCH_BYTES", 50_000)
+    monkeypatch.setattr(scheduling, "_HUGE_FILE_BYTES", 100_000)
     monkeypatch.setattr(writer, "_COMMIT_BYTES", 100_000)
     assert state(SAMPLES, "ledger") == alone
 
@@ -130,8 +131,9 @@ def many_payloads():
 def test_a_run_that_is_killed_leaves_a_ledger_that_opens():
     # Small commits, so that kills fall between them and inside them.
     code = (
-        "from cachelens.ledger import ingest, writer; from cachelens import load;"
-        "ingest._BATCH_BYTES = writer._COMMIT_BYTES = 300_000;"
+        "from cachelens import load; from cachelens.ledger import writer;"
+        "from cachelens.reading import scheduling;"
+        "scheduling._BATCH_BYTES = writer._COMMIT_BYTES = 300_000;"
         "print(flush=True); load('logs', db='ledger')"
     )
     many_payloads()

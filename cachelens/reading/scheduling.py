@@ -1,0 +1,123 @@
+"""Shares the reading among workers: small files in batches, and a huge one block by block."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Protocol
+
+import msgspec
+
+from cachelens.formats.base import Format
+from cachelens.formats.sightings import Sighted
+from cachelens.inputs.layouts import Decoded
+from cachelens.inputs.parquet_layout import is_parquet
+from cachelens.inputs.streams import BLOCK_BYTES, Block
+from cachelens.reading.jobs import Job, Outcome, Progress
+from cachelens.reading.running import read_file, read_files
+from cachelens.reading.spools import Spools
+from cachelens.reading.workers import bounded_map, start_workers, worker_count
+
+_BATCH_BYTES = 16 << 20  # small files travel to a worker together
+_HUGE_FILE_BYTES = 64 << 20  # a larger file is shared among the workers, block by block
+_GZIP_RATIO = 8  # a guess, used only to share out the work
+
+_unpack_events = msgspec.msgpack.Decoder(list[tuple[int, Sighted]]).decode
+
+# A block that was decoded in a worker, with its events apart if they are packed.
+_Packed = tuple[Decoded, bytes | None]
+
+
+class RowWriter(Protocol):
+    scratch: Path  # where spools go
+
+    def add_rows(self, table: str, json_lines: bytes) -> None: ...
+
+    def add_spools(self, spools: Spools) -> None: ...
+
+
+def run_jobs(
+    jobs: Sequence[Job], formats: Sequence[Format], writer: RowWriter, progress: Progress
+) -> Iterator[list[Outcome]]:
+    """Outcomes are yielded once `writer` has all the rows of their files."""
+    total_bytes = sum(map(_work_bytes, jobs))
+    done_bytes = 0
+
+    def decode_blocks(
+        pool: Executor | None, job: Job, decode: Callable[[Block], Decoded], blocks: Iterable[Block]
+    ) -> Iterator[Decoded]:
+        read_bytes = 0
+        for decoded in _decoded_by(pool, decode, blocks) if pool else map(decode, blocks):
+            read_bytes += decoded.size_bytes
+            progress(done_bytes + min(read_bytes, _work_bytes(job)), total_bytes)
+            yield decoded
+
+    # An export is opened with DuckDB, which must not run in a forked process.
+    shared = {
+        job.name
+        for job in jobs
+        if _work_bytes(job) >= _HUGE_FILE_BYTES or is_parquet(job.file.path)
+    }
+    is_worth_workers = total_bytes > _BATCH_BYTES and worker_count() > 1
+    with start_workers() if is_worth_workers else nullcontext() as pool:
+        batches = list(_batches(job for job in jobs if job.name not in shared))
+        read = partial(read_files, formats=formats, scratch=writer.scratch)
+        results = bounded_map(pool, read, batches) if pool else map(read, batches)
+        for batch, (outcomes, spools) in zip(batches, results, strict=True):
+            writer.add_spools(spools)
+            yield outcomes
+            done_bytes += sum(map(_work_bytes, batch))
+            progress(done_bytes, total_bytes)
+        for job in jobs:
+            if job.name in shared:
+                yield [read_file(job, formats, writer.add_rows, partial(decode_blocks, pool, job))]
+                done_bytes += _work_bytes(job)
+                progress(done_bytes, total_bytes)
+
+
+def _work_bytes(job: Job) -> int:
+    return job.file.size_bytes * (_GZIP_RATIO if job.name.endswith(".gz") else 1)
+
+
+def _batches(jobs: Iterable[Job]) -> Iterator[list[Job]]:
+    batch: list[Job] = []
+    size_bytes = 0
+    for job in jobs:
+        batch.append(job)
+        size_bytes += _work_bytes(job)
+        if size_bytes >= _BATCH_BYTES:
+            yield batch
+            batch, size_bytes = [], 0
+    if batch:
+        yield batch
+
+
+def _decoded_by(
+    pool: Executor, decode: Callable[[Block], Decoded], blocks: Iterable[Block]
+) -> Iterator[Decoded]:
+    for group in bounded_map(pool, partial(_decode_group, decode), _grouped(blocks)):
+        for decoded, events in group:
+            yield replace(decoded, events=_unpack_events(events)) if events else decoded
+
+
+def _grouped(blocks: Iterable[Block]) -> Iterator[list[Block]]:
+    group: list[Block] = []
+    for block in blocks:
+        group.append(block)
+        if sum(each.size_bytes for each in group) >= BLOCK_BYTES:
+            yield group
+            group = []
+    yield group
+
+
+def _decode_group(decode: Callable[[Block], Decoded], blocks: list[Block]) -> list[_Packed]:
+    return [_packed(decode(block)) for block in blocks]
+
+
+def _packed(decoded: Decoded) -> _Packed:
+    """Calls come back from a worker as MessagePack: pickling them is ten times slower."""
+    if all(type(event) is Sighted for _, event in decoded.events):
+        return replace(decoded, events=[]), msgspec.msgpack.encode(decoded.events)
+    return decoded, None
