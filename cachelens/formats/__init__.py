@@ -1,38 +1,55 @@
-"""Log formats. Each yields the same `Call` records."""
+"""The registry of log formats. Each format yields the same `Call` records."""
 
 from collections.abc import Sequence
 from pathlib import Path
+from pkgutil import resolve_name
 
 from cachelens.core.assets import asset_dir
 from cachelens.formats.base import Format
-from cachelens.formats.claude_code import ClaudeCode
-from cachelens.formats.codex import Codex
-from cachelens.formats.defined import load_definition
-from cachelens.formats.exports import Exports
-from cachelens.formats.litellm.otel import Spans
-from cachelens.formats.litellm.payloads import Payloads
-from cachelens.formats.litellm.spend import SpendRows
-from cachelens.formats.pi import Pi
+from cachelens.formats.defined.definition import read_definition
 
 
-def built_in_formats() -> list[Format]:
-    return [
-        ClaudeCode(),
-        Pi(),
-        Codex(),
-        Payloads(),
-        SpendRows(),
-        Spans(),
-        Exports(),
-        *map(load_definition, sorted(asset_dir("parsers").glob("*.toml"))),
-    ]
+class Listed(Format):
+    """Stands for a format until a file has to be read, so that only then is its code imported.
+
+    Raise the `version` when the format's result changes: files still on disk are read again.
+    """
+
+    def __init__(self, name: str, version: int, location: str, *arguments: object) -> None:
+        self.name, self.version = name, version
+        self._location, self._arguments = location, arguments
+        self._loaded: Format | None = None
+
+    def loaded(self) -> Format:
+        if self._loaded is None:
+            found = resolve_name(f"cachelens.formats.{self._location}")(*self._arguments)
+            found.name, found.version = self.name, self.version
+            self._loaded = found
+        return self._loaded
+
+
+BUILT_IN = [
+    Listed("claude-code", 1, "claude_code:ClaudeCode"),
+    Listed("pi", 1, "pi:Pi"),
+    Listed("codex", 1, "codex:Codex"),
+    Listed("litellm-payloads", 1, "litellm.payloads:Payloads"),
+    Listed("litellm-spend", 1, "litellm.spend:SpendRows"),
+    Listed("litellm-spans", 1, "litellm.otel:Spans"),
+    Listed("cachelens-export", 1, "exports:Exports"),
+]
 
 
 def known_formats(own_definitions: Sequence[str | Path] = ()) -> list[Format]:
     """The user's formats come first. Naming a built-in one changes nothing."""
-    built_in = built_in_formats()
+    built_in = [*BUILT_IN, *map(_defined, sorted(asset_dir("parsers").glob("*.toml")))]
     names = {each.name for each in built_in}
-    own = [load_definition(Path(path)) for path in own_definitions if path not in names]
+    own = [_defined(Path(path)) for path in own_definitions if path not in names]
     for each in own:
         each.is_users_own = True
-    return own + built_in
+    return [*own, *built_in]
+
+
+def _defined(path: Path) -> Listed:
+    definition = read_definition(path)
+    location = "defined.text_logs:TextFormat" if definition.text else "defined.json_logs:JsonFormat"
+    return Listed(definition.name, definition.version(), location, definition)

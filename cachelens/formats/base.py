@@ -49,11 +49,15 @@ class Reader:
 class Format:
     """A log format. A claim is made on content alone, never on a file's name."""
 
-    name: str
-    version: int = 1  # raise it when the result changes: files still on disk are read again
+    name: str  # the registry gives both
+    version: int
     reader_class: ClassVar[type[Reader]]
     is_users_own = False
     has_requests_with_ids = False  # a request stands in the same record as its call's id
+
+    def loaded(self) -> Format:
+        """The format that does the work. See `formats.Listed`."""
+        return self
 
     def claims(self, fields: Fields) -> bool:
         """Whether a JSON object with these top-level fields is a record of this format."""

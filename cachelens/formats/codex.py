@@ -17,6 +17,7 @@ from cachelens.formats.dialogue import Utterance, spoken
 from cachelens.formats.projects import project_name
 from cachelens.inputs.json_scan import Fields, text_field
 
+SOURCE = "codex"
 _COMPACTED = Finding("compaction", "proven", "the history was replaced by a summary")
 _KINDS = ("session_meta", "turn_context", "response_item", "event_msg", "compacted")
 # A fork writes its parent's history in one burst. No model answers this fast.
@@ -149,7 +150,7 @@ class RolloutReader(Reader):
         call = Call(
             key=digest(state.family, total, usage.input_tokens, usage.output_tokens),
             line=number,
-            source=Codex.name,
+            source=SOURCE,
             vantage="client",
             kind="call",
             is_copy=is_copy,
@@ -183,7 +184,6 @@ _decode = msgspec.json.Decoder(Line).decode
 
 
 class Codex(Format):
-    name = "codex"
     reader_class = RolloutReader
 
     def claims(self, fields: Fields) -> bool:

@@ -27,7 +27,6 @@ _decode_extras = msgspec.json.Decoder(_Extras).decode
 
 
 class Exports(Format):
-    name = "cachelens-export"
     reader_class = SightingReader
 
     def decode(self, record: bytes) -> Sighted:

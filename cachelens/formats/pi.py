@@ -20,6 +20,7 @@ from cachelens.formats.dialogue import Utterance, spoken
 from cachelens.formats.projects import project_name
 from cachelens.inputs.json_scan import Fields, text_field
 
+SOURCE = "pi"
 _CHECKPOINT_ENTRIES = 16
 _COMPACTED = Finding("compaction", "proven", "the history was replaced by a summary")
 _CONTEXT_EDITED = Finding("history_edit", "likely", "an extension edited the history")
@@ -185,7 +186,7 @@ class SessionReader(Reader):
         call = Call(
             key=digest(message.response_id or (started_at or line, message.model, counts)),
             line=line,
-            source=Pi.name,
+            source=SOURCE,
             vantage="client",
             kind="summary",
             is_copy=bool(state.forked_at and ended_at and ended_at < state.forked_at),
@@ -235,7 +236,6 @@ _decode = msgspec.json.Decoder(Entry).decode
 
 
 class Pi(Format):
-    name = "pi"
     reader_class = SessionReader
 
     def claims(self, fields: Fields) -> bool:

@@ -31,8 +31,10 @@ def detect(path: Path, formats: Sequence[Format]) -> Detected:
         has_bare_returns = b"\r" in head.strip() and b"\n" not in head
         if has_bare_returns and b"\n" not in stream.read(BLOCK_BYTES):
             raise RefusedFile("its lines end in CR alone; save it with LF or CRLF")
+    formats = [each.loaded() for each in formats]
     if head.startswith(PARQUET_MAGIC):
-        return Exports(), ParquetRows(check_version)
+        exports = next(each for each in formats if isinstance(each, Exports))
+        return exports, ParquetRows(check_version)
     if b"\0" in head and _NULS_INSIDE_TEXT.search(head.lstrip(b"\0")):
         raise RefusedFile("not UTF-8 text (binary, or saved as UTF-16)")
     # JSON goes first where it can, because a transcript may quote the lines of a text log.

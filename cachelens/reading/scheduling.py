@@ -42,6 +42,7 @@ def run_jobs(
     jobs: Sequence[Job], formats: Sequence[Format], writer: RowWriter, progress: Progress
 ) -> Iterator[list[Outcome]]:
     """Outcomes are yielded once `writer` has all the rows of their files."""
+    formats = [each.loaded() for each in formats]  # before a fork, after which an import can hang
     total_bytes = sum(map(_work_bytes, jobs))
     done_bytes = 0
 

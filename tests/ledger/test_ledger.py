@@ -14,6 +14,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cachelens
+from cachelens import formats
+from cachelens.formats import Listed
 from cachelens.formats.claude_code import ClaudeCode
 from cachelens.ledger import store, writer
 from cachelens.reading import scheduling
@@ -110,7 +112,7 @@ def test_a_better_reader_reads_again_and_history_stays(monkeypatch):
     requests_in_ledger()
     Path("logs/1.log").unlink()
     seen = counting_decodes(monkeypatch)
-    monkeypatch.setattr(ClaudeCode, "version", ClaudeCode.version + 1)
+    monkeypatch.setattr(formats, "BUILT_IN", [Listed("claude-code", 2, "claude_code:ClaudeCode")])
     assert (requests_in_ledger(), len(seen)) == (4, 4)
 
 

@@ -7,13 +7,12 @@ import msgspec
 from cachelens.formats.base import Format
 from cachelens.formats.claude_code import bookkeeping
 from cachelens.formats.claude_code.lines import decode_line
-from cachelens.formats.claude_code.reader import SOURCE, TranscriptReader
+from cachelens.formats.claude_code.reader import TranscriptReader
 from cachelens.formats.dialogue import Utterance, spoken
 from cachelens.inputs.json_scan import Fields, text_field
 
 
 class ClaudeCode(Format):
-    name = SOURCE
     reader_class = TranscriptReader
     decode = staticmethod(decode_line)
     texts = staticmethod(bookkeeping.texts)

@@ -3,11 +3,13 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct, field, json
 
 from cachelens.core.errors import CachelensError
+from cachelens.core.records import digest
 from cachelens.core.tomlfile import load_toml
 
+_READER_VERSION = 1  # raise it when the same definition gives another result
 Name = Annotated[str, Meta(min_length=1)]
 
 
@@ -54,6 +56,9 @@ class Definition(Struct, forbid_unknown_fields=True):
     where: dict[str, str | int | bool] = field(default_factory=dict)
     date_order: Literal["day-first", "month-first"] | None = None
 
+    def version(self) -> int:
+        return digest(_READER_VERSION, json.encode(self)) >> 33
+
 
 def read_definition(path: Path) -> Definition:
     definition = load_toml(path, Definition)
@@ -66,5 +71,9 @@ def read_definition(path: Path) -> Definition:
         raise CachelensError(
             f"{path}: needs `fields.input_tokens` (uncached input) "
             "or `fields.prompt_tokens` (input with cached tokens)"
+        )
+    if definition.text:  # keys in a text log match in any case
+        definition.fields = json.decode(
+            json.encode(definition.fields).decode().lower(), type=FieldNames
         )
     return definition

@@ -12,7 +12,7 @@ from cachelens.core.records import MAX_DOLLARS, MAX_TOKENS, Call, Finding, diges
 from cachelens.core.roots import CUT_ROOT, SLIDING_ROOT
 from cachelens.core.timestamps import Moment
 from cachelens.core.units import plural
-from cachelens.formats.base import Reader
+from cachelens.formats.base import Format, Reader
 from cachelens.formats.defined.definition import Definition
 from cachelens.formats.sightings import attach
 
@@ -46,6 +46,14 @@ class State(Struct):
     last_seconds: float | None = None
     keys_at_last_seconds: set[int] = field(default_factory=set)
     usage_field_count: int = 0
+
+
+class DefinedFormat(Format):
+    def __init__(self, definition: Definition) -> None:
+        self.definition = definition
+
+    def reader(self, checkpoint: bytes | None) -> Reader:
+        return AppLogReader(self.definition, checkpoint)
 
 
 class AppLogReader(Reader):

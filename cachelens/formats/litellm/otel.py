@@ -85,7 +85,6 @@ class SpanReader(SightingReader):
 
 
 class Spans(Format):
-    name = "litellm-spans"
     reader_class = SpanReader
 
     def claims(self, fields: Fields) -> bool:

@@ -52,7 +52,6 @@ _decode_response = msgspec.json.Decoder(Response | str | list[Raw] | None, stric
 
 
 class Payloads(Format):
-    name = "litellm-payloads"
     reader_class = SightingReader
     has_requests_with_ids = True
 

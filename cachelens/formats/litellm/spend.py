@@ -82,7 +82,6 @@ def _spend(record: Row) -> float | None:
 
 
 class SpendRows(Format):
-    name = "litellm-spend"
     reader_class = SightingReader
     has_requests_with_ids = True
 
