@@ -10,15 +10,15 @@ import msgspec
 from msgspec import Raw, Struct, field
 
 from cachelens.core.errors import BadRecord
-from cachelens.core.records import Call, Finding, TokenCount, digest
+from cachelens.core.records import Call, TokenCount, digest
 from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.base import Format, Reader
 from cachelens.formats.dialogue import Utterance, spoken
+from cachelens.formats.findings import SUMMARIZED
 from cachelens.formats.projects import project_name
 from cachelens.inputs.json_scan import Fields, text_field
 
 SOURCE = "codex"
-_COMPACTED = Finding("compaction", "proven", "the history was replaced by a summary")
 _KINDS = ("session_meta", "turn_context", "response_item", "event_msg", "compacted")
 # A fork writes its parent's history in one burst. No model answers this fast.
 _MAX_REPLAY_STEP_SECONDS = 0.5
@@ -168,7 +168,7 @@ class RolloutReader(Reader):
             cache_write_tokens=usage.cache_write_input_tokens,
             output_tokens=usage.output_tokens,
             settings={"effort": state.effort} if state.effort else None,
-            findings=[_COMPACTED] if state.is_compacted else None,
+            findings=[SUMMARIZED] if state.is_compacted else None,
             starts_turn="" in added_chars,
             added_chars=added_chars or None,
             project=project_name(session.cwd),

@@ -17,12 +17,12 @@ from cachelens.core.records import Call, Dollars, Finding, TokenCount, digest
 from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.base import Format, NeedsFullRead, Reader
 from cachelens.formats.dialogue import Utterance, spoken
+from cachelens.formats.findings import SUMMARIZED
 from cachelens.formats.projects import project_name
 from cachelens.inputs.json_scan import Fields, text_field
 
 SOURCE = "pi"
 _CHECKPOINT_ENTRIES = 16
-_COMPACTED = Finding("compaction", "proven", "the history was replaced by a summary")
 _CONTEXT_EDITED = Finding("history_edit", "likely", "an extension edited the history")
 _REWOUND = Finding("branch", "likely", "the conversation went back to an earlier reply")
 
@@ -149,7 +149,7 @@ class SessionReader(Reader):
             call.previous_key = context.previous_key
             self._state.last_key = call.key
             context = replace(context, previous_key=call.key)
-        return _noting(context, _COMPACTED) if entry.type == "compaction" else context
+        return _noting(context, SUMMARIZED) if entry.type == "compaction" else context
 
     def _after_message(
         self, entry: Entry, message: Message, line: int, context: Context

@@ -1,74 +1,18 @@
-"""The fields of a Claude Code transcript line that matter. Text stays undecoded.
-
-Token semantics (Anthropic Messages API, December 2026): `input_tokens` excludes cache reads and
-writes.
-"""
+"""The fields of a Claude Code transcript line that matter. Text stays undecoded."""
 
 from typing import Any
 
 import msgspec
 from msgspec import Raw, Struct
 
-from cachelens.core.records import TokenCount
 from cachelens.formats.claude_code.bookkeeping import (
     BOOKKEEPING_TYPES,
     Bookkeeping,
     decode_bookkeeping,
 )
+from cachelens.formats.wire.anthropic import Message, Usage
 
 NO_PARENT_FIELD = ""  # stream-json output has no parent links; null marks a root
-
-
-class WriteTiers(Struct, gc=False):
-    ephemeral_5m_input_tokens: TokenCount | None = None
-    ephemeral_1h_input_tokens: TokenCount | None = None
-
-
-class ServerTools(Struct, gc=False):
-    web_search_requests: TokenCount | None = None
-
-
-class Usage(Struct, gc=False):
-    input_tokens: TokenCount | None = None
-    cache_read_input_tokens: TokenCount | None = None
-    cache_creation_input_tokens: TokenCount | None = None
-    cache_deleted_input_tokens: TokenCount | None = None
-    output_tokens: TokenCount | None = None
-    cache_creation: WriteTiers | None = None
-    server_tool_use: ServerTools | None = None
-    speed: str | None = None
-    service_tier: str | None = None
-    inference_geo: str | None = None
-    iterations: "list[Usage] | None" = None
-    type: str | None = None  # of an iteration
-    model: str | None = None  # of an iteration
-
-    def prompt_counts(self) -> tuple[int, int, int]:
-        return (
-            self.input_tokens or 0,
-            self.cache_read_input_tokens or 0,
-            self.cache_creation_input_tokens or 0,
-        )
-
-
-class ContentBlock(Struct, gc=False):
-    type: str = ""
-    id: str | None = None
-    name: str | None = None
-    tool_use_id: str | None = None
-    text: Raw = Raw()
-    content: Raw = Raw()
-
-
-class Message(Struct, gc=False):
-    id: str | None = None
-    model: str | None = None
-    content: str | list[ContentBlock] | None = None
-    usage: Usage | None = None
-    stop_reason: str | None = None
-    stop_details: Any = None
-    diagnostics: Any = None
-    context_management: Any = None
 
 
 class SideCall(Struct, gc=False, rename="camel"):

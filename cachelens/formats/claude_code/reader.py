@@ -7,16 +7,23 @@ from cachelens.core.records import Call, Finding, digest
 from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.base import NeedsFullRead, Reader
 from cachelens.formats.claude_code import signals
-from cachelens.formats.claude_code.billing import bill, provider_of
 from cachelens.formats.claude_code.bookkeeping import Bookkeeping, session_totals
-from cachelens.formats.claude_code.lines import NO_PARENT_FIELD, Attachment, Line, Message, Usage
+from cachelens.formats.claude_code.lines import NO_PARENT_FIELD, Attachment, Line
 from cachelens.formats.claude_code.side_calls import answered_calls, sent_call
 from cachelens.formats.claude_code.tree import Node, Response, Tree
+from cachelens.formats.findings import SUMMARIZED
 from cachelens.formats.projects import project_name
+from cachelens.formats.wire.anthropic import (
+    TTL_SECONDS,
+    Message,
+    Usage,
+    bill,
+    findings_of,
+    provider_of,
+)
 
 SOURCE = "claude-code"
 _IMAGE_CHARS = 6000  # an image costs about 1,500 tokens, whatever the size of its base64
-_REQUESTED_TTL_SECONDS = {"5m": 300, "1h": 3600}
 
 
 class TranscriptReader(Reader):
@@ -129,7 +136,7 @@ class TranscriptReader(Reader):
                     node.prompt_chars += _IMAGE_CHARS if block.type == "image" else len(block.text)
                 elif response:
                     self._add_result(response, block.tool_use_id, block.content, thread)
-        return _noting(node, signals.SUMMARIZED) if line.is_compact_summary else node
+        return _noting(node, SUMMARIZED) if line.is_compact_summary else node
 
     def _add_result(
         self, response: Response, tool_use_id: str | None, content: msgspec.Raw, thread: str
@@ -186,7 +193,7 @@ class TranscriptReader(Reader):
         response.passes, response.last_key = bill(call, message, usage)
         if message.diagnostics or message.context_management or usage.cache_deleted_input_tokens:
             known = call.findings or []
-            new = [found for found in signals.from_response(message) if found not in known]
+            new = [found for found in findings_of(message) if found not in known]
             call.findings = known + new or None
 
     def _earlier_lines(
@@ -239,7 +246,7 @@ class TranscriptReader(Reader):
             provider=provider_of(request_id),
             input_tokens=0,
             caching=requested != "off" if requested else None,
-            ttl_seconds=_REQUESTED_TTL_SECONDS.get(requested) if requested else None,
+            ttl_seconds=TTL_SECONDS.get(requested) if requested else None,
             settings={"effort": str(line.effort)} if has_effort else None,
             findings=list(node.findings) or None,
             starts_turn=node.prompt_chars > 0,

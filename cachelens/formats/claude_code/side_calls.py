@@ -2,9 +2,9 @@
 
 from cachelens.core.records import Call, digest
 from cachelens.core.timestamps import epoch_seconds
-from cachelens.formats.claude_code.billing import bill
-from cachelens.formats.claude_code.lines import Attachment, Line, Message, SideCall, Usage
+from cachelens.formats.claude_code.lines import Attachment, Line, SideCall
 from cachelens.formats.projects import project_name
+from cachelens.formats.wire.anthropic import Message, Usage, bill
 
 
 def sent_call(line: Line, attachment: Attachment, source: str) -> Call:

@@ -5,23 +5,15 @@ folder, date and deferred tools did not.
 """
 
 from cachelens.core.records import Finding
-from cachelens.formats.claude_code.lines import Line, Message
+from cachelens.formats.claude_code.lines import Line
+from cachelens.formats.findings import CLEARED
 
 RESUME_HOOK = "SessionStart:resume"
 RESUMED = Finding("resume", "likely", "the session was closed and resumed")
 REWOUND = Finding("branch", "likely", "the conversation was rewound to an earlier reply")
-SUMMARIZED = Finding("compaction", "proven", "the history was replaced by a summary")
 TOOL_LOADED = Finding("tools_changed", "likely", "ToolSearch loaded its first deferred tool")
-_CLEARED = Finding("compaction", "proven", "old content was cleared from the history")
 REMOTE_CONTROL = Finding("tools_changed", "likely", "remote control was switched on or off")
 _COMMANDS = {"<command-name>/exit<": RESUMED, "<command-name>/remote-control<": REMOTE_CONTROL}
-_VERDICTS = {
-    "tools_changed": ("tools_changed", "the tool definitions"),
-    "system_changed": ("system_changed", "the system prompt"),
-    "messages_changed": ("history_edit", "an earlier message"),
-    # A real change of model shows in the log and ranks higher. What is left is speed.
-    "model_changed": ("params_changed", "the model or its speed"),
-}
 
 
 def from_command(text: str) -> Finding | None:
@@ -38,24 +30,10 @@ def from_system_line(line: Line) -> Finding | None:
             at_size = f" at {size:,} tokens" if isinstance(size, int) else ""
             return Finding("compaction", "proven", f"the history was compacted{at_size}")
         case "microcompact_boundary":
-            return _CLEARED
+            return CLEARED
         case "local_command":
             return from_command(bytes(line.content).decode("utf-8", "replace"))
     return None
-
-
-def from_response(message: Message) -> list[Finding]:
-    findings = []
-    match message.diagnostics:
-        case {"cache_miss_reason": {"type": str(verdict)}} if verdict in _VERDICTS:
-            cause, part = _VERDICTS[verdict]
-            findings.append(Finding(cause, "reported", f"the provider says that {part} changed"))
-    match message.context_management:
-        case {"applied_edits": [_, *_]}:
-            findings.append(_CLEARED)
-    if message.usage and message.usage.cache_deleted_input_tokens:
-        findings.append(_CLEARED)
-    return findings
 
 
 def thinking_level(prompt: Line) -> str | None:

@@ -1,0 +1,6 @@
+"""Findings that several formats report in the same words."""
+
+from cachelens.core.records import Finding
+
+SUMMARIZED = Finding("compaction", "proven", "the history was replaced by a summary")
+CLEARED = Finding("compaction", "proven", "old content was cleared from the history")

@@ -1,0 +1,178 @@
+"""A response of Anthropic's Messages API, and what it bills.
+
+Token semantics (December 2026): `input_tokens` excludes cache reads and writes.
+"""
+
+from typing import Any, Protocol
+
+from msgspec import Raw, Struct, structs
+
+from cachelens.core.lifetimes import LONG_TTL_SECONDS, SHORT_TTL_SECONDS
+from cachelens.core.records import Call, Finding, TokenCount, digest
+from cachelens.formats.findings import CLEARED, SUMMARIZED
+
+TTL_SECONDS = {"5m": SHORT_TTL_SECONDS, "1h": LONG_TTL_SECONDS}
+_CONVERSATION_PASSES = (None, "message", "fallback_message")
+_VERDICTS = {
+    "tools_changed": ("tools_changed", "the tool definitions"),
+    "system_changed": ("system_changed", "the system prompt"),
+    "messages_changed": ("history_edit", "an earlier message"),
+    # A real change of model shows in the log and ranks higher. What is left is speed.
+    "model_changed": ("params_changed", "the model or its speed"),
+}
+
+
+class WriteTiers(Struct, gc=False):
+    ephemeral_5m_input_tokens: TokenCount | None = None
+    ephemeral_1h_input_tokens: TokenCount | None = None
+
+
+class ServerTools(Struct, gc=False):
+    web_search_requests: TokenCount | None = None
+
+
+class Usage(Struct, gc=False):
+    input_tokens: TokenCount | None = None
+    cache_read_input_tokens: TokenCount | None = None
+    cache_creation_input_tokens: TokenCount | None = None
+    cache_deleted_input_tokens: TokenCount | None = None
+    output_tokens: TokenCount | None = None
+    cache_creation: WriteTiers | None = None
+    server_tool_use: ServerTools | None = None
+    speed: str | None = None
+    service_tier: str | None = None
+    inference_geo: str | None = None
+    iterations: "list[Usage] | None" = None
+    type: str | None = None  # of an iteration
+    model: str | None = None  # of an iteration
+
+    def prompt_counts(self) -> tuple[int, int, int]:
+        return (
+            self.input_tokens or 0,
+            self.cache_read_input_tokens or 0,
+            self.cache_creation_input_tokens or 0,
+        )
+
+
+class ContentBlock(Struct, gc=False):
+    type: str = ""
+    id: str | None = None
+    name: str | None = None
+    tool_use_id: str | None = None
+    text: Raw = Raw()
+    content: Raw = Raw()
+
+
+class Message(Struct, gc=False):
+    id: str | None = None
+    model: str | None = None
+    content: str | list[ContentBlock] | None = None
+    usage: Usage | None = None
+    stop_reason: str | None = None
+    stop_details: Any = None
+    diagnostics: Any = None
+    context_management: Any = None
+
+
+class Terms(Protocol):
+    """The part of a usage that gateways pass on under the same names."""
+
+    speed: str | None
+    service_tier: str | None
+    inference_geo: str | None
+    server_tool_use: ServerTools | None
+
+
+def provider_of(message_id: str) -> str | None:
+    if message_id.startswith("msg_01"):
+        return "anthropic"
+    return {"msg_bdrk_": "bedrock", "msg_vrtx_": "vertex"}.get(message_id[:9])
+
+
+def bill(call: Call, message: Message, usage: Usage) -> tuple[list[Call], int]:
+    """Put the usage on `call`. Returns its further passes, and the key of the last.
+
+    With `iterations`, the top level sums some passes and omits others, so each is a row of its
+    own: the miss is judged on the first pass over the conversation, and the next on the last.
+    """
+    set_terms(call, usage)
+    iterations = usage.iterations or ()
+    if len(iterations) < 2:
+        _set_counts(call, usage)
+        is_refused = message.stop_reason == "refusal" and not usage.output_tokens
+        call.refusal = _refusal_category(message) if is_refused else None
+        return [], call.key
+
+    first = next((step for step in iterations if step.type in _CONVERSATION_PASSES), iterations[0])
+    has_fallback = any(step.type == "fallback_message" for step in iterations)
+    passes = []
+    last_key = call.key
+    for number, step in enumerate(iterations):
+        row = call
+        if step is not first:
+            row = structs.replace(
+                call,
+                key=digest(call.key, number),
+                kind="pass",
+                previous_key=None,
+                findings=None,
+                web_searches=None,
+                added_chars=None,
+                starts_turn=False,
+            )
+            passes.append(row)
+            if step.type in _CONVERSATION_PASSES:
+                row.previous_key, last_key = last_key, row.key
+            else:
+                row.thread = f"{call.thread}/{step.type}"
+        row.model = step.model or message.model
+        is_declined = has_fallback and step.type == "message" and not step.output_tokens
+        row.refusal = "unknown" if is_declined else None
+        _set_counts(row, step)
+        if step.type == "compaction" and SUMMARIZED not in (call.findings or ()):
+            call.findings = [*(call.findings or ()), SUMMARIZED]
+    return passes, last_key
+
+
+def set_terms(call: Call, usage: Terms) -> None:
+    """What changes the price, besides the counts."""
+    call.speed = usage.speed if usage.speed != "standard" else None
+    call.service_tier = usage.service_tier if usage.service_tier != "standard" else None
+    call.region = "us" if usage.inference_geo == "us" else None
+    call.web_searches = (
+        usage.server_tool_use and usage.server_tool_use.web_search_requests
+    ) or None
+
+
+def _set_counts(call: Call, usage: Usage) -> None:
+    call.input_tokens = usage.input_tokens or 0
+    call.cache_read_tokens = usage.cache_read_input_tokens or 0
+    call.cache_write_tokens = written = usage.cache_creation_input_tokens or 0
+    call.output_tokens = usage.output_tokens
+    if tiers := usage.cache_creation:
+        call.long_write_tokens = long = min(written, tiers.ephemeral_1h_input_tokens or 0)
+        if written:
+            # Server tools add 5-minute writes of their own to a 1-hour request.
+            is_long = long == written or (long and call.web_searches)
+            call.ttl_seconds = LONG_TTL_SECONDS if is_long else SHORT_TTL_SECONDS
+
+
+def _refusal_category(message: Message) -> str:
+    match message.stop_details:
+        case {"category": str(category)}:
+            return category
+    return "unknown"
+
+
+def findings_of(message: Message) -> list[Finding]:
+    findings = []
+    match message.diagnostics:
+        case {"cache_miss_reason": {"type": str(verdict)}} if verdict in _VERDICTS:
+            cause, part = _VERDICTS[verdict]
+            findings.append(Finding(cause, "reported", f"the provider says that {part} changed"))
+    match message.context_management:
+        case {"applied_edits": [_, *_]}:
+            findings.append(CLEARED)
+    if message.usage and message.usage.cache_deleted_input_tokens:
+        findings.append(CLEARED)
+    return findings
