@@ -1,7 +1,7 @@
 """Codex CLI rollouts.
 
-Token semantics (Codex 0.118 to 0.147): `input_tokens` includes cached tokens, and `output_tokens`
-includes reasoning. Amounts come from `last_token_usage`; the running total only shows repeats.
+Token semantics (Codex 0.118 to 0.147): OpenAI's, under flat names. Amounts come from
+`last_token_usage`; the running total only shows repeats.
 """
 
 from typing import Any
@@ -9,16 +9,17 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct, field
 
-from cachelens.core.errors import BadRecord
 from cachelens.core.records import Call, TokenCount, digest
 from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.base import Format, Reader
 from cachelens.formats.dialogue import Utterance, spoken
 from cachelens.formats.findings import SUMMARIZED
 from cachelens.formats.projects import project_name
+from cachelens.formats.wire import openai
 from cachelens.inputs.json_scan import Fields, text_field
 
 SOURCE = "codex"
+_TOO_MUCH_CACHED = "`cached_input_tokens` is larger than `input_tokens`"
 _KINDS = ("session_meta", "turn_context", "response_item", "event_msg", "compacted")
 # A fork writes its parent's history in one burst. No model answers this fast.
 _MAX_REPLAY_STEP_SECONDS = 0.5
@@ -140,9 +141,6 @@ class RolloutReader(Reader):
         if total == state.last_total or not usage.input_tokens:
             self.repeats += 1
             return
-        uncached = usage.input_tokens - usage.cached_input_tokens - usage.cache_write_input_tokens
-        if uncached < 0:
-            raise BadRecord("`cached_input_tokens` is larger than `input_tokens`")
         session, is_copy = state.session or Payload(), state.replayed_until is not None
         started_at, answered_at, added_chars = state.response or (state.input_at, at, {})
         session_id = session.forked_from_id if is_copy else session.id
@@ -163,9 +161,7 @@ class RolloutReader(Reader):
             model=state.model,
             provider=session.model_provider,
             service_tier=state.service_tier,
-            input_tokens=uncached,
-            cache_read_tokens=usage.cached_input_tokens,
-            cache_write_tokens=usage.cache_write_input_tokens,
+            input_tokens=0,
             output_tokens=usage.output_tokens,
             settings={"effort": state.effort} if state.effort else None,
             findings=[SUMMARIZED] if state.is_compacted else None,
@@ -175,6 +171,8 @@ class RolloutReader(Reader):
             branch=str(branch) if branch else None,
             client_version=session.cli_version,
         )
+        read, written = usage.cached_input_tokens, usage.cache_write_input_tokens
+        openai.set_prompt(call, usage.input_tokens, read, written, _TOO_MUCH_CACHED)
         self.calls.append(call)
         state.last_total, state.last_key = total, call.key
         state.is_compacted, state.response = False, None

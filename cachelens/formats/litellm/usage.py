@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from cachelens.core.errors import BadRecord
 from cachelens.core.records import Call, TokenCount, digest
+from cachelens.formats.wire import anthropic, openai
 
 SOURCE = "litellm"
 
@@ -17,29 +18,21 @@ class WriteTiers(Struct, gc=False):
     ttl_12h_tokens: TokenCount | None = None
 
 
-class PromptDetails(Struct, gc=False):
-    cached_tokens: TokenCount | None = None
-    cache_write_tokens: TokenCount | None = None
+class PromptDetails(openai.PromptDetails, gc=False):
     cache_creation_tokens: TokenCount | None = None
     cache_creation_token_details: WriteTiers | None = None
     cache_write_tokens_details: WriteTiers | None = None
 
 
-class ServerTools(Struct, gc=False):
-    web_search_requests: TokenCount | None = None
+class Usage(openai.Usage, gc=False):
+    """OpenAI's usage, with some of Anthropic's fields beside it."""
 
-
-class Usage(Struct, gc=False):
-    prompt_tokens: TokenCount | None = None
-    completion_tokens: TokenCount | None = None
     prompt_tokens_details: PromptDetails | None = None
-    input_tokens_details: PromptDetails | None = None  # the Responses API's name
+    input_tokens_details: PromptDetails | None = None
     cache_read_input_tokens: TokenCount | None = None
     cache_creation_input_tokens: TokenCount | None = None
-    prompt_cache_hit_tokens: TokenCount | None = None
-    server_tool_use: ServerTools | None = None
+    server_tool_use: anthropic.ServerTools | None = None
     speed: str | None = None
-    service_tier: str | None = None
     inference_geo: str | None = None
 
 
@@ -63,45 +56,40 @@ def gateway_call(
     output_tokens: int | None,
     usage: Usage,
 ) -> Call:
-    details = usage.prompt_tokens_details or usage.input_tokens_details or PromptDetails()
     prompt_tokens = prompt_tokens or usage.prompt_tokens or 0
-    # Streamed pass-through calls fill only some of the names that mean the same.
-    read = _largest(
-        details.cached_tokens, usage.cache_read_input_tokens, usage.prompt_cache_hit_tokens
-    )
-    written = _largest(
-        usage.cache_creation_input_tokens, details.cache_creation_tokens, details.cache_write_tokens
-    )
-    uncached = prompt_tokens - (read or 0) - (written or 0)
-    if uncached < 0:
-        uncached = prompt_tokens - (read or 0)  # the older convention
-    if uncached < 0:
-        uncached = prompt_tokens  # the provider's own count, passed through
     if not request_id and started_at is None:
         raise BadRecord("has neither an id nor a start time")
-    tiers = details.cache_creation_token_details or details.cache_write_tokens_details
-    long_write = (tiers.ephemeral_1h_input_tokens or tiers.ttl_12h_tokens or 0) if tiers else None
-    return Call(
+    call = Call(
         key=digest(request_id or (started_at, prompt_tokens, output_tokens)),
         source=SOURCE,
         vantage="gateway",
         kind="call",
         request_id=request_id or None,
         started_at=started_at,
-        speed=usage.speed if usage.speed != "standard" else None,
-        service_tier=usage.service_tier if usage.service_tier != "standard" else None,
-        region="us" if usage.inference_geo == "us" else None,
-        input_tokens=uncached,
-        cache_read_tokens=read,
-        cache_write_tokens=written,
-        long_write_tokens=None if long_write is None else min(long_write, written or 0),
+        input_tokens=0,
         output_tokens=usage.completion_tokens if output_tokens is None else output_tokens,
-        web_searches=(usage.server_tool_use and usage.server_tool_use.web_search_requests) or None,
     )
+    anthropic.set_terms(call, usage)
+    _set_prompt(call, prompt_tokens, usage)
+    return call
 
 
-def _largest(*counts: int | None) -> int | None:
-    return max(filter(None, counts), default=0 if 0 in counts else None)
+def _set_prompt(call: Call, prompt_tokens: int, usage: Usage) -> None:
+    details = usage.prompt_tokens_details or usage.input_tokens_details or PromptDetails()
+    read, written = usage.cache_counts()
+    read = openai.largest_count(read, usage.cache_read_input_tokens)
+    written = openai.largest_count(
+        written, usage.cache_creation_input_tokens, details.cache_creation_tokens
+    )
+    cached = (read or 0) + (written or 0)
+    if prompt_tokens < (read or 0):
+        prompt_tokens += cached  # the provider's own count, passed through
+    elif prompt_tokens < cached:
+        prompt_tokens += written or 0  # the older convention
+    openai.set_prompt(call, prompt_tokens, read, written)
+    if tiers := details.cache_creation_token_details or details.cache_write_tokens_details:
+        long_write = tiers.ephemeral_1h_input_tokens or tiers.ttl_12h_tokens or 0
+        call.long_write_tokens = min(long_write, written or 0)
 
 
 def set_caller(call: Call, metadata: Metadata, tags: list[str] | None) -> None:
