@@ -1,7 +1,7 @@
 """Runs the flow up to the diagnosis: read, ledger, price, diagnose."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -11,18 +11,22 @@ from cachelens.core.database import Database, sql
 from cachelens.core.errors import CachelensError, UsageError
 from cachelens.core.period import Period, parse_day, parse_zone
 from cachelens.core.settings import Settings, with_defaults
-from cachelens.diagnosis.misses import find_misses
+from cachelens.diagnosis.misses import diagnose_calls, model_uses, prepare_diagnosis
+from cachelens.diagnosis.models import model_caches
 from cachelens.diagnosis.verdicts import Floor
 from cachelens.formats import known_formats
+from cachelens.ledger.forgetting import Doomed, mark_doomed, remove_doomed
 from cachelens.ledger.ingest import Progress
-from cachelens.ledger.scope import read_scope
-from cachelens.ledger.store import attached_ledger
+from cachelens.ledger.merging import merge_calls
+from cachelens.ledger.scope import is_pipe, read_scope
+from cachelens.ledger.store import attached_ledger, prepare_ledger
 from cachelens.ledger.twins import match_twins
-from cachelens.pricing.apply import price_calls
+from cachelens.pricing.apply import prepare_pricing, price_calls
 from cachelens.pricing.book import PriceBook
 from cachelens.pricing.catalog import preload_prices
 from cachelens.results.calls import Calls, Selection
-from cachelens.results.redaction import pseudonym, redact
+from cachelens.results.redaction import pseudonym, redact_calls, redact_files
+from cachelens.results.table import label_calls, prepare_results, take_diagnosed
 
 
 @dataclass(frozen=True)
@@ -31,74 +35,98 @@ class Listener:
     notify: Callable[[str], None] = lambda message: None
 
 
-class Workspace:
-    """Diagnosed calls. The view `chosen` has the project's; `selected`, those of the period."""
+class Pipeline:
+    """The logs under some paths, as diagnosed calls in a database that the caller closes."""
 
-    def __init__(self, given: Settings) -> None:
-        self.settings = settings = with_defaults(given)
-        self.book = PriceBook(settings.prices)
-        self.floor = Floor(settings.min_tokens, settings.min_share)
-        self.formats = known_formats(settings.formats)
-        self.unreadable: dict[str, str] = {}
-        self.db = Database()
-        try:
-            zone = _set_zone(self.db, settings.timezone)
-            since, until = parse_day(settings.since, zone), parse_day(settings.until, zone)
-            self.period = Period(zone, since, until)
-        except BaseException:
-            self.db.close()
-            raise
+    def __init__(self, paths: Sequence[str], given: Settings) -> None:
+        self._paths = paths
+        self._settings = settings = with_defaults(given)
+        self._book = PriceBook(settings.prices)
+        self._floor = Floor(settings.min_tokens, settings.min_share)
+        self._formats = known_formats(settings.formats)
+        self.db, self._period = _opened(settings, has_pipes=any(map(is_pipe, paths)))
+        prepare_pricing(self.db)
+        prepare_diagnosis(self.db)
+        prepare_results(self.db)
 
-    def diagnose(self) -> Calls:
-        """From the view `seen` to the view `selected`."""
-        db, settings = self.db, self.settings
+    @contextmanager
+    def updated(self, listener: Listener) -> Iterator[Calls]:
+        """Brings the calls up to date. They outlive the block; the hold on the ledger does not."""
+        db, settings = self.db, self._settings
+        with attached_ledger(db, settings.ledger_path, listener.notify):
+            unreadable = read_scope(db, self._paths, self._formats, listener.progress)
+            warnings = self._diagnose()
+            db.create("results/sql/files")
+            project = settings.project
+            if settings.redact:
+                redact_files(db)
+                project = project and pseudonym("project", project)
+                unreadable = {pseudonym("file", name): why for name, why in unreadable.items()}
+            selection = Selection(self._period, project)
+            yield Calls(db, selection, settings, self._book, self._floor, unreadable, warnings)
+
+    def _diagnose(self) -> list[str]:
+        db, settings = self.db, self._settings
         preload_prices()
-        overlap_warnings = match_twins(db)
-        db.run(sql("ledger/sql/calls"))
-        price_calls(db, self.book, settings.model_for)
-        find_misses(db, self.floor)
-        for name, value in settings.labels.items():
-            _label(db, name, value)
-        project = settings.project
+        warnings = match_twins(db)
+        merge_calls(db)
+        price_calls(db, self._book, settings.model_for)
+        diagnose_calls(db, model_caches(model_uses(db, "pricing.calls")), self._floor)
+        take_diagnosed(db)
+        label_calls(db, settings.labels)
         if settings.redact:
-            redact(db)
-            project = project and pseudonym("project", project)
-            self.unreadable = {
-                pseudonym("file", name): why for name, why in self.unreadable.items()
-            }
-        db.run("CREATE SCHEMA IF NOT EXISTS results")
-        db.run("CREATE OR REPLACE VIEW results.calls AS FROM diagnosed")
-        db.run("CREATE OR REPLACE VIEW results.files AS FROM scoped_files")
-        db.run(sql("results/sql/macros"))
-        selection = Selection(self.period, project)
-        return Calls(
-            db, selection, settings, self.book, self.floor, self.unreadable, overlap_warnings
-        )
+            redact_calls(db)
+        return warnings
 
 
 @contextmanager
 def reading(paths: Sequence[str], settings: Settings, listener: Listener) -> Iterator[Calls]:
-    """The ledger is attached inside the block only. The workspace outlives it."""
-    workspace = Workspace(settings)
-    db = workspace.db
+    """One run of a pipeline, which must find a call."""
+    pipeline = Pipeline(paths, settings)
     try:
-        with attached_ledger(db, workspace.settings.ledger_path, listener.notify):
-            workspace.unreadable = read_scope(db, paths, workspace.formats, listener.progress)
-            calls = workspace.diagnose()
-            if not db.value("SELECT count(*) FROM diagnosed"):
-                raise CachelensError(_nothing_readable(workspace, paths))
+        with pipeline.updated(listener) as calls:
+            if not calls.db.value("SELECT count(*) FROM results.calls"):
+                raise CachelensError(_nothing_readable(calls, paths))
             yield calls
     except BaseException:
-        db.close()
+        pipeline.db.close()
         raise
 
 
-def _label(db: Database, name: str, value: str) -> None:
-    if name in ("user", "team", "project"):
-        db.run(f'UPDATE diagnosed SET "{name}" = $value', value=value)
-    else:
-        merged = "json_merge_patch(coalesce(labels, '{}'), json_object($name, $value))"
-        db.run(f"UPDATE diagnosed SET labels = {merged}", name=name, value=value)
+def forget(
+    paths: Sequence[str], given: Settings, listener: Listener, approve: Callable[[Doomed], bool]
+) -> Doomed:
+    if not (paths or given.since or given.until):
+        raise UsageError("name what to forget: a PATH, --since or --until")
+    settings = with_defaults(given)
+    db, period = _opened(settings)
+    with closing(db):
+        ledger = settings.ledger_path
+        if not (ledger and ledger.exists()):
+            return Doomed(0, 0, 0)
+        # The ledger stays free for others while a person makes up their mind.
+        with attached_ledger(db, ledger, listener.notify):
+            doomed = mark_doomed(db, paths, period)
+        if doomed.files and not approve(doomed):
+            raise CachelensError("nothing was removed")
+        with attached_ledger(db, ledger, listener.notify):
+            doomed = mark_doomed(db, paths, period)
+            if doomed.files:
+                remove_doomed(db, ledger)
+    return doomed
+
+
+def _opened(settings: Settings, has_pipes: bool = False) -> tuple[Database, Period]:
+    """A database in the user's time zone, and the period that they asked for."""
+    db = Database()
+    try:
+        zone = _set_zone(db, settings.timezone)
+        period = Period(zone, parse_day(settings.since, zone), parse_day(settings.until, zone))
+        prepare_ledger(db, settings.ledger_path, has_pipes)
+    except BaseException:
+        db.close()
+        raise
+    return db, period
 
 
 def _set_zone(db: Database, name: str | None) -> ZoneInfo:
@@ -116,12 +144,12 @@ def _set_zone(db: Database, name: str | None) -> ZoneInfo:
     return zone
 
 
-def _nothing_readable(workspace: Workspace, paths: Sequence[str]) -> str:
+def _nothing_readable(calls: Calls, paths: Sequence[str]) -> str:
     where = ", ".join(paths) or f"the log folders of {listed_agents('and')}"
-    where = "these paths" if workspace.settings.redact else where
+    where = "these paths" if calls.settings.redact else where
     problems = [
-        *workspace.unreadable.items(),
-        *workspace.db.tuples(sql("sections/intake/problems")),
+        *calls.unreadable.items(),
+        *calls.db.tuples(sql("results/sql/problems")),
     ]
     example = f" ({Path(problems[0][0]).name}: {problems[0][1]})" if problems else ""
     return (

@@ -1,4 +1,4 @@
-"""Follows growing logs. It keeps a ledger of its own in memory, so it locks nobody out."""
+"""Follows growing logs: a loop over the pipeline. It holds the ledger only while it updates."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -8,15 +8,12 @@ from typing import NamedTuple
 from watchfiles import watch
 
 from cachelens.clients import listed_agents
-from cachelens.core.database import sql
 from cachelens.core.errors import CachelensError, UsageError
 from cachelens.core.settings import Settings
-from cachelens.diagnosis.causes import CAUSES
 from cachelens.inputs.discovery import DiskFile, list_files
-from cachelens.ledger.scope import STANDARD_INPUT, read_scope, resolved_roots
-from cachelens.ledger.store import attach_in_memory
-from cachelens.pipeline import Listener, Workspace
-from cachelens.pricing.book import Terms
+from cachelens.ledger.scope import STANDARD_INPUT, resolved_roots
+from cachelens.pipeline import Listener, Pipeline
+from cachelens.pricing.catalog import preload_prices
 from cachelens.results.calls import Calls
 from cachelens.sections import running, waste
 from cachelens.sections.intake import Problem, intake
@@ -35,9 +32,9 @@ def follow(paths: Sequence[str], settings: Settings, listener: Listener) -> Iter
     roots = [root for root in resolved_roots(paths) if paths or root.exists()]
     if not roots:
         raise CachelensError(f"no log folder of {listed_agents('or')} exists; give a PATH")
-    workspace = Workspace(settings)
-    with closing(workspace.db):
-        follower = _Follower(workspace, roots, listener)
+    pipeline = Pipeline(paths, settings)
+    with closing(pipeline.db):
+        follower = _Follower(pipeline, roots, listener)
         yield Update(running.Running(), [], [])
         # The timeout also catches what sends no event: network drives, and rotated files.
         for _ in watch(
@@ -53,47 +50,33 @@ def follow(paths: Sequence[str], settings: Settings, listener: Listener) -> Iter
 
 
 class _Follower:
-    def __init__(self, workspace: Workspace, roots: list[Path], listener: Listener) -> None:
-        self._workspace, self._roots = workspace, roots
+    def __init__(self, pipeline: Pipeline, roots: list[Path], listener: Listener) -> None:
+        self._pipeline, self._roots = pipeline, roots
+        self._quiet = Listener(notify=listener.notify)
         self._files: dict[str, DiskFile] = list_files(roots).files
         self._announced: set[tuple[str, str]] = set()
-        attach_in_memory(workspace.db, "ledger")
-        read_scope(workspace.db, [*map(str, roots)], workspace.formats, listener.progress)
-        workspace.db.run(sql("sections/running/watch_tables"))
-        workspace.book.tiers(Terms("claude-sonnet-4-6"))  # loads the prices before they are urgent
         self._suspects: set[tuple[str, int | None]] = set()
         self._reported: set[tuple[str, int | None]] = set()
+        with pipeline.updated(listener) as calls:
+            running.begin(calls)
+        preload_prices().join()  # before they are urgent
 
     def refresh(self) -> Update | None:
-        workspace, db = self._workspace, self._workspace.db
-        files = list_files(self._roots).files
-        changed = [name for name, file in files.items() if self._files.get(name) != file]
-        self._files = files
-        if not changed:
+        known, self._files = self._files, list_files(self._roots).files
+        if self._files.items() <= known.items():
             return None
-        paths = [str(root) for root in self._roots if root.exists()]
-        workspace.unreadable = read_scope(db, paths, workspace.formats, Listener().progress)
-        db.run(
-            "CREATE OR REPLACE TABLE changed_paths AS SELECT unnest($paths) AS path", paths=changed
+        with self._pipeline.updated(self._quiet) as calls:
+            return Update(
+                running.totals(calls), self._new_misses(calls), self._lasting_problems(calls)
+            )
+
+    def _new_misses(self, calls: Calls) -> list[waste.Miss]:
+        new = running.wasteful_misses(calls) - self._announced
+        self._announced |= new
+        misses = (
+            [m for m in waste.misses(calls) if (m.request_id, m.session_id) in new] if new else []
         )
-        db.run(sql("ledger/sql/recent"))
-        calls = workspace.diagnose()
-        db.run("CREATE OR REPLACE TABLE own AS FROM chosen($s)", s=calls.selection.as_parameter())
-        db.run(sql("sections/running/watched"))
-        query = "SELECT public_id(request_id, key), session_id FROM diagnosed SEMI JOIN unsettled"
-        fresh = set(db.tuples(f"{query} USING (key)")) - self._announced
-        misses = [
-            miss
-            for miss in waste.misses(calls)
-            if (miss.request_id, miss.session_id) in fresh and not CAUSES[miss.cause].is_expected
-        ]
-        self._announced |= {(miss.request_id, miss.session_id) for miss in misses}
-        misses.sort(key=lambda miss: (miss.file, miss.line))
-        return Update(
-            db.row(running.Running, sql("sections/running/running")),
-            misses,
-            self._lasting_problems(calls),
-        )
+        return sorted(misses, key=lambda miss: (miss.file, miss.line))
 
     def _lasting_problems(self, calls: Calls) -> list[Problem]:
         """A line that is rejected once may only be half written."""

@@ -14,7 +14,7 @@ from cachelens.core.errors import UsageError
 from cachelens.core.units import plural, printable
 
 if TYPE_CHECKING:
-    from cachelens.forgetting import Doomed
+    from cachelens.ledger.forgetting import Doomed
 
 _CLEAR_LINE = "\r\x1b[K"
 
@@ -61,7 +61,7 @@ def sql(query: str, as_json: bool, as_csv: bool, **settings: Any) -> None:
     help="The cheapest miss to announce.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON line per notice.")
-@click.option("--db", hidden=True)  # accepted as everywhere; watch keeps no ledger
+@options.ledger
 def watch(paths: tuple[str, ...], min_usd: float, as_json: bool, **settings: Any) -> None:
     """Follow growing logs and new files, and announce each avoidable miss. Ctrl-C stops.
 
@@ -136,7 +136,7 @@ def forget(paths: tuple[str, ...], yes: bool, **settings: Any) -> None:
     Example:
       cachelens forget sample_logs/ --until 2026-11-08 --yes
     """
-    from cachelens import forgetting
+    from cachelens import pipeline
     from cachelens.core.settings import Settings
 
     def described(doomed: "Doomed") -> str:
@@ -146,7 +146,7 @@ def forget(paths: tuple[str, ...], yes: bool, **settings: Any) -> None:
         return yes or click.confirm(f"Remove {described(doomed)} for good?", err=True)
 
     with listening() as listener:
-        doomed = forgetting.forget(paths, Settings(**settings), listener, approve)
+        doomed = pipeline.forget(paths, Settings(**settings), listener, approve)
     click.echo(
         f"Removed {described(doomed)}." if doomed.files else "The ledger holds no such call."
     )

@@ -48,6 +48,7 @@ class Database:
             }
         )
         self.run("SET enable_progress_bar = false")
+        self._schemas: set[str] = set()
 
     def close(self) -> None:
         self.connection.close()
@@ -55,6 +56,22 @@ class Database:
 
     def run(self, query: str, **parameters: object) -> None:
         self.connection.execute(query, parameters or None)
+
+    def create(self, name: str, **parameters: object) -> str:
+        """Runs the file that defines a relation. 'ledger/sql/calls' gives `ledger.calls`."""
+        stage, *_, relation = name.split("/")
+        if stage not in self._schemas:
+            self.run(f"CREATE SCHEMA {stage}")
+            self._schemas.add(stage)
+        self.run(sql(name), **parameters)
+        return f"{stage}.{relation}"
+
+    def fill(self, name: str, rows: Iterable[object]) -> None:
+        self.insert(self.create(name), rows)
+
+    def define(self, **constants: object) -> None:
+        """Each as a macro with no arguments, so that SQL restates no value that Python owns."""
+        self.run(";".join(f"CREATE MACRO {name}() AS {each!r}" for name, each in constants.items()))
 
     def tuples(self, query: str, **parameters: object) -> list[tuple[Any, ...]]:
         return self.connection.execute(query, parameters or None).fetchall()

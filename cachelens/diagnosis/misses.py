@@ -1,11 +1,12 @@
 """Judges every call that read less than its predecessor left in the cache."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from cachelens.core.database import Database, sql
 from cachelens.diagnosis.causes import Trait, causes_with
 from cachelens.diagnosis.diff import compare
+from cachelens.diagnosis.models import ModelCache, ModelUse
 from cachelens.diagnosis.pair import Pair
 from cachelens.diagnosis.threads import link_threads
 from cachelens.diagnosis.verdicts import Floor, Race, verdicts
@@ -14,18 +15,33 @@ from cachelens.ledger.pieces import load_pieces
 _COMPARED_AT_ONCE = 10_000
 
 
-def find_misses(db: Database, floor: Floor) -> None:
-    """Replaces the table `calls` with `diagnosed`, which has more columns."""
+def prepare_diagnosis(db: Database) -> None:
+    """Once for a database. A trait becomes a list, such as `expected_causes()`."""
+    db.define(**{f"{trait.name}_causes".lower(): causes_with(trait) for trait in Trait})
+    db.run(sql("diagnosis/sql/macros"))
+
+
+def model_uses(db: Database, table: str) -> list[ModelUse]:
+    return db.rows(ModelUse, sql("diagnosis/sql/model_uses"), calls=table)
+
+
+def diagnose_calls(db: Database, models: Iterable[ModelCache], floor: Floor) -> None:
+    """Creates `diagnosis.calls` from `pricing.calls`, which holds whole conversations."""
+    db.fill("diagnosis/sql/models", models)
     link_threads(db)
-    db.run(f"CREATE OR REPLACE MACRO is_expected(cause) AS cause IN {causes_with(Trait.EXPECTED)}")
-    db.run(sql("diagnosis/sql/pairs"))
-    races = db.rows(
-        Race, sql("diagnosis/sql/concurrent"), min_tokens=floor.tokens, min_share=floor.min_share
+    db.create("diagnosis/sql/pairs")
+    db.fill(
+        "diagnosis/sql/verdicts", verdicts(_compared_pairs(db, floor), _races(db, floor), floor)
     )
-    db.insert(
-        "verdicts", verdicts(_compared_pairs(db, floor), {race.key: race for race in races}, floor)
-    )
-    db.run(sql("diagnosis/sql/calls"))
+    db.create("diagnosis/sql/calls")
+
+
+def _races(db: Database, floor: Floor) -> dict[int, Race]:
+    if not db.value("SELECT count(*) FROM ledger.requests WHERE has_messages"):
+        return {}
+    query = sql("diagnosis/sql/concurrent")
+    races = db.rows(Race, query, min_tokens=floor.tokens, min_share=floor.min_share)
+    return {race.key: race for race in races}
 
 
 def _compared_pairs(db: Database, floor: Floor) -> Iterator[Pair]:

@@ -9,14 +9,15 @@ from cachelens.diagnosis.usage_links import Unlinked, link_by_usage
 
 
 def link_threads(db: Database) -> None:
-    if db.value("SELECT count(*) FROM calls WHERE thread IS NULL OR session_id IS NULL"):
-        db.run(sql("diagnosis/sql/links"))
+    """Creates `diagnosis.threads`."""
+    db.create("diagnosis/sql/real_sessions")
+    links = db.create("diagnosis/sql/links")
+    if db.value("SELECT count(*) FROM pricing.calls WHERE thread IS NULL"):
         db.insert(
-            "links", link_by_messages(db.stream(LoggedCall, sql("diagnosis/sql/with_messages")))
+            links, link_by_messages(db.stream(LoggedCall, sql("diagnosis/sql/with_messages")))
         )
-        db.insert("links", _session_links(db))
-        db.run(sql("diagnosis/sql/apply_links"))
-    db.run(sql("diagnosis/sql/carry_over"))
+        db.insert(links, _session_links(db))
+    db.create("diagnosis/sql/threads")
 
 
 def _session_links(db: Database) -> Iterator[Link]:

@@ -12,7 +12,7 @@ def load_pieces(db: Database, fingerprints: Iterable[Fingerprint]) -> dict[int, 
     wanted = {root for root in roots if root not in (None, EMPTY)}
     while wanted:
         found = db.tuples(
-            "SELECT hash, body FROM all_pieces "
+            "SELECT hash, body FROM stored_rows('pieces') "
             "WHERE hash IN (SELECT unnest(string_split($hashes, ' '))::UBIGINT)",
             hashes=" ".join(map(str, wanted)),
         )

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from cachelens.clients import agent_log_folders
-from cachelens.core.database import Database, sql
+from cachelens.core.database import Database
 from cachelens.core.errors import CachelensError
 from cachelens.formats.base import Format
 from cachelens.inputs.discovery import (
@@ -20,7 +20,7 @@ from cachelens.inputs.discovery import (
     stored_name,
 )
 from cachelens.ledger.ingest import Progress, ingest
-from cachelens.ledger.store import attach_in_memory
+from cachelens.ledger.store import DURABLE, PIPED
 
 STANDARD_INPUT = "-"
 
@@ -33,39 +33,38 @@ def resolved_roots(paths: Sequence[str]) -> list[Path]:
 def read_scope(
     db: Database, paths: Sequence[str], formats: Sequence[Format], progress: Progress
 ) -> dict[str, str]:
-    """Creates the view `seen`. Returns the files that could not be read, with the reason."""
-    pipes = [path for path in dict.fromkeys(paths) if _is_pipe(path)]
+    """Creates `ledger.files` and `ledger.sightings`. Returns the unreadable files, with reasons."""
+    pipes = [path for path in dict.fromkeys(paths) if is_pipe(path)]
     stored_paths = [path for path in paths if path not in pipes]
     roots = resolved_roots(stored_paths) if stored_paths or not pipes else []
     root_names = [stored_name(root) for root in roots]
-    history = {name for (name,) in db.tuples("SELECT path FROM ledger.files")}
+    history = {name for (name,) in db.tuples("SELECT path FROM durable.files")}
     history = {name for name in history if is_under(name, root_names)}
     for path, root, root_name in zip(stored_paths, roots, root_names, strict=False):
         if not os.path.lexists(root) and not any(is_under(name, [root_name]) for name in history):
             raise CachelensError(f"{path} does not exist; expected a log file, a folder or -")
 
     listing = list_files(roots)
-    ingest(db, "ledger", listing, formats, progress)
+    ingest(db, DURABLE, listing, formats, progress)
     piped = Listing()
     for number, path in enumerate(pipes):
         name = "<stdin>" if path == STANDARD_INPUT else stored_name(path)
         piped.files[name] = _spooled(path, db.scratch / f"pipe-{number}")
-    db.run("DETACH DATABASE IF EXISTS unstored")
-    attach_in_memory(db, "unstored")
-    ingest(db, "unstored", piped, formats, progress)
+    if pipes:
+        ingest(db, PIPED, piped, formats, progress)
     for file in piped.files.values():
         Path(file.path).unlink()
 
     on_disk = (listing.files.keys() | piped.files.keys()) - listing.unreadable.keys()
-    db.run(sql("ledger/sql/macros"))
-    db.insert(
-        "scope", ({"path": name, "is_on_disk": name in on_disk} for name in history | on_disk)
-    )
-    db.run(sql("ledger/sql/files"))
+    covered = ({"path": name, "is_on_disk": name in on_disk} for name in history | on_disk)
+    db.fill("ledger/sql/paths", covered)
+    db.create("ledger/sql/files")
+    db.create("ledger/sql/sightings")
+    db.create("ledger/sql/session_totals")
     return listing.unreadable
 
 
-def _is_pipe(path: str) -> bool:
+def is_pipe(path: str) -> bool:
     """Standard input, or a shell's `<(...)`. Neither can be read twice, so neither is stored."""
     try:
         return path == STANDARD_INPUT or stat.S_ISFIFO(Path(path).stat().st_mode)

@@ -13,28 +13,34 @@ from cachelens.core.errors import CachelensError
 
 # migrations/format_N.sql takes a ledger from version N - 1 to N. Released ones never change.
 FORMAT_VERSION = 1
+# Catalogs in that format: the ledger itself, and one for pipes, whose calls are not kept.
+DURABLE, PIPED = "durable", "piped"
 LOCK_WAIT_SECONDS = 120
 
 
-def attach_in_memory(db: Database, catalog: str) -> None:
-    db.run(f"ATTACH ':memory:' AS {catalog} (COMPRESS)")
-    _migrate(db, catalog, from_version=0)
+def prepare_ledger(db: Database, path: Path | None, has_pipes: bool = False) -> None:
+    """Once for a database. What is held in memory stays attached to it."""
+    catalogs = [DURABLE, PIPED] if has_pipes else [DURABLE]
+    for catalog in catalogs[bool(path) :]:
+        db.run(f"ATTACH ':memory:' AS {catalog} (COMPRESS)")
+        _migrate(db, catalog, from_version=0)
+    db.define(ledger_catalogs=catalogs)
+    db.run(sql("ledger/sql/macros"))
 
 
 @contextmanager
 def attached_ledger(
     db: Database, path: Path | None, notify: Callable[[str], None]
 ) -> Iterator[None]:
-    """The ledger as the catalog `ledger`. No other process can open it meanwhile."""
+    """The ledger as the catalog `durable`. No other process can open it meanwhile."""
     try:
-        if path is None:
-            attach_in_memory(db, "ledger")
-        else:
+        if path:
             _create_if_missing(db, path)
             _attach_when_free(db, path, notify)
-            _migrate(db, "ledger", _version(db, path))
+            _migrate(db, DURABLE, _version(db, path))
         yield
-        db.run("DETACH ledger")
+        if path:
+            db.run("DETACH durable")
     except (
         OSError,
         duckdb.IOException,
@@ -67,9 +73,9 @@ def _create_if_missing(db: Database, path: Path) -> None:
 def rewrite_ledger(db: Database, path: Path) -> None:
     """DuckDB leaves deleted rows in the file's free blocks. A copy has none."""
     path = path.resolve()
-    db.run("CHECKPOINT ledger")
+    db.run("CHECKPOINT durable")
     with _draft(db, path) as draft:
-        db.run("COPY FROM DATABASE ledger TO draft; CHECKPOINT draft; DETACH draft")
+        db.run("COPY FROM DATABASE durable TO draft; CHECKPOINT draft; DETACH draft")
         draft.chmod(path.stat().st_mode)
         with suppress(PermissionError):  # Windows does not replace a file that is open
             draft.replace(path)
@@ -91,7 +97,7 @@ def _attach_when_free(db: Database, path: Path, notify: Callable[[str], None]) -
     has_waited = False
     while True:
         try:
-            db.run(f"ATTACH {quoted(str(path.absolute()))} AS ledger (TYPE duckdb)")
+            db.run(f"ATTACH {quoted(str(path.absolute()))} AS durable (TYPE duckdb)")
             return
         except duckdb.Error as error:
             if not any(words in str(error) for words in ("set lock", "already open", "being used")):
@@ -111,7 +117,7 @@ def _attach_when_free(db: Database, path: Path, notify: Callable[[str], None]) -
 
 def _version(db: Database, path: Path) -> int:
     try:
-        version = int(db.value("SELECT max(version) FROM ledger.ledger_format"))
+        version = int(db.value("SELECT max(version) FROM durable.ledger_format"))
     except (duckdb.CatalogException, duckdb.BinderException, TypeError):
         raise _damaged(path) from None
     if version > FORMAT_VERSION:

@@ -25,8 +25,11 @@ class Candidate(Struct, gc=False):
 
 
 def match_twins(db: Database) -> list[str]:
-    """Fills the table `twins`. Returns warnings about overlap that could not be matched."""
-    vantages = {vantage for (vantage,) in db.tuples("SELECT DISTINCT vantage FROM seen")}
+    """Fills `ledger.twins`. Returns warnings about overlap that could not be matched."""
+    db.create("ledger/sql/twins")
+    vantages = {
+        vantage for (vantage,) in db.tuples("SELECT DISTINCT vantage FROM ledger.sightings")
+    }
     # An echo has its original's key, unless a proxy dropped the request id.
     if len(vantages - {"echo"}) < 2 and not db.value(sql("ledger/sql/has_loose_echoes")):
         return []
@@ -48,7 +51,7 @@ def match_twins(db: Database) -> list[str]:
             if vantage == _APP:
                 hosts = [host for host in hosts if _may_hold(host, vantage)]
                 shifts += _zone_shifts([call for call in loose if call.key not in matched], hosts)
-    db.insert("twins", _resolved(twins))
+    db.insert("ledger.twins", _resolved(twins))
     return _warnings(db, shifts)
 
 

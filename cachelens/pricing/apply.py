@@ -1,10 +1,12 @@
-"""Prices the merged calls. Rates are never stored, so a corrected price corrects history."""
+"""Prices the merged calls. The ledger holds no rates, so a corrected price corrects history."""
 
 from collections.abc import Callable, Iterator
 
 from cachelens.core.database import Database, sql
+from cachelens.core.lifetimes import SHORT_TTL_SECONDS
 from cachelens.pricing.book import PriceBook, Terms
 from cachelens.pricing.names import provider_name
+from cachelens.pricing.rates import LONG_WRITE_RATIO, READ_RATIO, WRITE_RATIO
 
 _NO_UPPER_BOUND = 1 << 62
 
@@ -13,22 +15,32 @@ class KeyedTerms(Terms, frozen=True, kw_only=True):
     terms_key: int
 
 
-def price_calls(db: Database, book: PriceBook, model_for: Callable[[str], str | None]) -> None:
-    """Creates the table `calls` from the view `merged`. `model_for` takes a log's path."""
-    db.run("CREATE OR REPLACE TABLE default_models (file_id UBIGINT, default_model VARCHAR)")
-    files = db.tuples("SELECT file_id, path FROM scoped_files")
-    models = ((file_id, model_for(path)) for file_id, path in files)
-    db.insert(
-        "default_models", ({"file_id": n, "default_model": name} for n, name in models if name)
+TERMS_COLUMNS = ", ".join(KeyedTerms.__struct_fields__)
+
+
+def prepare_pricing(db: Database) -> None:
+    """Once for a database."""
+    db.define(
+        short_ttl_seconds=SHORT_TTL_SECONDS,
+        read_ratio=READ_RATIO,
+        write_ratio=WRITE_RATIO,
+        long_write_ratio=LONG_WRITE_RATIO,
     )
-    db.run(sql("pricing/sql/terms"))
-    store_rates(db, book, db.rows(KeyedTerms, "FROM terms"))
-    db.run(sql("pricing/sql/calls"))
+    db.run(sql("pricing/sql/macros"))
 
 
-def store_rates(db: Database, book: PriceBook, all_terms: list[KeyedTerms]) -> None:
-    db.run(sql("pricing/sql/rates"))
-    db.insert("rates", (row for terms in all_terms for row in rate_rows(book, terms)))
+def price_calls(db: Database, book: PriceBook, model_for: Callable[[str], str | None]) -> None:
+    """Creates `pricing.calls` from `ledger.calls`. `model_for` takes a log's path."""
+    files = db.tuples("SELECT file_id, path FROM ledger.files")
+    models = ((file_id, model_for(path)) for file_id, path in files)
+    db.fill(
+        "pricing/sql/default_models",
+        ({"file_id": n, "default_model": name} for n, name in models if name),
+    )
+    db.create("pricing/sql/with_terms")
+    all_terms = db.rows(KeyedTerms, f"SELECT DISTINCT {TERMS_COLUMNS} FROM pricing.with_terms")
+    db.fill("pricing/sql/rates", (row for terms in all_terms for row in rate_rows(book, terms)))
+    db.create("pricing/sql/calls")
 
 
 def rate_rows(book: PriceBook, terms: KeyedTerms) -> Iterator[dict[str, object]]:
@@ -40,7 +52,7 @@ def rate_rows(book: PriceBook, terms: KeyedTerms) -> Iterator[dict[str, object]]
         "model_name": book.name(terms.model).canonical if terms.model else None,
         "route": provider_name(terms.provider),
         "cache_style": rules.style,
-        "minimum_tokens": rules.minimum_tokens,
+        "documented_tokens": rules.minimum_tokens,
         "long_ttl_seconds": rules.long_ttl_seconds,
         "discount": book.discount(terms.model),
     }

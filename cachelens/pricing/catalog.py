@@ -18,9 +18,11 @@ _GENERATION = re.compile(r"(?:gpt|gemini)-(\d+(?:\.\d+)?)")
 
 
 @cache
-def preload_prices() -> None:
+def preload_prices() -> Thread:
     """The import is slow, and can run while DuckDB is busy."""
-    Thread(target=import_module, args=["genai_prices.data"]).start()
+    thread = Thread(target=import_module, args=["genai_prices.data"])
+    thread.start()
+    return thread
 
 
 @cache

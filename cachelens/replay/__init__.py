@@ -1,4 +1,4 @@
 """One model of the prompt cache, run over logged threads or a made-up one.
 
-`history` works out what each prompt would have held. `sql/cache.sql` then bills it.
+`history` works out what each prompt would have held. `sql/bills.sql` then bills it.
 """

@@ -1,4 +1,4 @@
-"""Runs policies over the table `steps`."""
+"""Runs policies over the table `replay.steps`."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 
 from cachelens.core.database import Database, sql
 from cachelens.core.errors import UsageError
-from cachelens.pricing.apply import KeyedTerms, rate_rows
+from cachelens.pricing.apply import TERMS_COLUMNS, KeyedTerms, rate_rows
 from cachelens.pricing.book import PriceBook, Terms
 from cachelens.replay.history import Step, rewrite
 from cachelens.replay.policy import Policy
@@ -30,15 +30,16 @@ class Cost(Struct):
 
 
 def load_steps(calls: Calls) -> list[KeyedTerms]:
-    """Fills `steps` from the selected calls. Returns the terms on which they were priced."""
+    """Fills `replay.steps` from the selected calls. Returns the terms on which they were priced."""
+    calls.db.create("replay/sql/steps")
     calls.run(sql("replay/sql/logged_steps"), floor_tokens=calls.floor.tokens)
-    return calls.db.rows(KeyedTerms, "FROM terms")
+    return calls.rows(KeyedTerms, f"SELECT DISTINCT {TERMS_COLUMNS} FROM selected($selection)")
 
 
 def threads(db: Database) -> Iterator[list[Step]]:
     columns = ", ".join(Step.__struct_fields__)
     order = "thread, started_at, file_rank, line, is_request DESC, key"
-    steps = db.stream(Step, f"SELECT {columns} FROM steps ORDER BY {order}")
+    steps = db.stream(Step, f"SELECT {columns} FROM replay.steps ORDER BY {order}")
     return (list(thread) for _, thread in groupby(steps, lambda step: step.thread))
 
 
@@ -50,11 +51,10 @@ def check_priced(book: PriceBook, model: str) -> None:
 def replay(
     db: Database, book: PriceBook, all_terms: Sequence[KeyedTerms], policies: Sequence[Policy]
 ) -> None:
-    """Creates the view `replayed`. Its `policy_id` is the place in `policies`."""
-    db.run(sql("replay/sql/tables"))
+    """Creates `replay.bills`. Its `policy_id` is the place in `policies`."""
     rules = list(dict.fromkeys(policy.history for policy in policies if policy.history))
-    db.insert(
-        "policies",
+    db.fill(
+        "replay/sql/policies",
         (
             structs.asdict(policy)
             | {
@@ -65,16 +65,21 @@ def replay(
             for number, policy in enumerate(policies)
         ),
     )
-    for model in {policy.model for policy in policies if policy.model}:
-        check_priced(book, model)
-        switched = (
-            structs.replace(each, model=model, provider=None, speed=None) for each in all_terms
-        )
-        rows = (row | {"target": model} for terms in switched for row in rate_rows(book, terms))
-        db.insert("replay_rates", rows)
-    if rules:
-        db.insert("rewritten", (row for steps in threads(db) for row in rewrite(steps, rules)))
-    db.run(sql("replay/sql/bills"))
+    db.fill("replay/sql/rates", _rates(book, all_terms, {policy.model for policy in policies}))
+    rewritten = (row for steps in threads(db) for row in rewrite(steps, rules)) if rules else ()
+    db.fill("replay/sql/rewritten", rewritten)
+    db.create("replay/sql/bills")
+
+
+def _rates(
+    book: PriceBook, all_terms: Sequence[KeyedTerms], models: set[str | None]
+) -> Iterator[dict[str, object]]:
+    for model in models:
+        if model:
+            check_priced(book, model)
+        for own in all_terms:
+            terms = structs.replace(own, model=model, provider=None, speed=None) if model else own
+            yield from (row | {"target": model or ""} for row in rate_rows(book, terms))
 
 
 def replayed_costs(db: Database) -> list[Cost]:

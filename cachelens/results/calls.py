@@ -57,6 +57,9 @@ class Calls:
     def run(self, query: str, **parameters: object) -> None:
         self.db.run(query, selection=self.selection.as_parameter(), **parameters)
 
+    def create(self, name: str, **parameters: object) -> str:
+        return self.db.create(name, selection=self.selection.as_parameter(), **parameters)
+
     def tuples(self, query: str, **parameters: object) -> list[tuple[Any, ...]]:
         return self.db.tuples(query, selection=self.selection.as_parameter(), **parameters)
 

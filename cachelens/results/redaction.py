@@ -24,12 +24,15 @@ def without_values(reason: str) -> str:
     return _QUOTED_VALUE.sub("(redacted)", reason)
 
 
-def redact(db: Database) -> None:
+def redact_calls(db: Database) -> None:
     for column in _COLUMNS:
-        _replace(db, "diagnosed", column, lambda name, kind=column: pseudonym(kind, name))
-    _replace(db, "diagnosed", "labels", _redacted_labels)
-    _replace(db, "scoped_files", "path", lambda name: pseudonym("file", name))
-    _replace(db, "scoped_files", "rejections", _redacted_rejections)
+        _replace(db, "results.calls", column, lambda name, kind=column: pseudonym(kind, name))
+    _replace(db, "results.calls", "labels", _redacted_labels)
+
+
+def redact_files(db: Database) -> None:
+    _replace(db, "results.files", "path", lambda name: pseudonym("file", name))
+    _replace(db, "results.files", "rejections", _redacted_rejections)
 
 
 def _redacted_labels(text: str) -> str:
@@ -46,7 +49,8 @@ def _replace(db: Database, table: str, column: str, rename: Callable[..., str]) 
     values = db.tuples(
         f'SELECT DISTINCT "{column}"::VARCHAR AS name FROM {table} WHERE name NOTNULL'
     )
-    db.run("CREATE OR REPLACE TABLE renamed (before VARCHAR, after VARCHAR)")
-    db.insert("renamed", ({"before": name, "after": rename(name)} for (name,) in values))
-    db.run(f'UPDATE {table} SET "{column}" = after FROM renamed WHERE "{column}"::VARCHAR = before')
-    db.run("DROP TABLE renamed")
+    db.fill("results/sql/renamed", ({"before": name, "after": rename(name)} for (name,) in values))
+    db.run(
+        f'UPDATE {table} SET "{column}" = after FROM results.renamed '
+        f'WHERE "{column}"::VARCHAR = before'
+    )

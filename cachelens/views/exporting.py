@@ -9,7 +9,7 @@ import duckdb
 import msgspec
 from msgspec import Struct
 
-from cachelens.core.database import Database, quoted, sql
+from cachelens.core.database import Database, quoted
 from cachelens.core.errors import CachelensError, UsageError
 from cachelens.core.fingerprints import Fingerprint
 from cachelens.formats import known_formats
@@ -76,12 +76,11 @@ def _is_log(path: Path, formats: list[Format]) -> bool:
 
 def _write_parquet(calls: Calls, path: Path) -> None:
     db = calls.db
-    calls.run(sql("views/exported"))
-    db.run(sql("views/exported_pieces"))
-    db.insert("exported_pieces", _needed_pieces(db))
+    calls.create("views/exported")
+    db.fill("views/exported_pieces", _needed_pieces(db))
     db.run(
         "COPY (SELECT * EXCLUDE (position) "
-        "FROM exported LEFT JOIN exported_pieces USING (position) "
+        "FROM views.exported LEFT JOIN views.exported_pieces USING (position) "
         f"ORDER BY position) TO {quoted(str(path.absolute()))} (FORMAT parquet, COMPRESSION zstd, "
         f"PRESERVE_ORDER, KV_METADATA {{cachelens_export: '{EXPORT_VERSION}'}})"
     )
@@ -90,7 +89,9 @@ def _write_parquet(calls: Calls, path: Path) -> None:
 def _needed_pieces(db: Database) -> Iterator[dict[str, object]]:
     """Each piece once, on the first row of the batch that needs it."""
     written: set[int] = set()
-    query = "SELECT position, fingerprints FROM exported WHERE fingerprints NOTNULL ORDER BY 1"
+    query = (
+        "SELECT position, fingerprints FROM views.exported WHERE fingerprints NOTNULL ORDER BY 1"
+    )
     calls = db.stream(_Logged, query)
     while batch := list(islice(calls, _CALLS_PER_LOOKUP)):
         pieces = load_pieces(db, (each for call in batch for each in call.fingerprints))

@@ -1,26 +1,42 @@
 -- One row per billed call, with its predecessor's figures and its miss, if it has them.
-CREATE OR REPLACE TABLE diagnosed AS
+-- The columns are described in results/sql/calls.sql.
+CREATE OR REPLACE VIEW diagnosis.calls AS
+WITH paid AS (
+    SELECT
+        *,
+        nullif(input_tokens + write_tokens, 0) AS paid_tokens,
+        input_tokens + write_cost(
+            write_tokens::DOUBLE, coalesce(long_write_tokens, 0), write_ratio(), long_write_ratio()
+        ) AS paid_equivalents
+    FROM pricing.calls
+)
 SELECT
-    calls.* EXCLUDE (previous_key, settings, findings, answered_at, continues_thread, added_positions),
-    regexp_matches(findings::VARCHAR, '"(history_cut|sliding_window)"') AS has_cut_signal,
-    pairs.* EXCLUDE (key, previous_key),
-    verdicts.* EXCLUDE (key, previous_key),
-    coalesce(verdicts.previous_key, pairs.previous_key) AS previous_key,
-    is_expected(cause) AS is_expected,
+    key, file_id, line, is_present, present_sightings, source, kind, request_id, agent_id,
+    started_at, model, provider, deployment, speed, service_tier, region, refusal,
+    project, branch, client_version, policy, "user", team, api_key, labels,
+    input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, logged_cost_usd,
+    estimated_tokens, base_tokens, caching, turns, starts_turn, added_chars,
+    read_tokens, write_tokens, long_write_tokens, prompt_tokens, is_blind,
+    terms_key, priced_at, model_name, route, cache_style, documented_tokens, long_ttl_seconds,
+    input_rate, read_rate, input_usd, read_usd, output_usd, search_usd,
+    write_usd, cost_usd,
+    pairs.session_id, pairs.thread, pairs.ttl_seconds, does_cache, is_explicit, minimum_tokens,
+    predecessor_key, previous_prompt_tokens, previous_read_tokens, previous_write_tokens,
+    previous_output_tokens, gap_seconds, cache_ttl_seconds, shortfall_tokens,
+    cause, confidence, evidence, root, rivals, spots, rebilled_tokens,
+    coalesce(verdicts.previous_key, predecessor_key) AS previous_key,
+    requests.file_ids AS request_file_ids,
     kind != 'pass' AS is_request,
     to_timestamp(started_at)::DATE AS day,
-    -- What a token that was not read cost above one that was.
-    greatest((input_usd + write_usd) / nullif(input_tokens + write_tokens, 0) - read_rate, 0)
-        + 0 * read_rate AS miss_premium_rate,
+    list_has_any(findings ->> '$[*].cause', drops_oldest_causes()) AS has_cut_signal,
+    cause IN expected_causes() AS is_expected,
+    -- Adding a multiple of the rate keeps this null for an unpriced call.
+    greatest((input_usd + write_usd) / paid_tokens - read_rate, 0) + 0 * read_rate AS miss_premium_rate,
     rebilled_tokens * miss_premium_rate AS rebilled_usd,
     if(is_expected, 0 * rebilled_usd, rebilled_usd) AS waste_usd,
-    -- In uncached input tokens, at Claude's ratios: a cost for logs that name no model.
-    input_tokens + 1.25 * write_tokens::DOUBLE + 0.75 * coalesce(long_write_tokens, 0) AS paid_equivalents,
-    paid_equivalents + 0.1 * read_tokens AS input_equivalents,
-    rebilled_tokens * (paid_equivalents / nullif(input_tokens + write_tokens, 0) - 0.1)
-        AS rebilled_equivalents
-FROM calls
-LEFT JOIN pairs USING (key)
-LEFT JOIN verdicts USING (key);
-
-DROP TABLE calls;
+    paid_equivalents + read_ratio() * read_tokens AS input_equivalents,
+    rebilled_tokens * (paid_equivalents / paid_tokens - read_ratio()) AS rebilled_equivalents
+FROM paid
+JOIN diagnosis.pairs USING (key)
+LEFT JOIN diagnosis.verdicts USING (key)
+LEFT JOIN ledger.requests USING (key)

@@ -3,7 +3,7 @@ WITH forms AS (
     SELECT key, unnest(from_json(
         fingerprints, '[{"form": "VARCHAR", "breakpoints": [["VARCHAR"]], "system_end": ["VARCHAR"]}]'
     )) AS logged
-    FROM logged_requests WHERE has_messages
+    FROM ledger.requests WHERE has_messages
 ),
 -- A point is [place, prefix, share], as in fingerprints.Breakpoint.
 points AS (
@@ -23,9 +23,9 @@ cold AS (
         if(is_explicit, read_tokens + write_tokens, prompt_tokens) AS cached_tokens,
         if(is_exact, cached_tokens, least(cached_tokens, prompt_tokens * point[3]::DOUBLE))::INTEGER
             AS prefix_tokens
-    FROM points JOIN calls USING (key) JOIN model_caches ON model_key = coalesce(model_name, '')
+    FROM points JOIN pricing.calls USING (key) JOIN diagnosis.models ON model_key = coalesce(model_name, '')
     WHERE does_cache AND cache_read_tokens NOTNULL AND prefix != 0 AND started_at NOTNULL
-        AND prefix_tokens >= coalesce(model_caches.minimum_tokens, 0)
+        AND prefix_tokens >= coalesce(minimum_tokens, 0)
         -- An estimate may overshoot a prefix that was read in full.
         AND read_tokens < prefix_tokens * if(is_exact, 1, 0.5)
 ),

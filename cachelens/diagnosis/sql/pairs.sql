@@ -1,49 +1,52 @@
--- One row per model: how its cache works, by its documentation or else by what the logs show.
-CREATE OR REPLACE TABLE model_caches AS
-SELECT
-    coalesce(model_name, '') AS model_key,
-    any_value(cache_style) NOTNULL OR max(read_tokens + write_tokens) > 0 AS does_cache,
-    coalesce(any_value(cache_style) = 'explicit', max(write_tokens) > 0) AS is_explicit,
-    any_value(minimum_tokens) AS documented_tokens,
-    min(prompt_tokens) FILTER (read_tokens + write_tokens > 0) AS smallest_cached_tokens,
-    coalesce(documented_tokens, if(is_explicit, smallest_cached_tokens, NULL)) AS minimum_tokens
-FROM calls
-GROUP BY model_key;
+-- One row per call, beside its predecessor if it has one.
+CREATE OR REPLACE TABLE diagnosis.pairs AS
+-- A compaction call is logged in a file of its own, and continues the thread that it sums up.
+WITH continued AS (
+    SELECT later.key, earlier.key AS continued_key
+    FROM (FROM diagnosis.threads WHERE continues_thread NOTNULL) AS later
+    ASOF JOIN (
+        SELECT thread, started_at, max(key) AS key FROM diagnosis.threads
+        WHERE kind = 'call' AND thread IN (SELECT continues_thread FROM diagnosis.threads)
+        GROUP BY thread, started_at
+    ) AS earlier ON earlier.thread = later.continues_thread AND later.started_at > earlier.started_at
+),
 
--- One row per call that has a predecessor.
-CREATE OR REPLACE TABLE pairs AS
+-- A call that writes nothing shows no tier, and keeps that of the thread's latest write.
+carried AS (
+    SELECT
+        key,
+        last_value(written_ttl_seconds IGNORE NULLS) OVER (
+            PARTITION BY thread ORDER BY started_at, file_rank, line ROWS UNBOUNDED PRECEDING
+        ) AS carried_ttl_seconds
+    FROM diagnosis.threads
+    WHERE thread IN (SELECT thread FROM diagnosis.threads WHERE long_write_tokens > 0 AND ttl_seconds IS NULL)
+    QUALIFY carried_ttl_seconds > short_ttl_seconds()
+),
+
+linked AS NOT MATERIALIZED (
+    SELECT threads.* REPLACE (
+        coalesce(continued_key, previous_key) AS previous_key,
+        coalesce(ttl_seconds, carried_ttl_seconds) AS ttl_seconds
+    )
+    FROM diagnosis.threads LEFT JOIN continued USING (key) LEFT JOIN carried USING (key)
+)
+
 SELECT
-    call.key,
-    previous.key AS previous_key,
+    call.key, call.thread, call.session_id, call.ttl_seconds,
+    does_cache, is_explicit, minimum_tokens,
+    previous.key AS predecessor_key,
     previous.prompt_tokens AS previous_prompt_tokens,
     previous.read_tokens AS previous_read_tokens,
     previous.write_tokens AS previous_write_tokens,
     previous.output_tokens AS previous_output_tokens,
     if(call.started_at < previous.started_at, 0, call.started_at - previous.started_at) AS gap_seconds,
-    coalesce(previous.ttl_seconds, if(is_explicit, 300, NULL)) AS cache_ttl_seconds,
+    coalesce(previous.ttl_seconds, if(is_explicit AND previous.key NOTNULL, short_ttl_seconds(), NULL))
+        AS cache_ttl_seconds,
+    least(previous.prompt_tokens, call.prompt_tokens) AS shared_tokens,
     CASE
-        WHEN does_cache AND call.cache_read_tokens NOTNULL AND call.kind != 'pass'
-            THEN greatest(0, least(previous.prompt_tokens, call.prompt_tokens) - call.read_tokens)
+        WHEN does_cache AND call.can_miss AND previous.key NOTNULL
+            THEN greatest(0, shared_tokens - call.read_tokens)
     END AS shortfall_tokens
-FROM calls AS call
-JOIN calls AS previous ON previous.key = call.previous_key AND previous.key != call.key
-JOIN model_caches ON model_key = coalesce(call.model_name, '');
-
--- One row per miss. `rivals` are the other causes that fit.
-CREATE OR REPLACE TABLE verdicts (
-    key UBIGINT,
-    previous_key UBIGINT,
-    rebilled_tokens INTEGER,
-    cause VARCHAR,
-    confidence VARCHAR,
-    evidence VARCHAR,
-    root VARCHAR,
-    rivals JSON,
-    spots JSON
-);
-
-CREATE OR REPLACE VIEW sides AS
-SELECT
-    key, session_id, vantage, model_name, route, deployment, client_version, speed,
-    prompt_tokens, input_tokens, read_tokens, write_tokens, caching, settings
-FROM calls;
+FROM linked AS call
+JOIN diagnosis.models USING (model_key)
+LEFT JOIN linked AS previous ON previous.key = nullif(call.previous_key, call.key)

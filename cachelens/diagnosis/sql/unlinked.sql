@@ -2,6 +2,6 @@
 SELECT
     key, session_id, started_at, answered_at, prompt_tokens, read_tokens, write_tokens,
     hash(model_name, tools_root) AS setup
-FROM calls LEFT JOIN logged_requests USING (key)
-WHERE thread IS NULL AND has_messages IS NOT TRUE AND session_id IN (FROM real_sessions)
+FROM pricing.calls LEFT JOIN ledger.requests USING (key)
+WHERE thread IS NULL AND has_messages IS NOT TRUE AND session_id IN (FROM diagnosis.real_sessions)
 ORDER BY session_id, started_at, file_rank, line, key

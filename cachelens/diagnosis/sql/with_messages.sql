@@ -1,8 +1,8 @@
 -- One row per call that has its messages to go by.
 SELECT
     key,
-    if(session_id IN (FROM real_sessions), hash(session_id), NULL) AS session,
+    if(session_id IN (FROM diagnosis.real_sessions), hash(session_id), NULL) AS session,
     started_at, answered_at, fingerprints
-FROM calls JOIN logged_requests USING (key)
+FROM pricing.calls JOIN ledger.requests USING (key)
 WHERE thread IS NULL AND has_messages
 ORDER BY started_at, file_rank, line, key

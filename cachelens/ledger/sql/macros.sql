@@ -1,8 +1,7 @@
-CREATE OR REPLACE MACRO from_local_time(seconds) AS
-    epoch(make_timestamp((seconds * 1e6)::BIGINT)::TIMESTAMPTZ);
+-- A time with no zone is stored as if in UTC.
+CREATE MACRO utc_seconds(seconds, is_local_time) AS
+    if(is_local_time, epoch(make_timestamp((seconds * 1e6)::BIGINT)::TIMESTAMPTZ), seconds);
 
--- One row per path that the report covers.
-CREATE OR REPLACE TABLE scope (path VARCHAR, is_on_disk BOOLEAN);
-
--- One row per call that another log holds under a different key.
-CREATE OR REPLACE TABLE twins (key UBIGINT, twin_key UBIGINT);
+-- A table of the ledger's format, from each of the catalogs that hold one.
+CREATE MACRO stored_rows(name) AS TABLE
+FROM query_table(list_transform(ledger_catalogs(), lambda catalog: catalog || '.' || name));

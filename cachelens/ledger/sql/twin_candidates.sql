@@ -9,7 +9,7 @@ WITH by_key AS (
         min(started_at) AS started_at,
         any_value(request_id) AS request_id,
         min(file_rank::BIGINT << 40 | line) AS position
-    FROM seen
+    FROM ledger.sightings
     WHERE kind != 'pass'
     GROUP BY key
 )

@@ -1,5 +1,5 @@
 -- One row per billed call, priced.
-CREATE OR REPLACE TABLE calls AS
+CREATE OR REPLACE TABLE pricing.calls AS
 WITH sized AS (
     SELECT
         *,
@@ -7,7 +7,7 @@ WITH sized AS (
         coalesce(cache_write_tokens, 0) AS write_tokens,
         input_tokens + read_tokens + write_tokens AS prompt_tokens,
         lacks_cache_counts AND cache_read_tokens IS NULL AS is_blind
-    FROM with_terms
+    FROM pricing.with_terms
 ),
 
 rated AS (
@@ -26,7 +26,7 @@ rated AS (
             - (input_usd + read_usd + output_usd + search_usd + write_tokens * write_rate)
         ) / nullif(long_write_rate - write_rate, 0) AS implied_long_tokens
     FROM sized
-    JOIN rates ON rates.terms_key = sized.terms_key
+    JOIN pricing.rates ON rates.terms_key = sized.terms_key
         AND prompt_tokens > above_tokens AND prompt_tokens <= up_to_tokens
 ),
 
@@ -45,12 +45,19 @@ split AS (
 )
 
 SELECT
-    * EXCLUDE (
-        at_our_rates, lacks_cache_counts, implied_long_tokens, price_step_seconds, priced_at, discount, search_rate, is_copy, provider,
-        refusal, region, service_tier
-    ),
-    write_tokens * write_rate
-        + coalesce(long_write_tokens, 0) * (long_write_rate - write_rate) AS write_usd,
+    -- As logged
+    key, file_id, line, is_present, present_sightings, source, kind, request_id, agent_id,
+    started_at, model, provider, deployment, speed, service_tier, region, refusal,
+    project, branch, client_version, policy, "user", team, api_key, labels,
+    input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, logged_cost_usd,
+    estimated_tokens, base_tokens, caching, turns, starts_turn, added_chars,
+    file_rank, vantage, session_id, thread, previous_key, continues_thread, answered_at,
+    ttl_seconds, settings, findings, added_positions,
+    -- As priced
+    read_tokens, write_tokens, long_write_tokens, prompt_tokens, is_blind,
+    terms_key, priced_at, model_name, route, cache_style, documented_tokens, long_ttl_seconds,
+    input_rate, read_rate, input_usd, read_usd, output_usd, search_usd,
+    write_cost(write_tokens, coalesce(long_write_tokens, 0), write_rate, long_write_rate) AS write_usd,
     -- Clients log a cost of 0 for models whose price they do not know.
     coalesce(
         input_usd + read_usd + write_usd + output_usd + search_usd,

@@ -1,12 +1,12 @@
 -- One row per set of terms and tier of prompt size. Rates are dollars per token; null is unpriced.
-CREATE OR REPLACE TABLE rates (
+CREATE OR REPLACE TABLE pricing.rates (
     terms_key UBIGINT,
     above_tokens BIGINT,
     up_to_tokens BIGINT,
     model_name VARCHAR,
     route VARCHAR,
     cache_style VARCHAR,
-    minimum_tokens INTEGER,
+    documented_tokens INTEGER,  -- the smallest prompt that the model caches
     long_ttl_seconds INTEGER,
     discount DOUBLE,
     input_rate DOUBLE,
@@ -15,4 +15,4 @@ CREATE OR REPLACE TABLE rates (
     long_write_rate DOUBLE,
     output_rate DOUBLE,
     search_rate DOUBLE
-);
+)

@@ -1,5 +1,5 @@
 -- The cache model. One row per policy and call: what it would have read, written and cost.
-CREATE OR REPLACE VIEW replayed AS
+CREATE OR REPLACE VIEW replay.bills AS
 WITH planned AS (
     SELECT
         steps.*, policy_id, model AS target, caching, keepalive_seconds, without_cause,
@@ -10,9 +10,9 @@ WITH planned AS (
         is_cut AND rewritten.key IS NULL
             OR fault NOTNULL AND fault IS DISTINCT FROM without_cause
                 AND (fault != 'model_switch' OR model = '') AS is_broken
-    FROM steps
-    CROSS JOIN policies
-    LEFT JOIN rewritten ON rewritten.key = steps.key AND rewritten.history_id = policies.history_id
+    FROM replay.steps
+    CROSS JOIN replay.policies
+    LEFT JOIN replay.rewritten ON rewritten.key = steps.key AND rewritten.history_id = policies.history_id
     -- The fix for a cause changes only the calls that have it.
     WHERE is_selected AND (without_cause IS NULL OR without_cause = fault)
 ),
@@ -23,7 +23,7 @@ ruled AS (
         if(target = '', does_cache, cache_style NOTNULL) AS can_cache,
         -- An automatic cache cannot be turned off, given a lifetime, or kept alive.
         if(target = '', is_explicit, cache_style = 'explicit') AS is_asked_for,
-        if(target = '', planned.minimum_tokens, coalesce(rates.minimum_tokens, 0)) AS minimum,
+        if(target = '', minimum_tokens, coalesce(documented_tokens, 0)) AS minimum,
         can_cache AND (NOT is_asked_for OR coalesce(caching, is_on OR NOT is_explicit)) AS is_caching,
         if(is_asked_for, asked_ttl_seconds, NULL) AS new_ttl_seconds,
         if(is_asked_for, keepalive_seconds, 0) AS pinged_seconds,
@@ -31,16 +31,16 @@ ruled AS (
         -- Tokens past the last breakpoint stay there, unless the policy moves it.
         is_asked_for AND is_explicit AND NOT caches_whole_prompt AS keeps_tail,
         CASE
-            WHEN NOT keeps_tail OR cached_tokens = 0 AND (caching OR prompt_tokens < planned.minimum_tokens) THEN prompt
+            WHEN NOT keeps_tail OR cached_tokens = 0 AND (caching OR prompt_tokens < minimum_tokens) THEN prompt
             ELSE prompt - (prompt_tokens - cached_tokens)
         END AS marked,
         CASE
             WHEN NOT keeps_tail OR previous_cached_tokens = 0
-                AND (caching OR previous_prompt_tokens < planned.minimum_tokens) THEN previous_prompt
+                AND (caching OR previous_prompt_tokens < minimum_tokens) THEN previous_prompt
             ELSE previous_prompt - (previous_prompt_tokens - previous_cached_tokens)
         END AS previous_marked
     FROM planned
-    JOIN replay_rates AS rates USING (target, terms_key)
+    JOIN replay.rates USING (target, terms_key)
     WHERE prompt > above_tokens AND prompt <= up_to_tokens
 ),
 
@@ -53,7 +53,7 @@ timed AS (
         -- A keep-alive ping goes out at nine tenths of the lifetime, and renews it.
         floor(least(previous_idle_seconds, pinged_seconds) / (0.9 * lifetime)) AS earlier_pings,
         floor(least(idle_seconds, pinged_seconds) / (0.9 * coalesce(new_ttl_seconds, ttl_seconds))) AS pings,
-        coalesce(gap_seconds <= (1 + 0.9 * earlier_pings) * lifetime, NOT has_expired) AS is_in_time,
+        NOT coalesce(outlasts(gap_seconds, (1 + 0.9 * earlier_pings) * lifetime), has_expired) AS is_in_time,
         CASE
             WHEN NOT is_asked_for THEN NOT has_expired
             -- A cache that the logs show outliving its lifetime would have done so again.
@@ -75,7 +75,7 @@ split AS (
         END AS shared_read,
         least(cacheable, greatest(own_read, shared_read)) AS read,
         CASE
-            WHEN new_ttl_seconds NOTNULL THEN (new_ttl_seconds > 300)::DOUBLE
+            WHEN new_ttl_seconds NOTNULL THEN (new_ttl_seconds > short_ttl_seconds())::DOUBLE
             WHEN is_asked_for = is_explicit THEN long_share
             ELSE 0
         END AS long_part
@@ -87,7 +87,7 @@ SELECT
     read, cost_usd AS actual_usd, input_rate,
     if(is_asked_for OR has_written, cacheable - read, 0) AS written,
     (prompt - read - written) * input_rate + read * read_rate
-        + written * (write_rate + long_part * (long_write_rate - write_rate))
+        + write_cost(written, written * long_part, write_rate, long_write_rate)
         + pings * cacheable * read_rate
         -- A compaction reads the prompt that was just cached and the reply, and writes a summary.
         + coalesce(

@@ -6,6 +6,6 @@ SELECT
     count(*) FILTER (is_request) AS requests,
     count(*) FILTER (is_request AND NOT is_asked_for) AS automatic_requests,
     max(prompt) AS largest_prompt_tokens
-FROM replayed
+FROM replay.bills
 GROUP BY policy_id, source, team, is_subagent, fault
 ORDER BY policy_id, source, team, is_subagent, fault

@@ -1,5 +1,5 @@
--- One row per turn of a made-up conversation, for each length. Columns as in logged_steps.sql.
-CREATE OR REPLACE TABLE steps AS
+-- One row per turn of a made-up conversation, for each length.
+INSERT INTO replay.steps BY NAME
 WITH turns AS (
     SELECT length, unnest(range(1, length + 1)) AS turn FROM (SELECT unnest($lengths::BIGINT[]) AS length)
 )
@@ -20,13 +20,13 @@ SELECT
     0.0 AS search_usd, NULL::DOUBLE AS cost_usd,
     true AS is_selected, true AS is_request, true AS has_rates, false AS is_subagent, true AS starts_turn,
     false AS is_compacted, false AS is_cut, NULL::VARCHAR AS fault,
-    300 AS ttl_seconds, 300 AS previous_ttl_seconds, 0.0 AS long_share,
-    coalesce(gap_seconds > 300, false) AS has_expired,
+    short_ttl_seconds() AS ttl_seconds, short_ttl_seconds() AS previous_ttl_seconds, 0.0 AS long_share,
+    outlasts(gap_seconds, short_ttl_seconds()) IS TRUE AS has_expired,
     0 AS shared_tokens, 0 AS raced_tokens,
-    cache_style NOTNULL AS does_cache,
-    cache_style IS NOT DISTINCT FROM 'explicit' AS is_explicit,
-    coalesce(rates.minimum_tokens, 0) AS minimum_tokens,
+    $cache_style NOTNULL AS does_cache,
+    $cache_style IS NOT DISTINCT FROM 'explicit' AS is_explicit,
+    coalesce($minimum_tokens, 0) AS minimum_tokens,
     prompt_tokens AS cached_tokens,
     previous_prompt_tokens AS previous_cached_tokens,
     true AS is_on, true AS has_written
-FROM turns, (FROM rates LIMIT 1) AS rates
+FROM turns

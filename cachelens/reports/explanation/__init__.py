@@ -102,7 +102,7 @@ def _excerpt(calls: Calls, subject: _Subject, spot: Spot, ids: list[str]) -> Exc
     texts: dict[int, str] = {}
     paths = calls.db.tuples(
         "SELECT DISTINCT path FROM results.files WHERE is_present AND file_id IN "
-        "(SELECT unnest(file_ids) FROM logged_requests WHERE key IN ($key, $previous_key))",
+        "(SELECT unnest(request_file_ids) FROM results.calls WHERE key IN ($key, $previous_key))",
         key=subject.key,
         previous_key=subject.previous_key,
     )

@@ -4,7 +4,7 @@ WITH facts AS (
         started_at, cost_usd, client_version, model_name AS model, route AS provider, deployment,
         policy, nullif(speed, 'standard') AS speed,
         CASE
-            WHEN write_tokens > 0 THEN if(long_write_tokens > 0, long_ttl_seconds, 300)::VARCHAR
+            WHEN write_tokens > 0 THEN written_ttl(long_write_tokens > 0, long_ttl_seconds)::VARCHAR
         END AS ttl_seconds
     FROM selected($selection) WHERE cost_usd > 0
 )

@@ -11,7 +11,8 @@ from msgspec import Struct, structs
 
 from cachelens.core.database import Database, sql
 from cachelens.core.errors import CachelensError, UsageError
-from cachelens.pricing.apply import KeyedTerms, store_rates
+from cachelens.diagnosis.misses import prepare_diagnosis
+from cachelens.pricing.apply import KeyedTerms, prepare_pricing
 from cachelens.pricing.book import PriceBook
 from cachelens.replay.engine import check_priced, load_steps, replay, threads
 from cachelens.replay.history import shape_of
@@ -97,9 +98,12 @@ def simulate(
     check_priced(book, profile.model)
     policies = list(given) or [parse_policy(name) for name in _DEFAULT_POLICIES]
     lengths, longest = sorted(set(lengths)), max(lengths)
+    rules = book.cache_rules(profile.model)
     with closing(Database()) as db:
         terms = [KeyedTerms(profile.model, terms_key=0)]
-        store_rates(db, book, terms)
+        prepare_pricing(db)
+        prepare_diagnosis(db)
+        db.create("replay/sql/steps")
         db.run(
             sql("replay/sql/profile_steps"),
             # The curve comes from a longer conversation: pings after the end are no turn's cost.
@@ -108,13 +112,15 @@ def simulate(
             exchange=profile.exchange_tokens,
             current=profile.current_tokens,
             gap_seconds=profile.gap_seconds,
+            cache_style=rules.style,
+            minimum_tokens=rules.minimum_tokens,
         )
         replay(db, book, terms, policies)
         turns: dict[tuple[int, int], list[tuple[float, float, bool]]] = {}
         for number, length, *turn in db.tuples(
             "SELECT policy_id, thread::INTEGER, input_usd, "
             "coalesce(input_usd / nullif(input_rate, 0), 0), read + written > 0 "
-            "FROM replayed ORDER BY line"
+            "FROM replay.bills ORDER BY line"
         ):
             turns.setdefault((number, length), []).append((turn[0], turn[1], turn[2]))
     curves = []
@@ -134,7 +140,6 @@ def simulate(
                 [*equivalents],
             )
         )
-    rules = book.cache_rules(profile.model)
     return Simulation(
         threshold_turn=_threshold_turn(profile, rules.minimum_tokens),
         minimum_tokens=rules.minimum_tokens,

@@ -97,7 +97,7 @@ def whatif(calls: Calls, given: Sequence[Policy]) -> WhatIf:
 
 
 def _general_candidates(calls: Calls) -> list[Policy]:
-    largest = calls.db.value("SELECT max(prompt_tokens) FROM steps WHERE is_selected")
+    largest = calls.db.value("SELECT max(prompt_tokens) FROM replay.steps WHERE is_selected")
     compactions = (
         f"{lifetime}compact:{tokens}"
         for tokens in _COMPACT_TOKENS

@@ -7,7 +7,7 @@ SELECT
         median(prompt_tokens - previous_prompt_tokens) FILTER (prompt_tokens > previous_prompt_tokens AND NOT is_cut),
         0
     )::BIGINT AS growth_tokens
-FROM steps
+FROM replay.steps
 WHERE source NOT IN (SELECT unnest($agents::VARCHAR[]))
 GROUP BY source
 HAVING count(previous_key) > 0

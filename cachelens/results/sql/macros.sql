@@ -1,31 +1,31 @@
 -- Sums are of whole picodollars and thousandths, so that they do not depend on the order of rows.
-CREATE OR REPLACE MACRO picodollars(usd) AS (usd * 1e12)::BIGINT;
-CREATE OR REPLACE MACRO thousandths(amount) AS (amount * 1e3)::BIGINT;
-CREATE OR REPLACE MACRO dollars(picos) AS picos::HUGEINT::DOUBLE / 1e12;
-CREATE OR REPLACE MACRO usd_sum(usd) AS dollars(sum(picodollars(usd)));
-CREATE OR REPLACE MACRO steady_sum(amount) AS coalesce(sum(thousandths(amount))::DOUBLE / 1e3, 0);
+CREATE MACRO picodollars(usd) AS (usd * 1e12)::BIGINT;
+CREATE MACRO thousandths(amount) AS (amount * 1e3)::BIGINT;
+CREATE MACRO dollars(picos) AS picos::HUGEINT::DOUBLE / 1e12;
+CREATE MACRO usd_sum(usd) AS dollars(sum(picodollars(usd)));
+CREATE MACRO steady_sum(amount) AS coalesce(sum(thousandths(amount))::DOUBLE / 1e3, 0);
 
-CREATE OR REPLACE MACRO iso_time(seconds) AS
+CREATE MACRO iso_time(seconds) AS
     strftime(make_timestamp(round(seconds * 1e3)::BIGINT * 1000), '%Y-%m-%dT%H:%M:%S.%gZ');
 
 -- A call with no id in its log is named after its key.
-CREATE OR REPLACE MACRO public_id(request_id, key) AS coalesce(request_id, printf('call_%016x', key));
+CREATE MACRO public_id(request_id, key) AS coalesce(request_id, printf('call_%016x', key));
 
 -- A selection is the value of calls.Selection.as_parameter.
-CREATE OR REPLACE MACRO has_period(selection) AS
+CREATE MACRO has_period(selection) AS
     selection['start_seconds'] NOTNULL OR selection['end_seconds'] NOTNULL;
 
-CREATE OR REPLACE MACRO is_in_period(selection, seconds) AS
+CREATE MACRO is_in_period(selection, seconds) AS
     (selection['start_seconds'] IS NULL OR (seconds >= selection['start_seconds']::DOUBLE) IS TRUE)
     AND (selection['end_seconds'] IS NULL OR (seconds < selection['end_seconds']::DOUBLE) IS TRUE);
 
 -- One row per call of the selection's project and session, at any time.
-CREATE OR REPLACE MACRO chosen(selection) AS TABLE
+CREATE MACRO chosen(selection) AS TABLE
 FROM results.calls
 WHERE (selection['project'] IS NULL OR lower(project) = lower(selection['project']::VARCHAR))
     AND (selection['session_id'] IS NULL OR session_id = selection['session_id']::VARCHAR);
 
 -- One row per call of the report. Filtering comes after the diagnosis, so that the first call of
 -- a period still has its predecessor.
-CREATE OR REPLACE MACRO selected(selection) AS TABLE
+CREATE MACRO selected(selection) AS TABLE
 FROM chosen(selection) WHERE is_in_period(selection, started_at);

@@ -14,7 +14,7 @@ WITH counted AS (
             previous_prompt_tokens + coalesce(previous_output_tokens, 0) - prompt_tokens AS removed_tokens
         FROM chosen($selection)
         WHERE is_request AND thread IN (
-            SELECT thread FROM selected($selection) WHERE cause IN ('history_cut', 'history_edit', 'compaction')
+            SELECT thread FROM selected($selection) WHERE cause IN one_off_cut_causes()
         )
     )
 )
@@ -24,12 +24,12 @@ SELECT
     rebilled_usd AS rewrite_usd,
     removed_tokens * read_rate AS saving_per_call_usd,
     ceil(round(
-        coalesce(rebilled_usd / nullif(saving_per_call_usd, 0), rebilled_equivalents / (0.1 * removed_tokens)), 6
+        coalesce(rebilled_usd / nullif(saving_per_call_usd, 0), rebilled_equivalents / (read_ratio() * removed_tokens)), 6
     ))::BIGINT AS break_even_calls,
     calls_after,
     calls_after >= break_even_calls AS has_paid,
     calls_after * saving_per_call_usd - rebilled_usd AS net_usd
 FROM counted
-WHERE cause IN ('history_cut', 'history_edit', 'compaction') AND removed_tokens > 0
+WHERE cause IN one_off_cut_causes() AND removed_tokens > 0
     AND is_in_period($selection, started_at)
 ORDER BY net_usd, rebilled_tokens DESC, key

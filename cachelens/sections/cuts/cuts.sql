@@ -1,7 +1,7 @@
 -- One row per kind of cut: what its rewrites cost, spread over the threads in which they happen.
 WITH cuts AS (
     SELECT thread, cause, rebilled_tokens, rebilled_usd, rebilled_equivalents
-    FROM selected($selection) WHERE cause IN ('history_cut', 'sliding_window', 'history_edit', 'compaction')
+    FROM selected($selection) WHERE cause IN shortens_history_causes()
 ),
 thread_sizes AS (
     SELECT thread, count(*) AS requests FROM selected($selection)

@@ -5,7 +5,7 @@ SELECT
     min(estimated_tokens / prompt_tokens - 1) AS lowest_error,
     max(estimated_tokens / prompt_tokens - 1) AS highest_error,
     -- The costly kind of error: the application believes that it is being cached.
-    count(*) FILTER (prompt_tokens < minimum_tokens AND estimated_tokens >= minimum_tokens)
+    count(*) FILTER (prompt_tokens < documented_tokens AND estimated_tokens >= documented_tokens)
         AS wrongly_above_minimum
 FROM selected($selection)
 WHERE estimated_tokens NOTNULL AND prompt_tokens > 0

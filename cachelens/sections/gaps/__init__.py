@@ -5,7 +5,7 @@ from msgspec import Struct, field
 from cachelens.core.database import sql
 from cachelens.results.calls import Calls
 
-_GAP_BOUNDS_SECONDS = (10, 60, 300, 900, 3600, 21600, None)  # as in gap_bands.sql
+_GAP_BOUNDS_SECONDS = (10, 60, 300, 900, 3600, 21600)
 
 
 class GapBand(Struct):
@@ -26,8 +26,7 @@ class Gaps(Struct):
 
 def gaps(calls: Calls) -> Gaps:
     result = calls.row(Gaps, sql("sections/gaps/gap_summary"))
-    if found := {
-        band.up_to_seconds: band for band in calls.rows(GapBand, sql("sections/gaps/gap_bands"))
-    }:
-        result.bands = [found.get(bound, GapBand(bound)) for bound in _GAP_BOUNDS_SECONDS]
+    bands = calls.rows(GapBand, sql("sections/gaps/gap_bands"), bounds_seconds=_GAP_BOUNDS_SECONDS)
+    if found := {band.up_to_seconds: band for band in bands}:
+        result.bands = [found.get(bound, GapBand(bound)) for bound in (*_GAP_BOUNDS_SECONDS, None)]
     return result

@@ -2,6 +2,9 @@
 
 from msgspec import Struct
 
+from cachelens.core.database import sql
+from cachelens.results.calls import Calls
+
 
 class Running(Struct):
     """Of the calls logged since the watch began."""
@@ -12,3 +15,16 @@ class Running(Struct):
     hit_rate: float | None = None
     cost_usd: float | None = 0
     waste_usd: float = 0
+
+
+def begin(calls: Calls) -> None:
+    calls.db.create("sections/running/earlier_calls")
+
+
+def totals(calls: Calls) -> Running:
+    return calls.row(Running, sql("sections/running/running"))
+
+
+def wasteful_misses(calls: Calls) -> set[tuple[str, str]]:
+    """Their request and session ids."""
+    return set(calls.tuples(sql("sections/running/wasteful")))

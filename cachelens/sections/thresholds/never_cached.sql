@@ -4,7 +4,7 @@ SELECT
     min(model_name) AS model,
     count(*) AS requests,
     max(prompt_tokens) AS largest_prompt_tokens,
-    max(minimum_tokens) AS minimum_tokens,
+    max(documented_tokens) AS minimum_tokens,
     usd_sum(cost_usd) AS cost_usd
 FROM selected($selection)
 WHERE thread IN (SELECT thread FROM results.calls WHERE caching AND cache_read_tokens = 0 AND write_tokens = 0)

@@ -36,7 +36,7 @@ class _Stated(Struct):
 def unlogged(calls: Calls) -> Unlogged:
     book, result = calls.book, Unlogged()
     stated: dict[tuple[str, str], list[int]] = {}
-    for total in calls.db.rows(_Stated, "FROM session_totals WHERE session_id NOTNULL"):
+    for total in calls.db.rows(_Stated, "FROM ledger.session_totals"):
         key = total.session_id, book.name(total.model).canonical
         counts = [int(total.labels[name]) for name in _COUNTS]
         stated[key] = max(stated.get(key, counts), counts, key=sum)  # each exit restates the sums

@@ -1,0 +1,9 @@
+-- The rules that the diagnosis, the replay and the reports share.
+
+-- Whether a pause outlasts a lifetime. Null where either is unknown.
+CREATE MACRO outlasts(gap_seconds, ttl_seconds) AS gap_seconds > ttl_seconds;
+
+-- Whether a call asked for caching. Where its log does not say, an uncached prompt that is long
+-- enough means no, and one that is too short counts as yes. Null where the minimum is unknown too.
+CREATE MACRO asks_for_caching(cached_tokens, caching, prompt_tokens, minimum_tokens) AS
+    cached_tokens > 0 OR coalesce(caching, prompt_tokens < minimum_tokens);

@@ -1,0 +1,60 @@
+"""Removes history from the ledger. The logs themselves are never touched."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from cachelens.core.database import Database, sql
+from cachelens.core.fingerprints import Fingerprint
+from cachelens.core.period import Period
+from cachelens.inputs.discovery import is_under, stored_name
+from cachelens.ledger.pieces import load_pieces
+from cachelens.ledger.scope import resolved_roots
+from cachelens.ledger.store import rewrite_ledger
+
+_CALLS_PER_LOOKUP = 10_000
+
+
+class Doomed(NamedTuple):
+    calls: int
+    files: int
+    files_on_disk: int  # these are read again by the next report that covers them
+
+
+class _Logged(Struct):
+    fingerprints: list[Fingerprint]
+
+
+def mark_doomed(db: Database, paths: Sequence[str], period: Period) -> Doomed:
+    """With no path, the period's calls from all paths."""
+    roots = [stored_name(root) for root in resolved_roots(paths)]
+    names = {name for (name,) in db.tuples("SELECT path FROM durable.files")}
+    covered = ({"path": name} for name in names if not paths or is_under(name, roots))
+    db.fill("ledger/sql/paths", covered)
+    db.create(
+        "ledger/sql/doomed", start_seconds=period.start_seconds, end_seconds=period.end_seconds
+    )
+    files = [name for (name,) in db.tuples("SELECT DISTINCT path FROM ledger.doomed")]
+    calls = db.value(
+        "SELECT count(DISTINCT key) FROM ledger.doomed WHERE kind NOT IN ('pass', 'session_total')"
+    )
+    return Doomed(calls, len(files), sum(Path(name).exists() for name in files))
+
+
+def remove_doomed(db: Database, ledger: Path) -> None:
+    db.run(sql("ledger/sql/forget"))
+    db.fill("ledger/sql/needed_pieces", _needed_pieces(db))
+    db.run("DELETE FROM durable.pieces WHERE hash NOT IN (FROM ledger.needed_pieces)")
+    rewrite_ledger(db, ledger)
+
+
+def _needed_pieces(db: Database) -> Iterator[dict[str, int]]:
+    calls = db.stream(
+        _Logged, "SELECT fingerprints FROM durable.sightings WHERE fingerprints NOTNULL"
+    )
+    while batch := list(islice(calls, _CALLS_PER_LOOKUP)):
+        pieces = load_pieces(db, (each for call in batch for each in call.fingerprints))
+        yield from ({"hash": each} for each in pieces)

@@ -1,0 +1,2 @@
+-- One row per call that another log holds under a different key.
+CREATE OR REPLACE TABLE ledger.twins (key UBIGINT, twin_key UBIGINT)

@@ -1,0 +1,49 @@
+-- One row per billed call: all that reports know of it. Null means unknown or unpriced.
+CREATE TABLE results.calls (
+    key UBIGINT,
+
+    -- Its best sighting. Calls at one time are in the order of `file_rank` and `line`.
+    file_id UBIGINT, file_rank INTEGER, line BIGINT,
+    is_present BOOLEAN,          -- in a file that is still on disk
+    present_sightings INTEGER,
+    request_file_ids UBIGINT[],  -- the files that hold its request
+
+    -- As logged: see records.Call.
+    source VARCHAR, kind VARCHAR, request_id VARCHAR, agent_id VARCHAR, started_at DOUBLE,
+    model VARCHAR, provider VARCHAR, deployment VARCHAR, speed VARCHAR, service_tier VARCHAR,
+    region VARCHAR, refusal VARCHAR, project VARCHAR, branch VARCHAR, client_version VARCHAR,
+    policy VARCHAR, "user" VARCHAR, team VARCHAR, api_key VARCHAR, labels JSON,
+    input_tokens INTEGER, cache_read_tokens INTEGER, cache_write_tokens INTEGER,
+    long_write_tokens INTEGER, output_tokens INTEGER, logged_cost_usd DOUBLE,
+    estimated_tokens BIGINT, base_tokens INTEGER, caching BOOLEAN, turns INTEGER,
+    starts_turn BOOLEAN, added_chars JSON,
+    day DATE,                    -- in the report's time zone
+    is_request BOOLEAN,          -- and not a further pass of one
+    read_tokens INTEGER, write_tokens INTEGER, prompt_tokens INTEGER,  -- unknown counts as 0
+    is_blind BOOLEAN,            -- its cache counts were cut from the log
+
+    -- Its model. The last three may be inferred: see diagnosis/models.py.
+    model_name VARCHAR, route VARCHAR, cache_style VARCHAR, documented_tokens INTEGER,
+    long_ttl_seconds INTEGER, does_cache BOOLEAN, is_explicit BOOLEAN, minimum_tokens INTEGER,
+
+    -- Its price. Rates are dollars per token.
+    terms_key UBIGINT, priced_at DOUBLE, input_rate DOUBLE, read_rate DOUBLE,
+    input_usd DOUBLE, read_usd DOUBLE, write_usd DOUBLE, output_usd DOUBLE, search_usd DOUBLE,
+    cost_usd DOUBLE,
+    miss_premium_rate DOUBLE,    -- what a token that was not read cost above one that was
+    input_equivalents DOUBLE,    -- a cost in uncached tokens, for logs that name no model
+
+    -- Its place in a conversation.
+    session_id VARCHAR, thread VARCHAR, ttl_seconds INTEGER, predecessor_key UBIGINT,
+    previous_prompt_tokens INTEGER, previous_read_tokens INTEGER, previous_write_tokens INTEGER,
+    previous_output_tokens INTEGER, gap_seconds DOUBLE,
+    cache_ttl_seconds INTEGER,   -- of what the predecessor left
+    shortfall_tokens INTEGER,    -- that it left, and this call did not read
+    has_cut_signal BOOLEAN,      -- the log says that old messages were dropped
+
+    -- Its miss. `rivals` are the other causes that fit.
+    previous_key UBIGINT,        -- the predecessor, or the call that this one raced
+    cause VARCHAR, is_expected BOOLEAN, confidence VARCHAR, evidence VARCHAR, root VARCHAR,
+    rivals JSON, spots JSON, rebilled_tokens INTEGER, rebilled_usd DOUBLE, waste_usd DOUBLE,
+    rebilled_equivalents DOUBLE
+)
