@@ -1,5 +1,6 @@
 """The `cachelens` command. Heavy libraries load only inside the commands that need them."""
 
+import atexit
 import gc
 import io
 import sys
@@ -18,6 +19,7 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         gc.set_threshold(100_000)  # a run makes many objects and almost no cycles
+        atexit.register(gc.freeze)  # or Python looks for them in every module as it exits
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="replace")  # under cron the locale may be ASCII
         try:
