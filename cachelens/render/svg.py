@@ -36,8 +36,10 @@ def inline_svg(chart: Chart, description: str) -> Markup:
     """Drawn twice, because one drawing scaled down to a phone has unreadable labels."""
     spec = chart.to_dict(validate=False)
     spec |= {"config": _CONFIG, "autosize": {"type": "fit-x", "contains": "padding"}}
+    # Any width will do: it is only a number at the top of the compiled chart.
+    compiled = vl_convert.vegalite_to_vega(spec | {"width": _WIDTHS["wide"]})
     figure = Markup('<figure role="img" aria-label="{}">').format(description)
     for name, width in _WIDTHS.items():
-        svg = vl_convert.vegalite_to_svg(spec | {"width": width})
+        svg = vl_convert.vega_to_svg(compiled | {"width": width})
         figure += Markup(f'<div class="{name}">{svg}</div>')
     return figure + Markup("</figure>")
