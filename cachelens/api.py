@@ -15,7 +15,6 @@ from cachelens.replay.policy import parse_policy
 from cachelens.reports import simulation
 from cachelens.reports.analysis import analyze
 from cachelens.reports.analysis.gates import cause_names, tripped_gates
-from cachelens.reports.explanation import explain
 from cachelens.reports.postmortem import postmortem
 from cachelens.reports.reconciliation import reconcile
 from cachelens.reports.report import Report
@@ -113,6 +112,8 @@ class Logs:
 
     def explain(self, request_id: str) -> Report:
         """The evidence for one miss. The start of an id is enough."""
+        from cachelens.reports.explanation import explain  # which imports the log readers
+
         return Report("explanation", explain(self._calls, request_id))
 
     def session(self, session_id: str) -> Report:
