@@ -29,7 +29,7 @@ def whatif(policies: tuple[str, ...], **settings: Any) -> None:
     Example:
       cachelens whatif sample_logs/voice.log --policy ttl:1h --policy fixed:6
     """
-    output = Output.taken_from(settings)
+    output = Output(settings)
     with load_logs(**settings) as logs:
         output.deliver(logs.whatif(*policies), "whatif")
 
@@ -87,7 +87,7 @@ def simulate(
     Example:
       cachelens simulate --model claude-haiku-4-5 --system 82 --exchange 190 --current 124
     """
-    output = Output.taken_from(profile)
+    output = Output(profile)
     settings = {
         "db": db,
         "formats": formats,
@@ -140,7 +140,7 @@ def depth(judge: str, base_url: str | None, limit: int, yes: bool, **settings: A
         )
         return yes or click.confirm("Go on?", err=True)
 
-    output = Output.taken_from(settings)
+    output = Output(settings)
     if settings["redact"]:
         raise UsageError("depth sends the text of the logs as it is, so it cannot take --redact")
     with load_logs(**settings) as logs:

@@ -6,7 +6,6 @@ import click
 
 from cachelens.cli import options, values
 from cachelens.cli.running import Output, load_logs, tell
-from cachelens.core.errors import UsageError
 
 GATE_TRIPPED = 3
 
@@ -34,12 +33,11 @@ def analyze(
     """
     from cachelens.reports.analysis.gates import cause_names
 
-    output, forbidden = Output.taken_from(settings), sorted(cause_names(fail_on))
+    output, forbidden = Output(settings, has_page=True), sorted(cause_names(fail_on))
     with load_logs(**settings) as logs:
         report = logs.analyze(max_waste=max_waste, max_waste_usd=max_waste_usd, fail_on=forbidden)
-    output.deliver(report, "report", has_page=True)
-    is_gated = forbidden or max_waste is not None or max_waste_usd is not None
-    if is_gated and (reasons := report.to_dict()["tripped_gates"]):
+    output.deliver(report, "report")
+    if reasons := report._tripped_gates:
         for reason in reasons:
             tell(f"Gate tripped: {reason}")
         raise click.exceptions.Exit(GATE_TRIPPED)
@@ -56,7 +54,7 @@ def explain(request_id: str, **settings: Any) -> None:
     Example:
       cachelens explain msg_01bot15c2n3 sample_logs/
     """
-    output = Output.taken_from(settings)
+    output = Output(settings)
     with load_logs(**settings) as logs:
         output.deliver(logs.explain(request_id), "explain")
 
@@ -74,7 +72,7 @@ def session(session_id: str, **settings: Any) -> None:
     Example:
       cachelens session support-15-2 sample_logs/
     """
-    output = Output.taken_from(settings)
+    output = Output(settings)
     with load_logs(**settings) as logs:
         output.deliver(logs.session(session_id), "session")
 
@@ -84,19 +82,17 @@ def session(session_id: str, **settings: Any) -> None:
 @options.logs
 @options.output
 @click.option("--markdown", is_flag=True, help="Print the report for chat or mail.")
-def weekly(week: str | None, markdown: bool, **settings: Any) -> None:
+def weekly(week: str | None, **settings: Any) -> None:
     """Compare a week with the one before, and write cachelens-weekly.html.
 
     \b
     Example:
       cachelens weekly sample_logs/ --week 2026-W47
     """
-    output = Output.taken_from(settings)
-    if markdown and output.as_json:
-        raise UsageError("give --markdown or --json, not both")
+    output = Output(settings, has_page=True)
     with load_logs(**settings) as logs:
         report = logs.weekly(week)
-    output.deliver(report, "weekly", has_page=True, text=report.to_markdown() if markdown else "")
+    output.deliver(report, "weekly")
 
 
 @click.command(short_help="Write up an unexpected cost.")
@@ -114,10 +110,10 @@ def postmortem(baseline_since: str | None, baseline_until: str | None, **setting
     Example:
       cachelens postmortem sample_logs/
     """
-    output = Output.taken_from(settings)
+    output = Output(settings, has_page=True)
     with load_logs(**settings) as logs:
         report = logs.postmortem(baseline_since=baseline_since, baseline_until=baseline_until)
-    output.deliver(report, "postmortem", has_page=True)
+    output.deliver(report, "postmortem")
 
 
 @click.command(short_help="Compare the logs with a provider's bill.")
@@ -135,6 +131,6 @@ def reconcile(bill: str, **settings: Any) -> None:
     Example:
       cachelens reconcile docs/examples/bill.csv sample_logs/
     """
-    output = Output.taken_from(settings)
+    output = Output(settings)
     with load_logs(**settings) as logs:
         output.deliver(logs.reconcile(bill), "reconcile")

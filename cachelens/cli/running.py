@@ -5,14 +5,14 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import cachelens
-from cachelens.core.errors import CachelensError
+from cachelens.cli.page_process import PageMaker, page_process
+from cachelens.core.errors import CachelensError, UsageError
 from cachelens.core.units import printable
 
 if TYPE_CHECKING:
@@ -77,39 +77,51 @@ def load_logs(paths: tuple[str, ...], **settings: Any) -> "Logs":
         return cachelens.load(*paths, **settings)
 
 
-@dataclass(frozen=True)
 class Output:
-    as_json: bool
-    html: Path | None
-    opens: bool
+    """Make it before the logs are read, so that its page is prepared meanwhile."""
 
-    @classmethod
-    def taken_from(cls, settings: dict[str, Any]) -> Self:
-        return cls(settings.pop("as_json"), settings.pop("html"), settings.pop("opens"))
+    def __init__(self, settings: dict[str, Any], has_page: bool = False) -> None:
+        """Takes its options out of `settings`. `has_page` writes the page unasked."""
+        self._as_json, self._as_markdown = settings.pop("as_json"), settings.pop("markdown", False)
+        if self._as_json and self._as_markdown:
+            raise UsageError("give --markdown or --json, not both")
+        self._is_piped = self._as_json or self._as_markdown
+        self._html, self._opens = settings.pop("html"), settings.pop("opens")
+        self._make_page: PageMaker | None = None
+        if self._html or self._opens or (has_page and not self._is_piped):
+            self._make_page = click.get_current_context().with_resource(page_process())
 
-    def deliver(self, report: "Report", name: str, has_page: bool = False, text: str = "") -> None:
-        """`has_page` writes the page unasked. `text` stands in for the terminal summary."""
+    def deliver(self, report: "Report", name: str) -> None:
         for warning in report.warnings:
             tell(warning)
-        is_piped = bool(self.as_json or text)
-        html = self.html
-        if not html and (self.opens or (has_page and not is_piped)):
-            html = Path(f"cachelens-{name}.html")
-        if html:  # first, because a pipe into `head` ends the program at the first print
-            write_text(html, report.to_html())
-        if self.as_json:
-            click.echo(json.dumps(report.to_dict()))
-        elif text:
-            click.echo(text, nl=False)
-        else:
-            report.show()
-        if html:
-            click.echo(f"Report: {printable(html)}", err=is_piped)
-        if html and self.opens:
+        if not self._make_page:
+            self._print(report)
+            return
+        path = self._html or Path(f"cachelens-{name}.html")
+        if self._is_piped:  # a program gets its answer only if the page is there
+            write_text(path, self._make_page(report))
+            self._print(report)
+        else:  # a person need not wait for the page
+            try:
+                self._print(report)
+            except (OSError, SystemExit):  # rich exits when a pipe into `head` closes
+                write_text(path, self._make_page(report))
+                raise
+            write_text(path, self._make_page(report))
+        click.echo(f"Report: {printable(path)}", err=self._is_piped)
+        if self._opens:
             import webbrowser
 
-            if not webbrowser.open(html.resolve().as_uri()):
+            if not webbrowser.open(path.resolve().as_uri()):
                 tell("No browser was found to open it in.")
+
+    def _print(self, report: "Report") -> None:
+        if self._as_json:
+            click.echo(json.dumps(report.to_dict()))
+        elif self._as_markdown:
+            click.echo(report.to_markdown(), nl=False)
+        else:
+            report.show()
 
 
 def write_text(path: Path, text: str) -> None:

@@ -3,11 +3,14 @@
 from functools import cache
 from importlib import import_module
 
+import altair as alt
 import jinja2
+from altair.utils.schemapi import debug_mode
 
 from cachelens.core import units
 from cachelens.core.assets import asset_dir
 from cachelens.render import labels
+from cachelens.render.charts import BLUE, colours, cost_axis, data
 from cachelens.render.svg import inline_svg
 
 _FILTERS = (
@@ -46,5 +49,15 @@ def _environment() -> jinja2.Environment:
 
 
 def render_page(name: str, **figures: object) -> str:
-    page = _environment().get_template(f"{name}.html.j2").render(figures)
+    with debug_mode(False):  # or Altair checks every row and copy against Vega-Lite's schema
+        page = _environment().get_template(f"{name}.html.j2").render(figures)
     return "\n".join(units.printable(line) for line in page.split("\n") if line.strip())
+
+
+def warm_up() -> None:
+    """Does the part of a first page's work that needs no figures."""
+    with debug_mode(False):
+        bars = alt.Chart(data([{"part": "a", "cost": 1}])).mark_bar()
+        inline_svg(bars.encode(x="part:N", y=cost_axis("cost"), color=colours({"a": BLUE})), "")
+    for path in asset_dir("reports").glob("sections/*.html.j2"):
+        _environment().get_template(f"sections/{path.name}")

@@ -26,6 +26,10 @@ class Report:
         """What was left out or could not be priced."""
         return list(getattr(self._figures, "warnings", ()))
 
+    @property
+    def _tripped_gates(self) -> list[str]:
+        return list(getattr(self._figures, "tripped_gates", ()))
+
     def to_dict(self) -> dict[str, Any]:
         return as_dict(self._figures)
 

@@ -1,0 +1,61 @@
+"""Makes a page in a process of its own, which warms up while the logs are read.
+
+A thread would not do: vl-convert holds the GIL, also during the second that it takes to start.
+"""
+
+import gc
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from cachelens.core.errors import CachelensError
+
+if TYPE_CHECKING:
+    from cachelens.reports.report import Report
+
+PageMaker = Callable[["Report"], str]
+
+_SERVE = f"from {__name__} import serve; serve()"
+
+
+@contextmanager
+def page_process() -> Iterator[PageMaker]:
+    """Gives what `Report.to_html` does, for one report."""
+    process = subprocess.Popen(
+        [sys.executable, "-P", "-c", _SERVE],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},  # the same cachelens
+    )
+
+    def make_page(report: "Report") -> str:
+        page, complaint = process.communicate(pickle.dumps(report))
+        if process.returncode:
+            lines = complaint.decode(errors="replace").strip().splitlines()
+            reason = lines[-1] if lines else f"its process ended with {process.returncode}"
+            raise CachelensError(f"cannot make the page: {reason}")
+        return page.decode()
+
+    with process:
+        try:
+            yield make_page
+        finally:
+            process.kill()
+
+
+def serve() -> None:
+    gc.set_threshold(100_000)
+    from cachelens.render.pages import warm_up
+
+    warm_up()
+    import_module("cachelens.results.calls")  # most of what unpickling a report imports
+    report: Report = pickle.load(sys.stdin.buffer)
+    with os.fdopen(sys.stdout.fileno(), "wb") as page:  # buffered even under `python -u`
+        page.write(report.to_html().encode())
+    gc.freeze()  # or Python looks for cycles in every module as it exits
