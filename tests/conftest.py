@@ -12,6 +12,8 @@ from hypothesis.internal.conjecture import providers
 from cachelens.cli import main
 from tools.simulated.clients import write_log
 
+pytest.register_assert_rewrite("tests.scenarios")
+
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "sample_logs"
 COMMAND = Path(sys.executable).with_name("cachelens")

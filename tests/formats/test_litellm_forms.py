@@ -6,23 +6,32 @@ import pytest
 from pytest import approx
 
 from tests.conftest import analyze, causes, counts, logs_of
+from tests.scenarios import SharedRun
 from tools.simulated import gateway
 from tools.simulated.provider import Usage, iso
 
+RUN = SharedRun(marks_ids=False)
 TEXTS = ["Where is my parcel, please? It is late.", "It left the depot this morning.", "Thanks."]
 # At $3, $6 for a 1-hour write and $15 per million.
 COSTS = [(3 * 3 + 5000 * 6 + 100 * 15) / 1e6, (3 * 3 + 5200 * 6 + 100 * 15) / 1e6]
-CALLS = [
-    gateway.payload(
-        Usage(f"call-{n}", 900 * n, 3, 0, 5000 + 200 * n, ttl=3600),
-        "chat",
-        gateway.conversation(f"Version {n}.", TEXTS[: 2 * n + 1]),
-        team="support",
-        response_cost=COSTS[n],
-    )
-    for n in range(2)
-]
-ROWS = [gateway.spend_row(call) for call in CALLS]
+
+
+def chat(name):
+    """Two calls that share neither an id nor a message with those of another name."""
+    texts = [f"{text} ({name})" for text in TEXTS]
+    return [
+        gateway.payload(
+            Usage(f"{name}-{n}", 900 * n, 3, 0, 5000 + 200 * n, ttl=3600),
+            name,
+            gateway.conversation(f"Version {n} of {name}.", texts[: 2 * n + 1]),
+            team="support",
+            response_cost=COSTS[n],
+        )
+        for n in range(2)
+    ]
+
+
+ROWS = [gateway.spend_row(call) for call in chat("call")]
 
 
 def version_1_spans(call):
@@ -51,40 +60,46 @@ def among_output(records):
     return [line for each in records for line in ("INFO: POST /v1 200", json.dumps(each, indent=4))]
 
 
-FORMS = {
-    "array": [[json.dumps(CALLS)]],
-    "one per file": [[call] for call in CALLS],
-    "standard output": [among_output(CALLS)],
-    "spend JSON": [[json.dumps(ROWS[::-1])]],
-    "spend pages": [[{"data": [row], "total": 2}] for row in ROWS],
-    "spend CSV": [[gateway.spend_csv(ROWS)]],
-    "spend CSV from a spreadsheet": [
-        [
-            "Spend in November;",
-            "",
-            gateway.spend_csv(
-                [r | {"spend": str(r["spend"]).replace(".", ",")} for r in ROWS], ";"
-            ).replace("request_id", "Request ID"),
-            ";;;",
-        ]
-    ],
-    "version 2 spans": [[gateway.otlp_batch(CALLS)]],
-    "version 1 console": [among_output(span for call in CALLS for span in version_1_spans(call))],
-}
+def forms(name):
+    """The files of one chat, in each form."""
+    calls = chat(name)
+    rows = [gateway.spend_row(call) for call in calls]
+    return {
+        "array": [[json.dumps(calls)]],
+        "one per file": [[call] for call in calls],
+        "standard output": [among_output(calls)],
+        "spend JSON": [[json.dumps(rows[::-1])]],
+        "spend pages": [[{"data": [row], "total": 2}] for row in rows],
+        "spend CSV": [[gateway.spend_csv(rows)]],
+        "spend CSV from a spreadsheet": [
+            [
+                "Spend in November;",
+                "",
+                gateway.spend_csv(
+                    [r | {"spend": str(r["spend"]).replace(".", ",")} for r in rows], ";"
+                ).replace("request_id", "Request ID"),
+                ";;;",
+            ]
+        ],
+        "version 2 spans": [[gateway.otlp_batch(calls)]],
+        "version 1 console": [
+            among_output(span for call in calls for span in version_1_spans(call))
+        ],
+    }
 
 
-@pytest.mark.parametrize(
-    "files", [*FORMS.values(), list(chain(*FORMS.values()))], ids=[*FORMS, "all"]
-)
-def test_every_form_gives_the_same_calls(files):
-    report = analyze(logs_of(*files))
+SCENARIOS = {name: RUN.add(*forms(name)[name]) for name in forms("any")}
+SCENARIOS["all"] = RUN.add(*chain(*forms("all").values()))
+
+
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_every_form_gives_the_same_calls(name):
+    report = SCENARIOS[name].report
     assert counts(report) == (2, 6, 0, 10_200, 200)
     assert report["totals"]["cost_usd"] == approx(sum(COSTS))
-    assert causes(report) == {"call-1": "system_changed"}
-    assert ([team["name"] for team in report["teams"]], report["ingest"]["rejected"]) == (
-        ["support"],
-        0,
-    )
+    assert causes(report) == {f"{name}-1": "system_changed"}
+    assert [team["name"] for team in report["teams"]] == ["support"]
+    assert report["ingest"]["rejected"] == 0
 
 
 def test_failed_and_replayed_spend_rows_are_not_billed():

@@ -2,10 +2,12 @@ import pytest
 from pytest import approx
 
 from tests.conftest import analyze, counts, logs_of, only_miss, run
+from tests.scenarios import SharedRun
 from tools.simulated.clients import orchestrator_lines
 from tools.simulated.provider import Usage
 
 HAIKU = ("--model", "claude-haiku-4-5")
+RUN = SharedRun(model="claude-haiku-4-5")
 # Published calls of a voice assistant on Claude Haiku 4.5: turns, estimate, input, write, read.
 PUBLISHED = [
     ("stream2", 21, 4155, 4038, 0, 0),
@@ -32,9 +34,7 @@ def published_log():
 
 
 def log(*calls, **options):
-    return logs_of(
-        line for turns, usage in calls for line in orchestrator_lines(usage, turns, **options)
-    )
+    return [line for turns, usage in calls for line in orchestrator_lines(usage, turns, **options)]
 
 
 def test_the_published_calls():
@@ -66,76 +66,96 @@ def test_with_no_model_costs_are_in_equivalents():
     assert "27,623 eq." in result.stdout and "--model" in result.stderr
 
 
+def after_31_turns(turns):
+    calls = (31, Usage("a", 0, write=5000)), (turns, Usage("b", 9, write=5100))
+    return RUN.add(log(*calls, stream=f"to{turns}"))
+
+
 @pytest.mark.parametrize(
-    ("turns", "cause", "evidence"),
+    ("scenario", "cause", "evidence"),
     [
-        (24, "history_cut", "7 exchanges dropped, 31 to 24"),
-        (31, "sliding_window", "stays at 31"),
-        (32, "unexplained", "read 0 of 5,000"),
-        (1, None, ""),
-        (35, None, ""),
+        (after_31_turns(24), "history_cut", "7 exchanges dropped, 31 to 24"),
+        (after_31_turns(31), "sliding_window", "stays at 31"),
+        (after_31_turns(32), "unexplained", "read 0 of 5,000"),
+        (after_31_turns(1), None, ""),
+        (after_31_turns(35), None, ""),
     ],
 )
-def test_the_turn_count_tells_what_became_of_the_history(turns, cause, evidence):
-    report = analyze(log((31, Usage("a", 0, write=5000)), (turns, Usage("b", 9, write=5100))))
+def test_the_turn_count_tells_what_became_of_the_history(scenario, cause, evidence):
+    report = scenario.report
     assert [miss["cause"] for miss in report["misses"]] == ([cause] if cause else [])
     assert all(evidence in miss["evidence"] for miss in report["misses"])
 
 
-def test_an_uncached_window_has_no_miss():
+@RUN.scenario
+def uncached_window():
     calls = [(6, Usage("a", 0, input=5000)), (6, Usage("b", 9, input=5010))]
-    assert analyze(log(*calls, cache="off"))["misses"] == []
+    return [log(*calls, cache="off")]
+
+
+def test_an_uncached_window_has_no_miss():
+    assert uncached_window.report["misses"] == []
 
 
 def test_a_thread_that_asked_and_never_got_caching_is_listed():
-    report = analyze(log((3, Usage("a", 0, input=700)), (4, Usage("b", 9, input=900))))
+    report = analyze(logs_of(log((3, Usage("a", 0, input=700)), (4, Usage("b", 9, input=900)))))
     (thread,) = report["never_cached"]
     assert (thread["largest_prompt_tokens"], thread["minimum_tokens"]) == (900, 1024)
 
 
-@pytest.mark.parametrize(
-    "prefix",
-    [
-        "2026-11-17T09:{}:00Z",
-        "INFO app 2026/11/17 09:{}:00.5",
-        "[17/Nov/2026:09:{}:00 +0000]",
-        "\x1b[32m17.11.2026 09:{}:00\x1b[0m",
-        "11/17/2026 9:{}:00 AM",
-    ],
-)
-def test_a_timestamp_is_found_in_any_prefix(prefix):
-    lines = [
+PREFIXES = [
+    "2026-11-17T09:{}:00Z",
+    "INFO app 2026/11/17 09:{}:00.5",
+    "[17/Nov/2026:09:{}:00 +0000]",
+    "\x1b[32m17.11.2026 09:{}:00\x1b[0m",
+    "11/17/2026 9:{}:00 AM",
+]
+
+
+def prefixed(number, prefix):
+    return RUN.add(
         line
         for turn, minute in ((2, 10), (3, 22))
+        for start in [f"{prefix.format(minute)} [s{number}]"]
         for line in (
-            f"{prefix.format(minute)} [s] context: cache=ON turns={turn}",
+            f"{start} context: cache=ON turns={turn}",
             "memory usage: 80%",
-            f"{prefix.format(minute)} [s] USAGE: Cache_Write=5,000, cache_read=0, input=3 x=y",
+            f"{start} USAGE: Cache_Write=5,000, cache_read=0, input=3 x=y",
         )
-    ]
-    miss = only_miss(analyze(logs_of(lines), *HAIKU))
+    )
+
+
+@pytest.mark.parametrize("scenario", [prefixed(*each) for each in enumerate(PREFIXES)])
+def test_a_timestamp_is_found_in_any_prefix(scenario):
+    miss = only_miss(scenario.report)
     assert miss["evidence"] == "idle 12 min, TTL 5 min"
     assert miss["started_at"].startswith("2026-11-17T09:22:00")
 
 
 def test_a_time_without_a_zone_is_in_the_reports_zone():
-    logs = log((2, Usage("a", 0, write=5000)), (3, Usage("b", 9, write=5100)))
+    logs = logs_of(log((2, Usage("a", 0, write=5000)), (3, Usage("b", 9, write=5100))))
     miss = only_miss(analyze(logs, "--timezone", "Asia/Tokyo"))
     assert miss["started_at"] == "2026-11-01T15:00:09Z"
 
 
+BAD_LINES = [
+    ("[s] usage: input=-5", "expected a count"),
+    ("[s] usage: input=many", "expected a count"),
+    ("[s] usage: input=999999999999", "expected a count"),
+    ("[s] usage: input=3 cache_read=40 total_input=50", "not the sum"),
+    ("01/02/2026 10:00:00 [s] usage: input=5", "day-first or month-first"),
+]
+
+
 @pytest.mark.parametrize(
-    ("line", "reason"),
+    ("scenario", "reason"),
     [
-        ("[s] usage: input=-5", "expected a count"),
-        ("[s] usage: input=many", "expected a count"),
-        ("[s] usage: input=999999999999", "expected a count"),
-        ("[s] usage: input=3 cache_read=40 total_input=50", "not the sum"),
-        ("01/02/2026 10:00:00 [s] usage: input=5", "day-first or month-first"),
+        (RUN.add([f"[s{number}] usage: input=7", line]), reason)
+        for number, (line, reason) in enumerate(BAD_LINES)
     ],
 )
-def test_a_bad_line_is_named_and_the_rest_is_read(line, reason):
-    report = analyze(logs_of(["[s] usage: input=7", line]))
+def test_a_bad_line_is_named_and_the_rest_is_read(scenario, reason):
+    report = scenario.report
     (rejection,) = report["ingest"]["rejections"]
     assert (counts(report)[:2], rejection["line"]) == ((1, 7), 2)
     assert reason in rejection["reason"]

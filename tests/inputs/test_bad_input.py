@@ -6,8 +6,11 @@ import pytest
 
 from cachelens.inputs import streams
 from tests.conftest import analyze, counts, logs_of, run
+from tests.scenarios import SharedRun
 from tools.simulated.clients import Transcript
 from tools.simulated.provider import Cache
+
+RUN = SharedRun()
 
 
 def lines():
@@ -19,28 +22,30 @@ def lines():
 def damaged(change):
     parts = lines()
     parts[3] = change(parts[3])
-    Path("log.jsonl").write_bytes(b"".join(parts))
-    return analyze("log.jsonl")
+    return b"".join(parts)
+
+
+DAMAGE = [
+    (lambda line: line[:150] + b"\n", 2, 1),
+    (lambda line: line[:150] + line, 3, 1),
+    (lambda line: line[:-1], 3, 0),
+    (lambda line: b"\0" * 5000 + line, 3, 0),
+    (lambda line: b"\n \n" + line[:-1] + b"\r\n", 3, 0),
+    (lambda line: line.replace(b"Done.", b"\\ud83d"), 3, 0),
+    (lambda line: line.replace(b"shop", b"\\udc00\xff"), 3, 0),
+    (lambda line: line.replace(b'"output_tokens": 100', b'"output_tokens": -1'), 2, 1),
+    (lambda line: line.replace(b'"output_tokens": 100', b'"output_tokens": "x"'), 2, 1),
+    (lambda line: line.replace(b'"output_tokens": 100', b'"output_tokens": 1e30'), 2, 1),
+    (lambda line: line.replace(b'"Done."', b"[" * 50_000 + b"]" * 50_000), 2, 1),
+]
 
 
 @pytest.mark.parametrize(
-    ("change", "requests", "rejected"),
-    [
-        (lambda line: line[:150] + b"\n", 2, 1),
-        (lambda line: line[:150] + line, 3, 1),
-        (lambda line: line[:-1], 3, 0),
-        (lambda line: b"\0" * 5000 + line, 3, 0),
-        (lambda line: b"\n \n" + line[:-1] + b"\r\n", 3, 0),
-        (lambda line: line.replace(b"Done.", b"\\ud83d"), 3, 0),
-        (lambda line: line.replace(b"shop", b"\\udc00\xff"), 3, 0),
-        (lambda line: line.replace(b'"output_tokens": 100', b'"output_tokens": -1'), 2, 1),
-        (lambda line: line.replace(b'"output_tokens": 100', b'"output_tokens": "x"'), 2, 1),
-        (lambda line: line.replace(b'"output_tokens": 100', b'"output_tokens": 1e30'), 2, 1),
-        (lambda line: line.replace(b'"Done."', b"[" * 50_000 + b"]" * 50_000), 2, 1),
-    ],
+    ("scenario", "requests", "rejected"),
+    [(RUN.add(damaged(change)), *expected) for change, *expected in DAMAGE],
 )
-def test_damage_costs_only_the_damaged_record(change, requests, rejected):
-    report = damaged(change)
+def test_damage_costs_only_the_damaged_record(scenario, requests, rejected):
+    report = scenario.report
     assert counts(report)[0] == requests
     assert [each["line"] for each in report["ingest"]["rejections"]] == [4] * rejected
 
@@ -87,7 +92,8 @@ def test_a_senseless_option_is_a_usage_error(arguments):
 
 def test_a_line_past_the_limit_costs_only_itself(monkeypatch):
     monkeypatch.setattr(streams, "MAX_RECORD_BYTES", 300_000)
-    report = damaged(lambda line: line.replace(b"Done.", b"x" * 900_000))
+    Path("log").write_bytes(damaged(lambda line: line.replace(b"Done.", b"x" * 900_000)))
+    report = analyze("log")
     (rejection,) = report["ingest"]["rejections"]
     assert (counts(report)[0], rejection["line"]) == (2, 4) and "limit" in rejection["reason"]
 
