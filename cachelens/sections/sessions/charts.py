@@ -34,7 +34,11 @@ def session_calls(bars: Sequence[Bar]) -> alt.LayerChart:
     x = alt.X("x:Q", title="Call", scale=scale, axis=alt.Axis(format="d", tickMinStep=1))
     y = alt.Y("y:Q", title="Prompt tokens", axis=alt.Axis(format="~s"))
     colour = colours(palette, columns=4)
-    stacks = alt.Chart(data(rows)).mark_rect().encode(x=x, x2="x2", y=y, y2="y2", color=colour)
+    stacks = (
+        alt.Chart(data(rows))
+        .mark_rect()
+        .encode(x=x, x2=alt.X2("x2"), y=y, y2=alt.Y2("y2"), color=colour)
+    )
     misses = (
         alt.Chart(data(marks))
         .mark_point(shape="triangle-down", filled=True, opacity=1, size=55, yOffset=-6)

@@ -42,7 +42,7 @@ def cost_per_day(
             x=x,
             y=cost_axis("cost", is_priced),
             color=colours(palette),
-            order="part:N",
+            order=alt.Order("part:N"),
             opacity=alt.Opacity("opacity:Q", scale=None),
         )
     )
