@@ -29,6 +29,11 @@ def quoted(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
+def listed(numbers: Iterable[int]) -> str:
+    """The argument of the macro `listed`. DuckDB is slow to take a long Python list."""
+    return msgspec.json.encode(list(numbers)).decode()
+
+
 def literal_path(path: Path) -> str:
     """DuckDB takes a name with *, ? or [ for a pattern."""
     return glob.escape(str(path.absolute()))
@@ -47,7 +52,10 @@ class Database:
                 "preserve_insertion_order": False,
             }
         )
-        self.run("SET enable_progress_bar = false")
+        self.run(
+            "SET enable_progress_bar = false; CREATE MACRO listed(numbers) AS TABLE "
+            """SELECT unnest(from_json(numbers, '["UBIGINT"]'))"""
+        )
         self._schemas: set[str] = set()
 
     def close(self) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from cachelens.core.database import Database
+from cachelens.core.database import Database, listed
 from cachelens.core.fingerprints import EMPTY, Fingerprint, Part, decode_piece
 
 
@@ -12,9 +12,8 @@ def load_pieces(db: Database, fingerprints: Iterable[Fingerprint]) -> dict[int, 
     wanted = {root for root in roots if root not in (None, EMPTY)}
     while wanted:
         found = db.tuples(
-            "SELECT hash, body FROM stored_rows('pieces') "
-            "WHERE hash IN (SELECT unnest(string_split($hashes, ' '))::UBIGINT)",
-            hashes=" ".join(map(str, wanted)),
+            "SELECT hash, body FROM stored_rows('pieces') WHERE hash IN (FROM listed($hashes))",
+            hashes=listed(wanted),
         )
         level = {piece_hash: decode_piece(body) for piece_hash, body in found}
         pieces |= level
