@@ -31,7 +31,9 @@ def match_twins(db: Database) -> list[str]:
         vantage for (vantage,) in db.tuples("SELECT DISTINCT vantage FROM ledger.sightings")
     }
     # An echo has its original's key, unless a proxy dropped the request id.
-    if len(vantages - {"echo"}) < 2 and not db.value(sql("ledger/sql/has_loose_echoes")):
+    if len(vantages - {"echo"}) < 2 and not (
+        "echo" in vantages and db.value(sql("ledger/sql/has_loose_echoes"))
+    ):
         return []
     twins: list[dict[str, int]] = []
     shifts: list[float] = []
