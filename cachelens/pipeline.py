@@ -1,7 +1,8 @@
 """Runs the flow up to the diagnosis: read, ledger, price, diagnose."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -11,22 +12,20 @@ from cachelens.core.database import Database, sql
 from cachelens.core.errors import CachelensError, UsageError
 from cachelens.core.period import Period, parse_day, parse_zone
 from cachelens.core.settings import Settings, with_defaults
-from cachelens.diagnosis.misses import diagnose_calls, model_uses, prepare_diagnosis
-from cachelens.diagnosis.models import model_caches
+from cachelens.diagnosis.misses import prepare_diagnosis
 from cachelens.diagnosis.verdicts import Floor
 from cachelens.formats import known_formats
 from cachelens.ledger.forgetting import Doomed, mark_doomed, remove_doomed
 from cachelens.ledger.ingest import Progress
-from cachelens.ledger.merging import merge_calls
-from cachelens.ledger.scope import is_pipe, read_scope
-from cachelens.ledger.store import attached_ledger, prepare_ledger
-from cachelens.ledger.twins import match_twins
-from cachelens.pricing.apply import prepare_pricing, price_calls
+from cachelens.ledger.scope import is_pipe, read_scope, resolved_roots
+from cachelens.ledger.store import attached_ledger, ledger_files, prepare_ledger
+from cachelens.pricing.apply import prepare_pricing
 from cachelens.pricing.book import PriceBook
-from cachelens.pricing.catalog import preload_prices
 from cachelens.results.calls import Calls, Selection
-from cachelens.results.redaction import pseudonym, redact_calls, redact_files
-from cachelens.results.table import label_calls, prepare_results, take_diagnosed
+from cachelens.results.redaction import pseudonym, redact_files
+from cachelens.results.shelves import Shelf
+from cachelens.results.store import Store
+from cachelens.results.table import Recipe, fill_calls, prepare_results
 
 
 @dataclass(frozen=True)
@@ -38,13 +37,19 @@ class Listener:
 class Pipeline:
     """The logs under some paths, as diagnosed calls in a database that the caller closes."""
 
-    def __init__(self, paths: Sequence[str], given: Settings) -> None:
+    def __init__(self, paths: Sequence[str], given: Settings, is_repeated: bool = False) -> None:
         self._paths = paths
         self._settings = settings = with_defaults(given)
-        self._book = PriceBook(settings.prices)
-        self._floor = Floor(settings.min_tokens, settings.min_share)
+        book, floor = PriceBook(settings.prices), Floor(settings.min_tokens, settings.min_share)
         self._formats = known_formats(settings.formats)
-        self.db, self._period = _opened(settings, has_pipes=any(map(is_pipe, paths)))
+        self._has_pipes = any(map(is_pipe, paths))
+        self.db, self._period = _opened(settings, self._has_pipes)
+        self._recipe = Recipe(settings, book, floor, self._period.zone.key)
+        self._store = Store.beside(ledger := settings.ledger_path)
+        if is_repeated and not ledger:
+            self._store = Store(self.db.scratch / "results")
+        # They change with every run, and are no logs.
+        self.own_files = {str(self._store.folder), *ledger_files(ledger)}
         prepare_pricing(self.db)
         prepare_diagnosis(self.db)
         prepare_results(self.db)
@@ -52,31 +57,33 @@ class Pipeline:
     @contextmanager
     def updated(self, listener: Listener) -> Iterator[Calls]:
         """Brings the calls up to date. They outlive the block; the hold on the ledger does not."""
-        db, settings = self.db, self._settings
-        with attached_ledger(db, settings.ledger_path, listener.notify):
-            unreadable = read_scope(db, self._paths, self._formats, listener.progress)
-            warnings = self._diagnose()
+        db, settings, recipe = self.db, self._settings, self._recipe
+        ledger = settings.ledger_path
+        if ledger and not os.path.lexists(ledger):
+            with suppress(OSError):
+                self._store.purge()  # whoever deleted the ledger wants its history gone
+        with attached_ledger(db, ledger, listener.notify):
+            unreadable = read_scope(
+                db, self._paths, self.own_files, self._formats, listener.progress
+            )
+            store = Store() if self._has_pipes else self._store.created()
+            store = store.under(resolved_roots(self._paths), recipe.key)
+            overview = fill_calls(db, recipe, Shelf(db, store.folder))
             db.create("results/sql/files")
             project = settings.project
             if settings.redact:
                 redact_files(db)
                 project = project and pseudonym("project", project)
                 unreadable = {pseudonym("file", name): why for name, why in unreadable.items()}
-            selection = Selection(self._period, project)
-            yield Calls(db, selection, settings, self._book, self._floor, unreadable, warnings)
-
-    def _diagnose(self) -> list[str]:
-        db, settings = self.db, self._settings
-        preload_prices()
-        warnings = match_twins(db)
-        merge_calls(db)
-        price_calls(db, self._book, settings.model_for)
-        diagnose_calls(db, model_caches(model_uses(db, "pricing.calls")), self._floor)
-        take_diagnosed(db)
-        label_calls(db, settings.labels)
-        if settings.redact:
-            redact_calls(db)
-        return warnings
+            yield Calls(
+                db,
+                Selection(self._period, project),
+                settings,
+                recipe.book,
+                recipe.floor,
+                unreadable,
+                overview.overlap_warnings,
+            )
 
 
 @contextmanager
@@ -112,6 +119,7 @@ def forget(
         with attached_ledger(db, ledger, listener.notify):
             doomed = mark_doomed(db, paths, period)
             if doomed.files:
+                Store.beside(ledger).purge()
                 remove_doomed(db, ledger)
     return doomed
 

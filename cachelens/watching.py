@@ -32,7 +32,7 @@ def follow(paths: Sequence[str], settings: Settings, listener: Listener) -> Iter
     roots = [root for root in resolved_roots(paths) if paths or root.exists()]
     if not roots:
         raise CachelensError(f"no log folder of {listed_agents('or')} exists; give a PATH")
-    pipeline = Pipeline(paths, settings)
+    pipeline = Pipeline(paths, settings, is_repeated=True)
     with closing(pipeline.db):
         follower = _Follower(pipeline, roots, listener)
         yield Update(running.Running(), [], [])
@@ -53,7 +53,7 @@ class _Follower:
     def __init__(self, pipeline: Pipeline, roots: list[Path], listener: Listener) -> None:
         self._pipeline, self._roots = pipeline, roots
         self._quiet = Listener(notify=listener.notify)
-        self._files: dict[str, DiskFile] = list_files(roots).files
+        self._files: dict[str, DiskFile] = list_files(roots, pipeline.own_files).files
         self._announced: set[tuple[str, str]] = set()
         self._suspects: set[tuple[str, int | None]] = set()
         self._reported: set[tuple[str, int | None]] = set()
@@ -62,7 +62,7 @@ class _Follower:
         preload_prices().join()  # before they are urgent
 
     def refresh(self) -> Update | None:
-        known, self._files = self._files, list_files(self._roots).files
+        known, self._files = self._files, list_files(self._roots, self._pipeline.own_files).files
         if self._files.items() <= known.items():
             return None
         with self._pipeline.updated(self._quiet) as calls:

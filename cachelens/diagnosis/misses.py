@@ -25,9 +25,13 @@ def model_uses(db: Database, table: str) -> list[ModelUse]:
     return db.rows(ModelUse, sql("diagnosis/sql/model_uses"), calls=table)
 
 
-def diagnose_calls(db: Database, models: Iterable[ModelCache], floor: Floor) -> None:
-    """Creates `diagnosis.calls` from `pricing.calls`, which holds whole conversations."""
+def set_models(db: Database, models: Iterable[ModelCache]) -> None:
+    """All that a diagnosis takes from conversations other than its own."""
     db.fill("diagnosis/sql/models", models)
+
+
+def diagnose_calls(db: Database, floor: Floor) -> None:
+    """Creates `diagnosis.calls` from `pricing.calls`, which holds whole conversations."""
     link_threads(db)
     db.create("diagnosis/sql/pairs")
     db.fill(

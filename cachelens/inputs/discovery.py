@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -31,15 +31,16 @@ def is_under(name: str, roots: Iterable[str]) -> bool:
     return any(name == root or name.startswith(root.rstrip(os.sep) + os.sep) for root in roots)
 
 
-def list_files(roots: Iterable[Path]) -> Listing:
+def list_files(roots: Iterable[Path], left_out: Container[str] = ()) -> Listing:
+    """`left_out` are paths inside the folders."""
     listing = Listing()
     for root in roots:
         if os.path.lexists(root):
-            _walk(str(root), listing)
+            _walk(str(root), left_out, listing)
     return listing
 
 
-def _walk(root: str, listing: Listing) -> None:
+def _walk(root: str, left_out: Container[str], listing: Listing) -> None:
     visited = set()
     # Links wait until the real folders are done, so that a file keeps its real path.
     paths = [root]
@@ -60,7 +61,7 @@ def _walk(root: str, listing: Listing) -> None:
                 visited.add((status.st_dev, status.st_ino))
                 with os.scandir(path) as entries:
                     for entry in sorted(entries, key=lambda entry: entry.name):
-                        if entry.name not in _IGNORED_FOLDERS:
+                        if entry.name not in _IGNORED_FOLDERS and entry.path not in left_out:
                             (links if entry.is_symlink() else paths).append(entry.path)
         except OSError as error:
             is_dangling = isinstance(error, FileNotFoundError) and Path(path).is_symlink()

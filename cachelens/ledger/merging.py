@@ -1,10 +1,20 @@
 """Makes one call of all its sightings."""
 
-from cachelens.core.database import Database
+from collections.abc import Iterable
+
+from cachelens.core.database import Database, listed
+from cachelens.ledger.batches import find_batches
+from cachelens.ledger.twins import match_twins
 
 
-def merge_calls(db: Database) -> None:
-    """Creates `ledger.calls` and `ledger.requests`."""
-    db.create("ledger/sql/rekeyed")
+def merge_calls(db: Database, batches: Iterable[int]) -> None:
+    """Creates `ledger.calls` and `ledger.requests` for some of the batches that were found."""
+    db.create("ledger/sql/due", batches=listed(batches))
+    db.create("ledger/sql/due_sightings")
     db.create("ledger/sql/calls")
     db.create("ledger/sql/requests")
+
+
+def merge_all_calls(db: Database) -> None:
+    match_twins(db)
+    merge_calls(db, find_batches(db))

@@ -4,7 +4,7 @@ import os
 import shutil
 import stat
 import sys
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
@@ -31,7 +31,11 @@ def resolved_roots(paths: Sequence[str]) -> list[Path]:
 
 
 def read_scope(
-    db: Database, paths: Sequence[str], formats: Sequence[Format], progress: Progress
+    db: Database,
+    paths: Sequence[str],
+    own_files: Container[str],
+    formats: Sequence[Format],
+    progress: Progress,
 ) -> dict[str, str]:
     """Creates `ledger.files` and `ledger.sightings`. Returns the unreadable files, with reasons."""
     pipes = [path for path in dict.fromkeys(paths) if is_pipe(path)]
@@ -44,7 +48,7 @@ def read_scope(
         if not os.path.lexists(root) and not any(is_under(name, [root_name]) for name in history):
             raise CachelensError(f"{path} does not exist; expected a log file, a folder or -")
 
-    listing = list_files(roots)
+    listing = list_files(roots, own_files)
     ingest(db, DURABLE, listing, formats, progress)
     piped = Listing()
     for number, path in enumerate(pipes):

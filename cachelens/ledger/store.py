@@ -18,6 +18,10 @@ DURABLE, PIPED = "durable", "piped"
 LOCK_WAIT_SECONDS = 120
 
 
+def ledger_files(path: Path | None) -> list[str]:
+    return [os.path.realpath(path) + suffix for suffix in ("", ".wal")] if path else []
+
+
 def prepare_ledger(db: Database, path: Path | None, has_pipes: bool = False) -> None:
     """Once for a database. What is held in memory stays attached to it."""
     catalogs = [DURABLE, PIPED] if has_pipes else [DURABLE]

@@ -44,7 +44,7 @@ class Terms(Struct, frozen=True):
 class PriceBook:
     def __init__(self, overrides_file: str | Path | None = None) -> None:
         path = Path(overrides_file).expanduser() if overrides_file else None
-        overrides = load_toml(path, Overrides) if path else Overrides()
+        self.overrides = overrides = load_toml(path, Overrides) if path else Overrides()
         self._discount = overrides.discount
         self._aliases = {name.lower(): target for name, target in overrides.aliases.items()}
         self._stated = {parse_model(name).canonical: r for name, r in overrides.models.items()}

@@ -1,8 +1,48 @@
-"""Keeps the table `results.calls`."""
+"""Fills the table `results.calls`: from the store, and what that lacks from the earlier stages."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
+from dataclasses import dataclass
 
-from cachelens.core.database import Database, sql
+import msgspec
+from msgspec import Struct
+
+from cachelens.core.database import Database, listed, sql
+from cachelens.core.settings import Settings
+from cachelens.diagnosis.misses import diagnose_calls, model_uses, set_models
+from cachelens.diagnosis.models import ModelCache, model_caches
+from cachelens.diagnosis.verdicts import Floor
+from cachelens.ledger.batches import find_batches, scope_digest
+from cachelens.ledger.merging import merge_calls
+from cachelens.ledger.twins import match_twins
+from cachelens.pricing.apply import price_calls
+from cachelens.pricing.book import PriceBook
+from cachelens.pricing.catalog import preload_prices
+from cachelens.results.redaction import redact_calls
+from cachelens.results.shelves import Shelf
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that a diagnosed call depends on, but for the logs and the code."""
+
+    settings: Settings
+    book: PriceBook
+    floor: Floor
+    zone: str
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        settings = self.settings
+        models = settings.model, settings.models_by_path
+        return self.book.overrides, self.floor, self.zone, models, settings.labels, settings.redact
+
+
+class Overview(Struct):
+    """What was found across all batches."""
+
+    scope_digest: int
+    overlap_warnings: list[str]
+    models: list[ModelCache]
 
 
 def prepare_results(db: Database) -> None:
@@ -11,15 +51,45 @@ def prepare_results(db: Database) -> None:
     db.run(sql("results/sql/macros"))
 
 
-def take_diagnosed(db: Database) -> None:
-    db.run("DELETE FROM results.calls")
-    db.run(
-        "INSERT INTO results.calls BY NAME "
-        "SELECT calls.*, file_rank FROM diagnosis.calls JOIN ledger.files USING (file_id)"
-    )
+def fill_calls(db: Database, recipe: Recipe, shelf: Shelf) -> Overview:
+    """Needs the ledger attached, and its scope read."""
+    scope = scope_digest(db)
+    last = msgspec.json.decode(shelf.note, type=Overview) if shelf.note else None
+    if last and last.scope_digest == scope and not _load(db, shelf, shelf.batches):
+        return last
+    preload_prices()
+    warnings = match_twins(db)
+    fresh = _load(db, shelf, find_batches(db))
+    _price(db, recipe, fresh)
+    models = model_caches([*model_uses(db, "results.calls"), *model_uses(db, "pricing.calls")])
+    set_models(db, models)
+    # New calls can show more of how an undocumented model caches, which bears on old ones.
+    if outdated := {batch for (batch,) in db.tuples(sql("results/sql/outdated"))}:
+        db.run("DELETE FROM results.calls WHERE batch IN (FROM listed($n))", n=listed(outdated))
+        fresh |= outdated
+        _price(db, recipe, fresh)
+    diagnose_calls(db, recipe.floor)
+    db.run(sql("results/sql/from_diagnosis"))
+    _label_calls(db, recipe.settings.labels)
+    if recipe.settings.redact:
+        redact_calls(db)
+    overview = Overview(scope, warnings, models)
+    shelf.save("results.calls", fresh, msgspec.json.encode(overview).decode())
+    return overview
 
 
-def label_calls(db: Database, labels: Mapping[str, str]) -> None:
+def _load(db: Database, shelf: Shelf, batches: Set[int]) -> set[int]:
+    """Returns the batches that are missing."""
+    db.create("results/sql/calls")
+    return shelf.load(batches, sql("results/sql/from_shelf"))
+
+
+def _price(db: Database, recipe: Recipe, batches: Set[int]) -> None:
+    merge_calls(db, batches)
+    price_calls(db, recipe.book, recipe.settings.model_for)
+
+
+def _label_calls(db: Database, labels: Mapping[str, str]) -> None:
     for name, value in labels.items():
         if name in ("user", "team", "project"):
             db.run(f'UPDATE results.calls SET "{name}" = $value', value=value)

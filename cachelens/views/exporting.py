@@ -16,6 +16,7 @@ from cachelens.formats import known_formats
 from cachelens.formats.base import Format
 from cachelens.formats.exports import EXPORT_VERSION, Exports
 from cachelens.inputs.streams import RefusedFile
+from cachelens.ledger.merging import merge_all_calls
 from cachelens.ledger.pieces import load_pieces
 from cachelens.reading.detection import detect
 from cachelens.render.tables import write_csv
@@ -76,6 +77,7 @@ def _is_log(path: Path, formats: list[Format]) -> bool:
 
 def _write_parquet(calls: Calls, path: Path) -> None:
     db = calls.db
+    merge_all_calls(db)
     calls.create("views/exported")
     db.fill("views/exported_pieces", _needed_pieces(db))
     db.run(

@@ -1,6 +1,6 @@
 -- One row per billed call. Each column comes from the best sighting that has it.
 CREATE OR REPLACE TABLE ledger.calls AS
-WITH rekeyed AS NOT MATERIALIZED (SELECT * EXCLUDE (fingerprints) FROM ledger.rekeyed),
+WITH rekeyed AS NOT MATERIALIZED (SELECT * EXCLUDE (fingerprints) FROM ledger.due_sightings),
 
 repeated AS MATERIALIZED (SELECT key FROM rekeyed GROUP BY key HAVING count(*) > 1),
 

@@ -2,7 +2,7 @@
 CREATE OR REPLACE TABLE ledger.requests AS
 WITH listed AS (
     SELECT key, file_id, file_rank, line, unnest(fingerprints::JSON[]) AS fingerprint
-    FROM ledger.rekeyed
+    FROM ledger.due_sightings
     WHERE fingerprints NOTNULL
 ),
 by_form AS (

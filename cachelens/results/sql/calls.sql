@@ -1,6 +1,7 @@
 -- One row per billed call: all that reports know of it. Null means unknown or unpriced.
-CREATE TABLE results.calls (
+CREATE OR REPLACE TABLE results.calls (
     key UBIGINT,
+    batch UBIGINT,               -- see ledger/batches.py
 
     -- Its best sighting. Calls at one time are in the order of `file_rank` and `line`.
     file_id UBIGINT, file_rank INTEGER, line BIGINT,

@@ -1,0 +1,11 @@
+-- One row per two seeds that a call, a predecessor, a thread or logged messages have in common.
+WITH marks AS NOT MATERIALIZED (
+    SELECT seed, key AS mark FROM ledger.members
+    UNION ALL
+    SELECT seed, previous_key FROM ledger.members
+    UNION ALL
+    SELECT seed, unnest([thread_mark, continued_mark, messages_mark])
+    FROM (SELECT DISTINCT seed, thread_mark, continued_mark, messages_mark FROM ledger.members)
+),
+shared AS (SELECT mark, min(seed) AS lowest FROM marks GROUP BY mark HAVING lowest != max(seed))
+SELECT DISTINCT seed, lowest FROM marks JOIN shared USING (mark) WHERE seed != lowest

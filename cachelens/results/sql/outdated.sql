@@ -1,0 +1,9 @@
+-- One row per batch that was diagnosed on another view of one of its models.
+SELECT DISTINCT batch
+FROM (
+    SELECT DISTINCT batch, coalesce(model_name, '') AS model_key, does_cache, is_explicit, minimum_tokens
+    FROM results.calls
+) AS held
+JOIN diagnosis.models USING (model_key)
+WHERE (held.does_cache, held.is_explicit, held.minimum_tokens)
+    IS DISTINCT FROM (models.does_cache, models.is_explicit, models.minimum_tokens)
