@@ -83,6 +83,8 @@ class Pipeline:
                 recipe.floor,
                 unreadable,
                 overview.overlap_warnings,
+                overview.models,
+                store,
             )
 
 

@@ -1,11 +1,11 @@
 """Runs policies over the table `replay.steps`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from itertools import groupby
 
 from msgspec import Struct, structs
 
-from cachelens.core.database import Database, sql
+from cachelens.core.database import Database, listed, sql
 from cachelens.core.errors import UsageError
 from cachelens.pricing.apply import TERMS_COLUMNS, KeyedTerms, rate_rows
 from cachelens.pricing.book import PriceBook, Terms
@@ -29,11 +29,30 @@ class Cost(Struct):
     largest_prompt_tokens: int
 
 
-def load_steps(calls: Calls) -> list[KeyedTerms]:
-    """Fills `replay.steps` from the selected calls. Returns the terms on which they were priced."""
+def replayed_costs(calls: Calls, policies: Sequence[Policy]) -> list[Cost]:
+    """Of the selected calls. A `policy_id` is the place in `policies`."""
+
+    def replay_batches(batches: Set[int]) -> None:
+        load_steps(calls, batches)
+        query = (
+            f"SELECT DISTINCT {TERMS_COLUMNS} FROM selected($selection) "
+            "WHERE batch IN (FROM listed($batches))"
+        )
+        replay(
+            calls.db, calls.book, calls.rows(KeyedTerms, query, batches=listed(batches)), policies
+        )
+        calls.db.run(sql("replay/sql/sum_bills"))
+
+    calls.create_by_batch("replay/sql/batch_costs", replay_batches, key=list(policies))
+    return calls.db.rows(Cost, sql("replay/sql/costs"))
+
+
+def load_steps(calls: Calls, batches: Set[int]) -> None:
+    """Fills `replay.steps` from the selected threads in these batches."""
     calls.db.create("replay/sql/steps")
-    calls.run(sql("replay/sql/logged_steps"), floor_tokens=calls.floor.tokens)
-    return calls.rows(KeyedTerms, f"SELECT DISTINCT {TERMS_COLUMNS} FROM selected($selection)")
+    calls.run(
+        sql("replay/sql/logged_steps"), floor_tokens=calls.floor.tokens, batches=listed(batches)
+    )
 
 
 def threads(db: Database) -> Iterator[list[Step]]:
@@ -80,7 +99,3 @@ def _rates(
         for own in all_terms:
             terms = structs.replace(own, model=model, provider=None, speed=None) if model else own
             yield from (row | {"target": model or ""} for row in rate_rows(book, terms))
-
-
-def replayed_costs(db: Database) -> list[Cost]:
-    return db.rows(Cost, sql("replay/sql/costs"))

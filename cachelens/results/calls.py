@@ -1,14 +1,17 @@
 """Diagnosed calls, and which of them a report is about. This is all that sections read."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
 
 from cachelens.core.database import Database
 from cachelens.core.period import Period
 from cachelens.core.settings import Settings
+from cachelens.diagnosis.models import ModelCache
 from cachelens.diagnosis.verdicts import Floor
 from cachelens.pricing.book import PriceBook
+from cachelens.results.shelves import Shelf
+from cachelens.results.store import Store
 
 T = TypeVar("T")
 
@@ -40,6 +43,8 @@ class Calls:
     floor: Floor
     unreadable: Mapping[str, str]  # file: reason
     overlap_warnings: Sequence[str]
+    models: Sequence[ModelCache]
+    store: Store
 
     @property
     def period(self) -> Period:
@@ -59,6 +64,25 @@ class Calls:
 
     def create(self, name: str, **parameters: object) -> str:
         return self.db.create(name, selection=self.selection.as_parameter(), **parameters)
+
+    def batches(self) -> set[int]:
+        """Those that hold a selected call."""
+        return {n for (n,) in self.tuples("SELECT DISTINCT batch FROM selected($selection)")}
+
+    def create_by_batch(
+        self, name: str, insert: Callable[[Set[int]], None], key: object = None
+    ) -> None:
+        """A slow table whose rows follow from their own batch, the selection and `key` alone.
+
+        It is stored between runs, and `insert` adds the batches that the store lacks.
+        """
+        table = self.db.create(name)
+        shelf = Shelf(self.db, self.store.under(name, self.selection, self.models, key).folder)
+        if fresh := shelf.load(
+            self.batches(), f"INSERT INTO {table} FROM shelved($file, $batches)"
+        ):
+            insert(fresh)
+            shelf.save(table, fresh)
 
     def tuples(self, query: str, **parameters: object) -> list[tuple[Any, ...]]:
         return self.db.tuples(query, selection=self.selection.as_parameter(), **parameters)

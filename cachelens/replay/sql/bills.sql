@@ -63,7 +63,8 @@ timed AS (
     FROM ruled
 ),
 
-split AS (
+-- Inlined, `read` would be worked out again at each of its uses: five times the time.
+split AS MATERIALIZED (
     SELECT
         *,
         if(is_alive AND NOT is_broken AND intact >= minimum, intact, 0) AS own_read,
@@ -83,8 +84,8 @@ split AS (
 )
 
 SELECT
-    policy_id, key, thread, line, source, team, is_subagent, is_request, is_asked_for, fault, prompt,
-    read, cost_usd AS actual_usd, input_rate,
+    policy_id, key, batch, thread, line, source, team, is_subagent, is_request, is_asked_for, fault,
+    prompt, read, cost_usd AS actual_usd, input_rate,
     if(is_asked_for OR has_written, cacheable - read, 0) AS written,
     (prompt - read - written) * input_rate + read * read_rate
         + write_cost(written, written * long_part, write_rate, long_write_rate)

@@ -2,7 +2,7 @@
 INSERT INTO replay.steps BY NAME
 WITH successors AS (
     SELECT predecessor_key AS key, min(coalesce(gap_seconds, 0)) AS idle_seconds
-    FROM results.calls GROUP BY 1
+    FROM results.calls WHERE batch IN (FROM listed($batches)) GROUP BY 1
 ),
 -- Causes that no lifetime or history rule prevents. A restart beside a finer cause is one event.
 faults AS (
@@ -15,8 +15,8 @@ faults AS (
     FROM results.calls WHERE cause NOTNULL
 )
 SELECT
-    key, thread, source, team, terms_key, started_at, file_rank, line, base_tokens, prompt_tokens,
-    previous_prompt_tokens, previous_output_tokens, gap_seconds, search_usd, cost_usd,
+    key, batch, thread, source, team, terms_key, started_at, file_rank, line, base_tokens,
+    prompt_tokens, previous_prompt_tokens, previous_output_tokens, gap_seconds, search_usd, cost_usd,
     coalesce(output_tokens, 0) AS output_tokens,
     if(previous_prompt_tokens NOTNULL, previous_key, NULL) AS previous_key,
     is_in_period($selection, started_at) AS is_selected,
@@ -58,4 +58,5 @@ FROM chosen($selection) AS chosen
 LEFT JOIN faults USING (key)
 LEFT JOIN successors AS own USING (key)
 LEFT JOIN successors AS earlier ON earlier.key = chosen.previous_key
-WHERE NOT has_period($selection) OR thread IN (SELECT thread FROM selected($selection))
+WHERE batch IN (FROM listed($batches))
+    AND (NOT has_period($selection) OR thread IN (SELECT thread FROM selected($selection)))

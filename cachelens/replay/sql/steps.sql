@@ -1,6 +1,7 @@
 -- One row per call to replay: what the cache model takes as given, from logs or from a profile.
 CREATE OR REPLACE TABLE replay.steps (
-    key UBIGINT, previous_key UBIGINT, thread VARCHAR, started_at DOUBLE, file_rank INTEGER, line BIGINT,
+    key UBIGINT, previous_key UBIGINT, batch UBIGINT, thread VARCHAR,
+    started_at DOUBLE, file_rank INTEGER, line BIGINT,
     source VARCHAR, team VARCHAR, is_subagent BOOLEAN, is_request BOOLEAN, starts_turn BOOLEAN,
     is_selected BOOLEAN,  -- else it only builds up its thread's history
 

@@ -11,7 +11,7 @@ from msgspec import Struct
 from cachelens.core.errors import CachelensError
 from cachelens.formats import known_formats
 from cachelens.pricing.book import Terms
-from cachelens.replay.engine import load_steps, replay, replayed_costs
+from cachelens.replay.engine import replayed_costs
 from cachelens.replay.policy import IN_FORCE, parse_policy
 from cachelens.reports.depth.judge import Judge, NoVerdict, request_chars
 from cachelens.reports.depth.turns import MAX_EXCHANGES, Turn, sample_turns
@@ -122,8 +122,7 @@ def _judge_all(judge: Judge, turns: list[Turn], verdicts: Verdicts) -> Counter[s
 
 def _windows(calls: Calls, depths: list[int]) -> tuple[float | None, list[Window]]:
     names = [f"{kind}:{size}" for size in _WINDOWS for kind in ("fixed", "sliding")]
-    replay(calls.db, calls.book, load_steps(calls), [IN_FORCE, *map(parse_policy, names)])
-    costs = replayed_costs(calls.db)
+    costs = replayed_costs(calls, [IN_FORCE, *map(parse_policy, names)])
     in_force, *totals = (
         fsum(row.usd for row in costs if row.policy_id == number) or None
         for number in range(len(names) + 1)

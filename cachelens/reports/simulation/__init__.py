@@ -78,7 +78,7 @@ def profile_of(given: dict[str, Any], calls: Calls | None) -> Profile:
 
 def _fitted(calls: Calls) -> dict[str, Any]:
     """The medians over the threads that grew."""
-    load_steps(calls)
+    load_steps(calls, calls.batches())
     shapes = [shape for steps in threads(calls.db) if (shape := shape_of(steps)).exchange_tokens]
     if not shapes:
         raise CachelensError("these logs hold no conversation that grows from call to call")

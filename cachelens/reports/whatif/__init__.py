@@ -10,7 +10,7 @@ from cachelens.clients import agents
 from cachelens.core.database import sql
 from cachelens.core.errors import CachelensError
 from cachelens.core.units import plural, share
-from cachelens.replay.engine import Cost, load_steps, replay, replayed_costs
+from cachelens.replay.engine import Cost, load_steps, replayed_costs
 from cachelens.replay.policy import IN_FORCE, Policy, parse_policy
 from cachelens.replay.settings import describe, how_to
 from cachelens.results.calls import Calls
@@ -64,12 +64,10 @@ def whatif(calls: Calls, given: Sequence[Policy]) -> WhatIf:
     totals = spend.totals(calls)
     if totals.input_usd is None:
         raise CachelensError(f"there is no call with known rates to replay. {' '.join(warnings)}")
-    all_terms = load_steps(calls)
     windows = {} if given else _windows_by_source(calls)
     candidates = given or [*_general_candidates(calls), *chain(*windows.values())]
     policies = list(dict.fromkeys([IN_FORCE, *candidates]))
-    replay(calls.db, calls.book, all_terms, policies)
-    costs = replayed_costs(calls.db)
+    costs = replayed_costs(calls, policies)
     if any(policy.model for policy in given):
         warnings.append("Another model is priced on the same tokens; its own counts would differ.")
     if automatic := sum(row.automatic_requests for row in costs if not row.policy_id):
@@ -97,7 +95,7 @@ def whatif(calls: Calls, given: Sequence[Policy]) -> WhatIf:
 
 
 def _general_candidates(calls: Calls) -> list[Policy]:
-    largest = calls.db.value("SELECT max(prompt_tokens) FROM replay.steps WHERE is_selected")
+    largest = calls.value("SELECT max(prompt_tokens) FROM selected($selection)")
     compactions = (
         f"{lifetime}compact:{tokens}"
         for tokens in _COMPACT_TOKENS
@@ -109,6 +107,7 @@ def _general_candidates(calls: Calls) -> list[Policy]:
 
 def _windows_by_source(calls: Calls) -> dict[str, list[Policy]]:
     """A window of a few exchanges is no way to run a coding agent."""
+    load_steps(calls, calls.batches())
     windows = {}
     for usual in calls.db.rows(
         _Application, sql("reports/whatif/applications"), agents=list(agents())

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from cachelens.clients import agents
 from cachelens.diagnosis.causes import CAUSES
-from cachelens.replay.engine import Cost, load_steps, replay, replayed_costs
+from cachelens.replay.engine import Cost, replayed_costs
 from cachelens.replay.policy import IN_FORCE, Policy, parse_policy
 from cachelens.replay.settings import describe, how_to
 from cachelens.results.calls import Calls
@@ -44,8 +44,7 @@ def actions(calls: Calls, causes: list[CauseTotal]) -> list[Action]:
         if cause not in _NO_REPLAY
     ]
     policies = [IN_FORCE, *_LIFETIMES, *fixes]
-    replay(calls.db, calls.book, load_steps(calls), policies)
-    costs = replayed_costs(calls.db)
+    costs = replayed_costs(calls, policies)
     in_force = {(*_workload(row), row.fault): row.usd for row in costs if not row.policy_id}
     savings: dict[Policy, dict[Workload, float]] = defaultdict(lambda: defaultdict(float))
     for row in costs:

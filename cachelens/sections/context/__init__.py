@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from cachelens.core.database import sql
+from cachelens.core.database import listed, sql
 from cachelens.core.units import share
 from cachelens.results.calls import Calls
 from cachelens.sections.spend import Totals
@@ -32,7 +32,11 @@ def context_parts(calls: Calls, totals: Totals) -> list[ContextPart]:
     )
     if not input_usd:
         return []
-    parts = calls.rows(ContextPart, sql("sections/context/carried"))
+    calls.create_by_batch(
+        "sections/context/batch_parts",
+        lambda batches: calls.run(sql("sections/context/carried"), batches=listed(batches)),
+    )
+    parts = calls.db.rows(ContextPart, sql("sections/context/parts"))
     rest_usd = input_usd - fsum(part.cost_usd for part in parts)
     parts.append(ContextPart("conversation", None, None, rest_usd))
     for part in parts:

@@ -1,8 +1,9 @@
--- One row for the base prompt and one per tool, with what it cost to send in the period.
+-- Takes what the base prompt and each tool's results cost to send, in some batches.
 -- A run is a stretch of a thread with no compaction or cut.
+INSERT INTO sections.batch_parts
 WITH calls AS (
     SELECT
-        hash(thread) AS thread, started_at, file_rank, line, key, prompt_tokens, base_tokens,
+        batch, hash(thread) AS thread, started_at, file_rank, line, key, prompt_tokens, base_tokens,
         output_tokens, added_chars,
         coalesce(cause IN resets_history_causes(), false) AS is_cut,
         if(is_in_period($selection, started_at), coalesce(input_usd + read_usd + write_usd, 0), 0) AS usd,
@@ -10,7 +11,8 @@ WITH calls AS (
         (input_usd + write_usd) / greatest(paid_tokens, 1) AS paid_rate,
         read_rate
     FROM chosen($selection)
-    WHERE is_request AND (NOT has_period($selection) OR thread IN (SELECT thread FROM selected($selection)))
+    WHERE is_request AND batch IN (FROM listed($batches))
+        AND (NOT has_period($selection) OR thread IN (SELECT thread FROM selected($selection)))
 ),
 ordered AS (
     SELECT
@@ -41,7 +43,7 @@ charged AS (
 ),
 steps AS MATERIALIZED (
     SELECT
-        thread, position, starts_run, loss,
+        batch, thread, position, starts_run, loss,
         -- What is left of the growth after the model's own reply.
         greatest(growth - coalesce(reply, 0), 0) AS received,
         if(received > 0, added_chars, NULL) AS added_chars,
@@ -61,7 +63,7 @@ scaled AS (
 ),
 carried AS (
     SELECT
-        added_chars, received, is_charged,
+        batch, added_chars, received, is_charged,
         -- Doubles hold no factor much above e^700, so tokens lose their tool at every 500.
         new_rate + coalesce(sum(old_rate * exp(later_loss % 500)) OVER (
             PARTITION BY thread, run, floor(later_loss / 500) ORDER BY position DESC
@@ -75,16 +77,15 @@ parsed AS (
 ),
 results AS (
     SELECT
-        is_charged, lifetime_rate,
+        batch, is_charged, lifetime_rate,
         unnest(map_keys(chars)) AS tool,
         unnest(map_values(chars)) * (received / greatest(list_sum(map_values(chars)), 1)) AS tokens
     FROM parsed
 )
 SELECT
-    'tool' AS part,
-    tool,
-    round(steady_sum(if(is_charged, tokens, 0)))::BIGINT AS tokens,
-    usd_sum(results.tokens * lifetime_rate) AS cost_usd
-FROM results WHERE tool != '' GROUP BY tool
+    batch, tool,
+    coalesce(sum(thousandths(if(is_charged, tokens, 0))), 0),
+    sum(picodollars(tokens * lifetime_rate))
+FROM results WHERE tool != '' GROUP BY batch, tool
 UNION ALL
-SELECT 'base', NULL, NULL, coalesce(usd_sum(base_usd), 0) FROM steps
+SELECT batch, NULL, NULL, sum(picodollars(base_usd)) FROM steps GROUP BY batch
