@@ -1,4 +1,7 @@
 import ast
+import re
+
+import pytest
 
 from tests.conftest import ROOT
 
@@ -12,12 +15,12 @@ STAGES = [
     "pricing",
     "diagnosis",
     "results",
-    "pipeline",
     "replay",
     "render",
     "sections",
     "reports",
-    "views forgetting watching",
+    "views pipeline",
+    "watching",
     "api __init__",
     "cli __main__",
 ]
@@ -42,3 +45,74 @@ def test_no_stage_imports_a_later_one():
         and RANKS[name.split(".")[1]] > RANKS[path.relative_to(ROOT).parts[1].removesuffix(".py")]
     ]
     assert backward == []
+
+
+def stage_of(path):
+    return path.relative_to(ROOT).parts[1].removesuffix(".py")
+
+
+SQL_FILES = sorted((ROOT / "cachelens").rglob("*.sql"))
+DEFINITION = re.compile(r"CREATE (?:OR REPLACE )?(?:TABLE|VIEW) (\w+\.\w+)")
+RELATIONS = {name: path for path in SQL_FILES for name in DEFINITION.findall(path.read_text())}
+# All that one stage may read of another's, and who may.
+CONTRACTS = {
+    "ledger.files": {"pricing", "results"},
+    "ledger.calls": {"pricing", "views"},
+    "ledger.requests": {"diagnosis", "views"},
+    "ledger.due": {"results"},
+    "ledger.session_totals": {"sections"},
+    "pricing.calls": {"diagnosis", "results"},
+    "diagnosis.models": {"results"},
+    "diagnosis.calls": {"results"},
+    "results.calls": {"replay", "sections", "reports", "views", "pipeline"},
+    "results.files": {"sections", "reports", "views"},
+    "replay.steps": {"reports"},
+    "replay.bills": {"reports"},
+}
+
+
+def queries_in(path):
+    """A SQL file without its comments, or a module's strings without its docstrings."""
+    if path.suffix == ".sql":
+        return re.sub(r"--.*", "", path.read_text())
+    nodes = list(ast.walk(ast.parse(path.read_text())))
+    docstrings = [node.value for node in nodes if isinstance(node, ast.Expr)]
+    strings = (node for node in nodes if isinstance(node, ast.Constant) and node not in docstrings)
+    return "\n".join(str(node.value) for node in strings)
+
+
+@pytest.fixture(scope="module")
+def foreign_uses():
+    """(stage, the two words before, relation) wherever a stage names another's relation."""
+    return {
+        (stage_of(path), before, name)
+        for path in [*SQL_FILES, *(ROOT / "cachelens").rglob("*.py")]
+        for before, name in re.findall(r"(\w+\s+\w+\s+|\w+\s+)?\b(\w+\.\w+)", queries_in(path))
+        if name in RELATIONS and not name.startswith(f"{stage_of(path)}.")
+    }
+
+
+def test_a_file_defines_one_relation_which_has_its_name_and_stage():
+    assert len(RELATIONS) > 20
+    for path in SQL_FILES:
+        assert DEFINITION.findall(path.read_text()) in ([], [f"{stage_of(path)}.{path.stem}"])
+
+
+def test_a_stage_reads_only_the_contracts_of_earlier_ones(foreign_uses):
+    reads = {(stage, name) for stage, _, name in foreign_uses}
+    assert ("pricing", "ledger.calls") in reads
+    assert [(stage, name) for stage, name in reads if stage not in CONTRACTS.get(name, ())] == []
+    for name, readers in CONTRACTS.items():
+        assert all(RANKS[stage] > RANKS[name.split(".")[0]] for stage in readers)
+
+
+def test_no_stage_changes_the_relation_of_another(foreign_uses):
+    change = re.compile(r"\b(INSERT|UPDATE|DELETE|TRUNCATE|TABLE|VIEW)\b")
+    assert [use for use in foreign_uses if change.search(use[1])] == []
+
+
+@pytest.mark.parametrize("name", CONTRACTS)
+def test_a_contract_lists_its_columns(name):
+    text = queries_in(RELATIONS[name])
+    last_select = re.split(r"^SELECT\b", text, flags=re.MULTILINE)[-1]
+    assert not re.search(r"(^|,|\.)\s*\*\s*(,|FROM|EXCLUDE|REPLACE)", last_select)
