@@ -78,9 +78,7 @@ class Calls:
         """
         table = self.db.create(name)
         shelf = Shelf(self.db, self.store.under(name, self.selection, self.models, key).folder)
-        if fresh := shelf.load(
-            self.batches(), f"INSERT INTO {table} FROM shelved($file, $batches)"
-        ):
+        if fresh := shelf.load(self.batches(), table):
             insert(fresh)
             shelf.save(table, fresh)
 

@@ -56,8 +56,13 @@ class Shelf:
     def batches(self) -> set[int]:
         return {batch for segment in self._index.segments for batch in segment.rows}
 
-    def load(self, batches: Set[int], statement: str) -> set[int]:
-        """Runs a statement on `shelved($file, $batches)`. Returns the batches that it lacks."""
+    def load(self, batches: Set[int], table: str, query: str = "FROM shelved") -> set[int]:
+        """Adds their rows to a table, through a query. Returns the batches that it lacks."""
+        statement = (
+            f"INSERT INTO {table} BY NAME WITH shelved AS ("
+            "FROM read_parquet($file, hive_partitioning = false) "
+            f"WHERE batch IN (FROM listed($batches)))\n{query}"
+        )
         self._loaded = []
         for segment in self._index.segments:
             if self._folder and (held := segment.rows.keys() & batches):

@@ -81,7 +81,7 @@ def fill_calls(db: Database, recipe: Recipe, shelf: Shelf) -> Overview:
 def _load(db: Database, shelf: Shelf, batches: Set[int]) -> set[int]:
     """Returns the batches that are missing."""
     db.create("results/sql/calls")
-    return shelf.load(batches, sql("results/sql/from_shelf"))
+    return shelf.load(batches, "results.calls", sql("results/sql/from_shelf"))
 
 
 def _price(db: Database, recipe: Recipe, batches: Set[int]) -> None:

@@ -11,10 +11,6 @@ CREATE MACRO iso_time(seconds) AS
 -- A call with no id in its log is named after its key.
 CREATE MACRO public_id(request_id, key) AS coalesce(request_id, printf('call_%016x', key));
 
--- The rows of some batches in one of a shelf's files.
-CREATE MACRO shelved(file, batches) AS TABLE
-FROM read_parquet(file, hive_partitioning = false) WHERE batch IN (FROM listed(batches));
-
 -- A selection is the value of calls.Selection.as_parameter.
 CREATE MACRO has_period(selection) AS
     selection['start_seconds'] NOTNULL OR selection['end_seconds'] NOTNULL;
