@@ -7,7 +7,7 @@ from math import fsum
 from msgspec import Struct
 
 from cachelens.clients import agents
-from cachelens.diagnosis.causes import CAUSES
+from cachelens.diagnosis.causes import CAUSES, Trait, causes_with
 from cachelens.replay.engine import Cost, replayed_costs
 from cachelens.replay.policy import IN_FORCE, Policy, parse_policy
 from cachelens.replay.settings import describe, how_to
@@ -16,8 +16,9 @@ from cachelens.sections.waste import CauseTotal
 
 _LIFETIMES = [parse_policy(name) for name in ("ttl:5m", "ttl:1h", "none")]
 _WHOLE_PROMPT = Policy("cache_not_requested", caching=True, caches_whole_prompt=True)
-_NO_REPLAY = ("idle_ttl", "history_cut", "sliding_window")  # no one fix is sure to remove these
-_NO_ACTION = ("unexplained", "provider_side")
+# What follows from the policy cannot be replayed as if it were gone, but for this one fix.
+_NO_REPLAY = set(causes_with(Trait.REPLAYED)) - {_WHOLE_PROMPT.name}
+_NO_ACTION = causes_with(Trait.LAST_RESORT)
 _MIN_SAVING_SHARE = 0.005  # of a workload's cost: less is within the model's own error
 
 
