@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import date
 from functools import cache
+from math import fsum
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
 
@@ -31,6 +32,14 @@ class Rates(Struct, frozen=True):
     output: float
     web_search: float = 0  # per thousand
     above_tokens: int = -1
+
+    def cost_usd(
+        self, uncached: float, read: float, short_write: float, long_write: float, output: float
+    ) -> float:
+        """Of sums of tokens. Single calls are priced in sql/calls.sql."""
+        counts = uncached, read, short_write, long_write, output
+        rates = self.input, self.cache_read, self.cache_write, self.long_write, self.output
+        return fsum(count * rate for count, rate in zip(counts, rates, strict=True)) / 1e6
 
     def times(self, ratio: float, output_ratio: float | None = None) -> "Rates":
         return Rates(

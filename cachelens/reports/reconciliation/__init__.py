@@ -150,10 +150,8 @@ def _billed_lines(item: Item, book: PriceBook) -> list[Line]:
     if not tiers:
         return [Line(day, model, None, billed_tokens=sum(counts))]
     tier = tiers[-1]
-    rates = tier.input, tier.cache_read, tier.cache_write, tier.long_write, tier.output
-    cost_usd = fsum(count * rate for count, rate in zip(counts, rates, strict=True)) / 1e6
     return [
-        Line(day, model, cost_usd, billed_tokens=sum(counts)),
+        Line(day, model, tier.cost_usd(*counts), billed_tokens=sum(counts)),
         Line(day, _SEARCH, usage.web_searches * tier.web_search / 1e3),
     ]
 

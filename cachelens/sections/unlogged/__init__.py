@@ -53,9 +53,7 @@ def unlogged(calls: Calls) -> Unlogged:
             sessions.add(session_id)
             result.tokens += sum(excess)
             for tier in book.tiers(Terms(model, priced_at=last_times[session_id]))[:1]:
-                rates = tier.input, tier.cache_read, tier.cache_write, tier.output
-                result.cost_usd += (
-                    sum(n * rate for n, rate in zip(excess, rates, strict=True)) / 1e6
-                )
+                uncached, read, written, output = excess
+                result.cost_usd += tier.cost_usd(uncached, read, written, 0, output)
     result.sessions = len(sessions)
     return result
