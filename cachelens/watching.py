@@ -12,6 +12,7 @@ from cachelens.core.errors import CachelensError, UsageError
 from cachelens.core.settings import Settings
 from cachelens.inputs.discovery import DiskFile, list_files
 from cachelens.ledger.scope import STANDARD_INPUT, resolved_roots
+from cachelens.ledger.store import LedgerBusy
 from cachelens.pipeline import Listener, Pipeline
 from cachelens.pricing.catalog import preload_prices
 from cachelens.results.calls import Calls
@@ -65,10 +66,14 @@ class _Follower:
         known, self._files = self._files, list_files(self._roots, self._pipeline.own_files).files
         if self._files.items() <= known.items():
             return None
-        with self._pipeline.updated(self._quiet) as calls:
-            return Update(
-                running.totals(calls), self._new_misses(calls), self._lasting_problems(calls)
-            )
+        try:
+            with self._pipeline.updated(self._quiet) as calls:
+                return Update(
+                    running.totals(calls), self._new_misses(calls), self._lasting_problems(calls)
+                )
+        except LedgerBusy:
+            self._files = known  # so the next turn tries again
+            return None
 
     def _new_misses(self, calls: Calls) -> list[waste.Miss]:
         new = running.wasteful_misses(calls) - self._announced

@@ -18,6 +18,10 @@ DURABLE, PIPED = "durable", "piped"
 LOCK_WAIT_SECONDS = 120
 
 
+class LedgerBusy(CachelensError):
+    """Another program holds the ledger."""
+
+
 def ledger_files(path: Path | None) -> list[str]:
     return [os.path.realpath(path) + suffix for suffix in ("", ".wal")] if path else []
 
@@ -109,7 +113,7 @@ def _attach_when_free(db: Database, path: Path, notify: Callable[[str], None]) -
                     raise
                 raise _damaged(path) from None
         if time.monotonic() > deadline:
-            raise CachelensError(
+            raise LedgerBusy(
                 f"another program has held the ledger {path} for {LOCK_WAIT_SECONDS} s; "
                 "try again later, or use --db :memory:"
             )

@@ -1,6 +1,7 @@
 """A run that takes stored results gives what a run without them gives."""
 
 import shutil
+import sys
 import tempfile
 from collections import Counter
 from contextlib import suppress
@@ -8,13 +9,17 @@ from dataclasses import replace
 from itertools import count
 from math import ceil
 from pathlib import Path
+from subprocess import PIPE, Popen
 
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import cachelens
-from cachelens.ledger import batches
+from cachelens import watching
+from cachelens.core.settings import Settings
+from cachelens.ledger import batches, store
+from cachelens.pipeline import Listener
 from cachelens.results import table
 from tests.conftest import analyze, causes, logs_of, run
 from tools.simulated.clients import Transcript, orchestrator_lines, write_log
@@ -215,3 +220,21 @@ def test_a_store_that_cannot_be_written_or_lies_among_the_logs_changes_nothing()
     analyze("logs", "--db", "logs/ledger")
     assert analyze("logs", "--db", "logs/ledger") == blocked
     assert blocked["totals"]["requests"] == 3
+
+
+def test_watch_tries_again_after_another_program_held_the_ledger(monkeypatch):
+    monkeypatch.setattr(watching, "watch", lambda *roots, **options: turns())
+    monkeypatch.setattr(store, "LOCK_WAIT_SECONDS", 0)
+    hold = "import duckdb; held = duckdb.connect('ledger'); print(flush=True); input()"
+
+    def turns():
+        logs_of(with_tools("a", paused("a", 0, 2)))
+        with Popen([sys.executable, "-c", hold], stdin=PIPE, stdout=PIPE) as other:
+            other.stdout.readline()
+            yield
+            other.communicate(b"\n")
+        yield
+
+    logs = logs_of(with_tools("a", paused("a", 0, 1)))
+    _, update = watching.follow([logs], Settings(db="ledger"), Listener())
+    assert [miss.request_id for miss in update.misses] == ["msg_01an2"]
