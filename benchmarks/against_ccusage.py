@@ -7,6 +7,7 @@ FOLDER holds `projects/`, and is only read. Without it, 1 GB of transcripts is s
 
 import argparse
 import os
+import shutil
 import sys
 import tempfile
 from collections import defaultdict
@@ -14,8 +15,9 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks import generating
-from benchmarks.measuring import Run, analyze, measure
+from benchmarks.measuring import Run, analyze, cachelens, measure
 
+FIRST, GROWN = "analyze --json, empty ledger", "after one session gained calls"
 SAME_TOTALS = {
     "input_tokens": "inputTokens",
     "cache_read_tokens": "cacheReadTokens",
@@ -26,22 +28,37 @@ SAME_TOTALS = {
 
 
 def one_round(ccusage: str, folder: Path, scratch: Path) -> dict[str, Run]:
-    ledger, page = scratch / "ledger", scratch / "report.html"
-    ledger.unlink(missing_ok=True)
     options = ["claude", "daily", "--offline", "--mode", "calculate", "--timezone", "UTC", "--json"]
     environment = os.environ | {"HOME": str(scratch), "CLAUDE_CONFIG_DIR": str(folder)}
-    # The file that grows is a copy, so that the folder stays as it is.
-    lines = max(folder.rglob("*.jsonl"), key=lambda path: path.stat().st_size).read_bytes()
-    growing = scratch / "growing.jsonl"
-    growing.write_bytes(lines[: len(lines) * 9 // 10])
     runs = {"ccusage": measure([ccusage, *options], environment)}
-    runs["empty ledger"] = analyze(folder, ledger)
-    runs["again"] = analyze(folder, ledger)
-    runs["again, with the HTML report"] = analyze(folder, ledger, "--html", page)
-    analyze(growing, ledger)
+
+    # cachelens reads links to the logs, and a copy of the largest, whose last tenth comes later.
+    logs, ledger, page = scratch / "logs", scratch / "ledger", scratch / "report.html"
+    shutil.copytree(folder, logs, copy_function=os.symlink)
+    growing = max(logs.rglob("*.jsonl"), key=lambda path: path.stat().st_size)
+    lines = growing.read_bytes().splitlines(keepends=True)
+    growing.unlink()
+    growing.write_bytes(b"".join(lines[: len(lines) * 9 // 10]))
+
+    runs[FIRST] = analyze(logs, ledger)
+    report = runs[FIRST].answer
+    runs["again"] = analyze(logs, ledger)
+    runs["again, with the HTML report"] = analyze(logs, ledger, "--html", page)
+    for command, *arguments in [
+        ["session", report["sessions"][0]["session_id"]],
+        ["explain", report["misses"][0]["request_id"]],
+        ["weekly"],
+        ["sql", "SELECT model, sum(cost_usd) FROM requests GROUP BY model"],
+    ]:
+        runs[command] = measure([*cachelens(command, *arguments, logs, ledger=ledger), "--json"])
     with growing.open("ab") as file:
-        file.write(lines[len(lines) * 9 // 10 :])
-    runs["after one file grew"] = analyze(folder, ledger, growing)
+        file.writelines(lines[len(lines) * 9 // 10 :])
+    runs[GROWN] = analyze(logs, ledger)
+    assert runs[GROWN].answer["totals"]["requests"] > report["totals"]["requests"]
+
+    plain = measure(cachelens("analyze", logs, "--html", page, ledger=scratch / "another"))
+    runs["plain analyze, empty ledger: the summary"] = plain._replace(seconds=plain.first_seconds)
+    runs["and the page"] = plain
     return runs
 
 
@@ -60,26 +77,26 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     given = parser.parse_args()
     runs: dict[str, list[Run]] = defaultdict(list)
-    with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
-        folder = given.folder or scratch / "logs"
+    with tempfile.TemporaryDirectory() as simulated:
+        folder = (given.folder or Path(simulated)).resolve()
         if not given.folder:
             generating.transcripts(folder, 1)
         for _ in range(given.rounds):
-            for kind, run in one_round(given.ccusage, folder.resolve(), scratch).items():
-                runs[kind].append(run._replace(answer=run.answer["totals"]))
-        page_mb = (scratch / "report.html").stat().st_size / 1e6
+            with tempfile.TemporaryDirectory() as scratch:
+                for kind, run in one_round(given.ccusage, folder, Path(scratch)).items():
+                    runs[kind].append(run)
+                page_mb = Path(scratch, "report.html").stat().st_size / 1e6
     print("| Run | Median | Ratio to ccusage | Peak memory |\n|---|---|---|---|")
     for kind, found in runs.items():
         ratios = [a.seconds / b.seconds for a, b in zip(found, runs["ccusage"], strict=True)]
         print(
-            f"| {kind} | {median(run.seconds for run in found):.1f} s "
+            f"| {kind} | {median(run.seconds for run in found):.2f} s "
             f"| {median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f}) "
             f"| {max(run.peak_mb for run in found):,.0f} MB |"
         )
-    ours = runs["empty ledger"][0].answer
+    ours = runs[GROWN][0].answer["totals"]
     print(f"{ours['requests']:,} calls. The report is {page_mb:.1f} MB.")
-    if differences := disagreements(ours, runs["ccusage"][0].answer):
+    if differences := disagreements(ours, runs["ccusage"][0].answer["totals"]):
         sys.exit("The totals differ: " + "; ".join(differences))
     print("The totals agree.")
 

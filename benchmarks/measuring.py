@@ -11,40 +11,49 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 CACHELENS = str(Path(sys.executable).with_name("cachelens"))
-_SAMPLE_SECONDS = 0.25
+_SAMPLE_SECONDS = 0.1
 
 
 class Run(NamedTuple):
     seconds: float
     peak_mb: float
-    answer: Any
+    first_seconds: float  # until it printed something
+    output: bytes
+
+    @property
+    def answer(self) -> Any:
+        return json.loads(self.output)
 
 
 def measure(command: list[Any], environment: dict[str, str] | None = None) -> Run:
     peaks, is_done = [0.0], threading.Event()
-    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
+    with tempfile.TemporaryFile() as errors:
         start = time.perf_counter()
-        process = subprocess.Popen(command, stdout=output, stderr=errors, env=environment)
+        process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, env=environment)
 
         def sample() -> None:
             while not is_done.wait(_SAMPLE_SECONDS):
                 peaks.append(_memory_mb(process.pid))
 
         threading.Thread(target=sample).start()
+        output = process.stdout.read(1)
+        first_seconds = time.perf_counter() - start
+        output += process.stdout.read()
         status = process.wait()
         seconds = time.perf_counter() - start
         is_done.set()
-        output.seek(0)
         errors.seek(0)
         if status:
             sys.exit(f"{command[0]} failed: {errors.read().decode()[-2000:]}")
-        return Run(seconds, max(peaks), json.load(output))
+        return Run(seconds, max(peaks), first_seconds, output)
+
+
+def cachelens(*arguments: Any, ledger: Path) -> list[Any]:
+    return [CACHELENS, *arguments, "--db", ledger, "--timezone", "UTC"]
 
 
 def analyze(logs: Path, ledger: Path, *options: Any) -> Run:
-    return measure(
-        [CACHELENS, "analyze", logs, "--db", ledger, "--timezone", "UTC", "--json", *options]
-    )
+    return measure(cachelens("analyze", logs, "--json", *options, ledger=ledger))
 
 
 def _memory_mb(pid: int) -> float:
