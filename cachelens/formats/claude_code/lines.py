@@ -34,31 +34,31 @@ class Attachment(Struct, gc=False, rename="camel"):
 
 class Progress(Struct, gc=False, rename="camel"):
     hook_name: str | None = None
-    agent_id: str | None = None
     message: "Line | str | None" = None  # a subagent's line, echoed in its parent's file
+    agent_id: str | None = None
 
 
 class Line(Struct, gc=False, rename="camel"):
-    type: str = ""
-    subtype: str | None = None
-    uuid: str | None = None
+    """Fields stand in the order in which the client writes them, which msgspec tries first."""
+
     parent_uuid: str | None = NO_PARENT_FIELD
-    logical_parent_uuid: str | None = None
-    timestamp: str | None = None
-    session_id: str | None = None
-    stream_session_id: str | None = msgspec.field(default=None, name="session_id")
-    stream_agent_id: str | None = msgspec.field(default=None, name="parent_tool_use_id")
     is_sidechain: bool | None = None
     agent_id: str | None = None
-    cwd: str | None = None
-    git_branch: str | None = None
-    version: str | None = None
+    attachment: Attachment | None = None
     message: Message | None = None
     request_id: str | None = None
+    type: str = ""
+    data: Progress | None = None
+    uuid: str | None = None
+    timestamp: str | None = None
+    effort: str | int | None = None
+    stream_session_id: str | None = msgspec.field(default=None, name="session_id")
+    subtype: str | None = None
+    logical_parent_uuid: str | None = None
+    stream_agent_id: str | None = msgspec.field(default=None, name="parent_tool_use_id")
     request_ref: str | None = None
     request_session_id: str | None = None
     forked_from: Raw = Raw()
-    effort: str | int | None = None
     per_turn_effort: str | int | None = None
     prompt_cache_requested: str | None = None
     thinking_metadata: dict[str, Any] | None = None
@@ -66,8 +66,10 @@ class Line(Struct, gc=False, rename="camel"):
     is_compact_summary: bool | None = None
     compact_metadata: dict[str, Any] | None = None
     content: Raw = Raw()
-    attachment: Attachment | None = None
-    data: Progress | None = None
+    cwd: str | None = None
+    session_id: str | None = None
+    version: str | None = None
+    git_branch: str | None = None
 
 
 _decode = msgspec.json.Decoder(Line).decode
