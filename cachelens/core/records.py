@@ -13,6 +13,8 @@ MAX_DOLLARS = 1e6  # per call
 Dollars = Annotated[float, Meta(ge=0, le=MAX_DOLLARS)]
 
 Confidence = Literal["proven", "reported", "likely", "unknown"]
+# Who wrote a log. Only sightings from different vantages may be one call under two keys.
+Vantage = Literal["client", "gateway", "app", "echo"]
 
 
 def digest(*parts: object) -> int:
@@ -37,8 +39,7 @@ class Call(Struct, kw_only=True, omit_defaults=True, gc=False):
     file_id: int = 0
     line: int = 0
     source: str
-    # Who wrote the log. Only sightings from different vantages may be one call under two keys.
-    vantage: Literal["client", "gateway", "app", "echo"]
+    vantage: Vantage
     # A pass is a further billed part of one request; a summary is several calls logged as a sum.
     # A session total is no call: it is the client's own sum, with its counts in `labels`.
     kind: Literal["call", "pass", "keepalive", "compaction", "summary", "session_total"]

@@ -1,6 +1,6 @@
 """The records in which Claude Code logs its own requests and totals. They are undocumented."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, final
 
 import msgspec
 from msgspec import Meta, Raw, Struct, field
@@ -51,6 +51,7 @@ class Marker(Struct, gc=False):
         return TOOLS_END
 
 
+@final
 class Bookkeeping(Struct, gc=False, rename="camel"):
     type: str = ""
     session_id: str | None = None

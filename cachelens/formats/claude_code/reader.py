@@ -1,9 +1,11 @@
 """Follows a transcript's parent links and gathers its lines into responses."""
 
+from functools import lru_cache
+
 import msgspec
 from msgspec.structs import replace
 
-from cachelens.core.records import Call, Finding, digest
+from cachelens.core.records import Call, Finding, Vantage, digest
 from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.base import NeedsFullRead, Reader
 from cachelens.formats.claude_code import signals
@@ -15,6 +17,7 @@ from cachelens.formats.findings import SUMMARIZED
 from cachelens.formats.projects import project_name
 from cachelens.formats.wire.anthropic import (
     TTL_SECONDS,
+    ContentBlock,
     Message,
     Usage,
     bill,
@@ -24,6 +27,8 @@ from cachelens.formats.wire.anthropic import (
 
 SOURCE = "claude-code"
 _IMAGE_CHARS = 6000  # an image costs about 1,500 tokens, whatever the size of its base64
+_LIST_START = ord("[")
+_NULL_CHARS = len("null")
 
 
 class TranscriptReader(Reader):
@@ -32,41 +37,42 @@ class TranscriptReader(Reader):
         self._tree = msgspec.msgpack.decode(checkpoint, type=Tree) if checkpoint else Tree()
 
     def add(self, line: Line | Bookkeeping, number: int, /) -> None:
-        tree = self._tree
-        if isinstance(line, Bookkeeping):
+        if type(line) is Bookkeeping:
             self._add_bookkeeping(line, number)
             return
-        if line.uuid is None and line.type != "assistant":
+        tree, kind, uuid = self._tree, line.type, line.uuid
+        if uuid is None and kind != "assistant":
             return
         thread = line.agent_id or line.stream_agent_id or ("inline" if line.is_sidechain else "")
-        node = tree.nodes.get(line.parent_uuid or "") or self._find_parent(line, thread)
-        kind = line.type
+        node = tree.nodes.get(line.parent_uuid or "")
+        if node is None:
+            node = self._find_parent(line, thread)
         if kind == "assistant":
-            node = self._add_assistant(line, number, node)
+            node = self._add_assistant(line, number, node, "client")
         elif kind == "user":
             node = self._add_user(line, node, thread)
         elif kind == "system":
-            node = _noting(node, signals.from_system_line(line))
-            if line.subtype == "bridge_status" and node.response:
-                # It often lies beside the path that the next request takes.
-                tree.responses[node.response].later_findings.append(signals.REMOTE_CONTROL)
-            if line.subtype == "api_error":  # the request that was billed is the retry
-                node = replace(node, sent_at=line.timestamp)
-        elif detail := line.data or line.attachment:
-            if detail.hook_name == signals.RESUME_HOOK:
+            node = self._add_system(line, node)
+        elif (progress := line.data) is not None:
+            if progress.hook_name == signals.RESUME_HOOK:
                 node = _noting(node, signals.RESUMED)
-            elif line.data and isinstance(line.data.message, Line):
-                self._add_echo(line, line.data.message, line.data.agent_id, number)
-            elif isinstance(detail, Attachment) and detail.type == "model_call":
-                self._add_side_call(line, detail, number)
+            elif type(progress.message) is Line:
+                self._add_echo(line, progress.message, progress.agent_id, number)
+        elif (attachment := line.attachment) is not None:
+            if attachment.hook_name == signals.RESUME_HOOK:
+                node = _noting(node, signals.RESUMED)
+            elif attachment.type == "model_call":
+                self._add_side_call(line, attachment, number)
         tree.tips[thread] = node
-        if line.uuid:
-            tree.nodes[line.uuid] = node
+        if uuid:
+            tree.nodes[uuid] = node
 
     def take_rest(self) -> list[Call]:
-        responses = self._tree.responses.values()
-        rows = (row for response in responses for row in (response.call, *response.passes))
-        return self.take_settled() + [r for r in rows if r.prompt_tokens or r.output_tokens]
+        rows = []
+        for response in self._tree.responses.values():
+            rows.append(response.call)
+            rows += response.passes
+        return self.take_settled() + [row for row in rows if row.output_tokens or row.prompt_tokens]
 
     def checkpoint(self) -> tuple[bytes, list[int]]:
         recent = self._tree.recent()
@@ -112,70 +118,83 @@ class TranscriptReader(Reader):
         echo.session_id, echo.version = host.session_id, host.version
         echo.cwd, echo.git_branch = host.cwd, host.git_branch
         if echo.type == "assistant":
-            node = self._add_assistant(echo, number, node, is_echo=True)
+            node = self._add_assistant(echo, number, node, "echo")
         elif echo.type == "user":
             node = self._add_user(echo, node, thread)
         self._tree.tips[thread] = node
 
+    def _add_system(self, line: Line, node: Node) -> Node:
+        node = _noting(node, signals.from_system_line(line))
+        if line.subtype == "bridge_status" and node.response:
+            # It often lies beside the path that the next request takes.
+            self._tree.responses[node.response].later_findings += (signals.REMOTE_CONTROL,)
+        if line.subtype == "api_error":  # the request that was billed is the retry
+            return replace(node, sent_at=line.timestamp)
+        return node
+
     def _add_user(self, line: Line, node: Node, thread: str) -> Node:
-        content = line.message.content if line.message else None
+        content = line.message.content if line.message is not None else None
+        chars, is_prompt, command = node.prompt_chars, False, None
+        if type(content) is list:
+            is_prompt = len(content) > 0 and content[0].type != "tool_result"
+            for block in content:
+                if block.type == "tool_result":
+                    self._add_result(node, block, thread)
+                else:
+                    chars += _IMAGE_CHARS if block.type == "image" else len(block.text)
+        elif isinstance(content, str):
+            chars, is_prompt, command = chars + len(content), True, signals.from_command(content)
         thinking = node.thinking
-        is_prompt = isinstance(content, str) or (content and content[0].type != "tool_result")
         if line.thinking_metadata or (is_prompt and not node.prompt_chars):
             thinking = signals.thinking_level(line)
-        node = Node(
-            node.response, node.run, thinking, line.timestamp, node.prompt_chars, node.findings
-        )
-        if isinstance(content, str):
-            node.prompt_chars += len(content)
-            node = _noting(node, signals.from_command(content))
-        elif content:
-            response = self._tree.responses.get(node.response or 0)
-            for block in content:
-                if block.type != "tool_result":
-                    node.prompt_chars += _IMAGE_CHARS if block.type == "image" else len(block.text)
-                elif response:
-                    self._add_result(response, block.tool_use_id, block.content, thread)
+        node = Node(node.response, node.run, thinking, line.timestamp, chars, node.findings)
+        if command is not None:
+            node = _noting(node, command)
         return _noting(node, SUMMARIZED) if line.is_compact_summary else node
 
-    def _add_result(
-        self, response: Response, tool_use_id: str | None, content: msgspec.Raw, thread: str
-    ) -> None:
-        chars = len(content)
-        head = bytes(memoryview(content)[:48])
-        if head.startswith(b"["):
+    def _add_result(self, node: Node, result: ContentBlock, thread: str) -> None:
+        tree = self._tree
+        response = tree.responses.get(node.response or 0)
+        if response is None:
+            return
+        chars = len(result.content)
+        if chars and memoryview(result.content)[0] == _LIST_START:
+            head = bytes(memoryview(result.content)[:48])
             if b'"image"' in head or b'"base64"' in head:
                 chars = _IMAGE_CHARS
             # Only a thread's first load changes its tool list.
-            elif b'"tool_reference"' in head and thread not in self._tree.threads_with_loaded_tools:
-                self._tree.threads_with_loaded_tools.add(thread)
-                response.later_findings.append(signals.TOOL_LOADED)
-        name = response.tool_names.get(tool_use_id or "", "unknown tool")
+            elif b'"tool_reference"' in head and thread not in tree.threads_with_loaded_tools:
+                tree.threads_with_loaded_tools.add(thread)
+                response.later_findings += (signals.TOOL_LOADED,)
+        name = response.tool_names.get(result.tool_use_id or "", "unknown tool")
         response.result_chars[name] = response.result_chars.get(name, 0) + chars
 
-    def _add_assistant(self, line: Line, number: int, node: Node, is_echo: bool = False) -> Node:
+    def _add_assistant(self, line: Line, number: int, node: Node, vantage: Vantage) -> Node:
         message = line.message
-        if message is None or message.usage is None:
+        if message is None or (usage := message.usage) is None:
             return node
         if message.model == "<synthetic>":  # written by the client; on a resume, unless an error
             return node if line.is_api_error_message else _noting(node, signals.RESUMED)
-        usage = message.usage
-        counts = usage.prompt_counts()
+        counts = (
+            usage.input_tokens or 0,
+            usage.cache_read_input_tokens or 0,
+            usage.cache_creation_input_tokens or 0,
+        )
         response = self._earlier_lines(line, message, counts, node)
-        if response:
-            self.repeats += 1
+        if response is None:
+            response = self._start_response(line, message, number, node, vantage)
         else:
-            response = self._start_response(line, message, number, node, is_echo)
+            self.repeats += 1
         # Early lines of a streamed response hold partial counts.
         output_tokens = usage.output_tokens or 0
         if (
             output_tokens > response.output_tokens
             or (output_tokens == response.output_tokens and usage.speed == "fast")
-            or sum(counts) > sum(response.prompt_counts)
-            or len(usage.iterations or ()) > len(response.passes) + 1
+            or (counts != response.prompt_counts and sum(counts) > sum(response.prompt_counts))
+            or (usage.iterations and len(usage.iterations) > len(response.passes) + 1)
         ):
             self._take_usage(response, message, usage, counts)
-        if isinstance(message.content, list):
+        if type(message.content) is list:
             for block in message.content:
                 if block.type == "tool_use":
                     response.tool_names[block.id or ""] = block.name or "unknown tool"
@@ -211,7 +230,7 @@ class TranscriptReader(Reader):
         return response if follows_directly or is_same_prompt else None
 
     def _start_response(
-        self, line: Line, message: Message, number: int, node: Node, is_echo: bool
+        self, line: Line, message: Message, number: int, node: Node, vantage: Vantage
     ) -> Response:
         tree = self._tree
         request_id = message.id or line.request_id or ""
@@ -227,41 +246,29 @@ class TranscriptReader(Reader):
         session_id = line.request_session_id or line.session_id or line.stream_session_id
         agent_id = line.agent_id or line.stream_agent_id or node.run
         answered_at = epoch_seconds(line.timestamp)
-        has_effort = line.effort and not line.per_turn_effort  # sent per message, it is harmless
-        requested = line.prompt_cache_requested
-        call = Call(
+        call = replace(
+            _call_of_thread(vantage, session_id, agent_id, line.cwd, line.git_branch, line.version),
             key=key,
             line=number,
-            source=SOURCE,
-            vantage="echo" if is_echo else "client",
-            kind="call",
-            is_copy=bool(line.request_session_id or len(line.forked_from) > len("null")),
             request_id=request_id or None,
-            session_id=session_id,
-            agent_id=agent_id,
-            thread=f"{session_id}/{agent_id}" if agent_id else str(session_id),
-            started_at=epoch_seconds(node.sent_at) or answered_at,
+            started_at=(node.sent_at and epoch_seconds(node.sent_at)) or answered_at,
             answered_at=answered_at,
             model=message.model,
             provider=provider_of(request_id),
-            input_tokens=0,
-            caching=requested != "off" if requested else None,
-            ttl_seconds=TTL_SECONDS.get(requested) if requested else None,
-            settings={"effort": str(line.effort)} if has_effort else None,
-            findings=list(node.findings) or None,
             starts_turn=node.prompt_chars > 0,
-            project=project_name(line.cwd),
-            branch=line.git_branch or None,
-            client_version=line.version,
         )
-        tree.is_fork = tree.is_fork or call.is_copy
+        if line.request_session_id or len(line.forked_from) > _NULL_CHARS:
+            call.is_copy = tree.is_fork = True
+        if requested := line.prompt_cache_requested:
+            call.caching, call.ttl_seconds = requested != "off", TTL_SECONDS.get(requested)
+        if line.effort and not line.per_turn_effort:  # sent per message, it is harmless
+            call.settings = {"effort": str(line.effort)}
         if line.request_ref and (sent := tree.requests.recent.get(line.request_ref)):
             call.started_at = sent.started_at or call.started_at
             call.fingerprints = [sent.fingerprint]
-        if agent_id and agent_id.startswith("acompact"):
-            call.kind = "compaction"
-            call.continues_thread = session_id
-        if previous := tree.responses.get(node.response or 0):
+        if node.findings:
+            call.findings = list(node.findings)
+        if (previous := tree.responses.get(node.response or 0)) is not None:
             _link(call, previous, node)
         response = Response(call, Node(key, node.run, node.thinking), key, line.request_id)
         tree.responses[key] = response
@@ -269,24 +276,51 @@ class TranscriptReader(Reader):
         return response
 
 
-def _link(call: Call, previous: Response, node: Node) -> None:
-    call.previous_key = previous.last_key
-    call.continues_thread = None
-    call.ttl_seconds = call.ttl_seconds or previous.call.ttl_seconds
-    call.added_positions = (
-        previous.positions + bool(previous.result_chars) + bool(node.prompt_chars)
+@lru_cache(maxsize=256)
+def _call_of_thread(
+    vantage: Vantage,
+    session_id: str | None,
+    agent_id: str | None,
+    folder: str | None,
+    branch: str | None,
+    version: str | None,
+) -> Call:
+    """What a thread's calls share. To copy it is far quicker than to name every field."""
+    is_compaction = agent_id is not None and agent_id.startswith("acompact")
+    return Call(
+        key=0,
+        source=SOURCE,
+        vantage=vantage,
+        kind="compaction" if is_compaction else "call",
+        session_id=session_id,
+        agent_id=agent_id,
+        thread=f"{session_id}/{agent_id}" if agent_id else str(session_id),
+        continues_thread=session_id if is_compaction else None,
+        input_tokens=0,
+        project=project_name(folder),
+        branch=branch or None,
+        client_version=version,
     )
-    added = previous.result_chars.copy()
+
+
+def _link(call: Call, previous: Response, node: Node) -> None:
+    call.previous_key, call.continues_thread = previous.last_key, None
+    call.ttl_seconds = call.ttl_seconds or previous.call.ttl_seconds
+    positions, added = previous.positions, previous.result_chars.copy()
+    if added:
+        positions += 1
     if node.prompt_chars:
+        positions += 1
         added[""] = node.prompt_chars
-    call.added_chars = added or None
-    findings = [*node.findings, *previous.later_findings]
+    call.added_positions, call.added_chars = positions, added or None
+    findings = node.findings + previous.later_findings
     thinking = previous.node.thinking
     if thinking != node.thinking and previous.call.client_version == call.client_version:
-        findings.append(signals.thinking_changed(thinking, node.thinking))
+        findings += (signals.thinking_changed(thinking, node.thinking),)
     if previous.is_continued:
-        findings.append(signals.REWOUND)
-    call.findings = findings or None
+        findings += (signals.REWOUND,)
+    if findings:
+        call.findings = list(findings)
     previous.is_continued = True
 
 

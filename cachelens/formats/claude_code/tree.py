@@ -1,5 +1,6 @@
 """What the reader remembers about the lines of a transcript, which form a tree."""
 
+from collections.abc import Sequence
 from itertools import islice
 
 from msgspec import Struct, field
@@ -31,12 +32,12 @@ class Response(Struct, gc=False, array_like=True):
     provider_request_id: str | None
     prompt_counts: tuple[int, int, int] = (0, 0, 0)
     output_tokens: int = -1
-    passes: list[Call] = field(default_factory=list)
+    passes: Sequence[Call] = ()
     tool_names: dict[str, str] = field(default_factory=dict)
     result_chars: dict[str, int] = field(default_factory=dict)
     positions: int = 0
     last_block_type: str = ""
-    later_findings: list[Finding] = field(default_factory=list)
+    later_findings: tuple[Finding, ...] = ()
     is_continued: bool = False
 
 

@@ -12,6 +12,7 @@ from cachelens.core.records import Call, Finding, TokenCount, digest
 from cachelens.formats.findings import CLEARED, SUMMARIZED
 
 TTL_SECONDS = {"5m": SHORT_TTL_SECONDS, "1h": LONG_TTL_SECONDS}
+_CLOUDS = {"msg_bdrk_": "bedrock", "msg_vrtx_": "vertex"}
 _CONVERSATION_PASSES = (None, "message", "fallback_message")
 _VERDICTS = {
     "tools_changed": ("tools_changed", "the tool definitions"),
@@ -31,45 +32,41 @@ class ServerTools(Struct, gc=False):
     web_search_requests: TokenCount | None = None
 
 
+# Fields stand in the order in which the API writes them, which msgspec tries first.
+
+
 class Usage(Struct, gc=False):
     input_tokens: TokenCount | None = None
-    cache_read_input_tokens: TokenCount | None = None
     cache_creation_input_tokens: TokenCount | None = None
-    cache_deleted_input_tokens: TokenCount | None = None
+    cache_read_input_tokens: TokenCount | None = None
     output_tokens: TokenCount | None = None
-    cache_creation: WriteTiers | None = None
     server_tool_use: ServerTools | None = None
-    speed: str | None = None
     service_tier: str | None = None
+    cache_creation: WriteTiers | None = None
     inference_geo: str | None = None
     iterations: "list[Usage] | None" = None
+    speed: str | None = None
     type: str | None = None  # of an iteration
     model: str | None = None  # of an iteration
-
-    def prompt_counts(self) -> tuple[int, int, int]:
-        return (
-            self.input_tokens or 0,
-            self.cache_read_input_tokens or 0,
-            self.cache_creation_input_tokens or 0,
-        )
+    cache_deleted_input_tokens: TokenCount | None = None
 
 
 class ContentBlock(Struct, gc=False):
+    tool_use_id: str | None = None
     type: str = ""
     id: str | None = None
     name: str | None = None
-    tool_use_id: str | None = None
-    text: Raw = Raw()
     content: Raw = Raw()
+    text: Raw = Raw()
 
 
 class Message(Struct, gc=False):
-    id: str | None = None
     model: str | None = None
+    id: str | None = None
     content: str | list[ContentBlock] | None = None
-    usage: Usage | None = None
     stop_reason: str | None = None
     stop_details: Any = None
+    usage: Usage | None = None
     diagnostics: Any = None
     context_management: Any = None
 
@@ -84,9 +81,7 @@ class Terms(Protocol):
 
 
 def provider_of(message_id: str) -> str | None:
-    if message_id.startswith("msg_01"):
-        return "anthropic"
-    return {"msg_bdrk_": "bedrock", "msg_vrtx_": "vertex"}.get(message_id[:9])
+    return "anthropic" if message_id[:6] == "msg_01" else _CLOUDS.get(message_id[:9])
 
 
 def bill(call: Call, message: Message, usage: Usage) -> tuple[list[Call], int]:
