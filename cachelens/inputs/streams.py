@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 BLOCK_BYTES = 1 << 20
+_BUFFER_BYTES = 1 << 15  # the line that ends a block tends to be long
 MAX_RECORD_BYTES = 128 << 20
 TOO_LARGE = f"larger than the limit of {MAX_RECORD_BYTES >> 20} MB for one record"
 
@@ -52,7 +53,8 @@ class Gunzipped(io.RawIOBase):
 
 @contextmanager
 def open_log(path: Path) -> Iterator[Stream]:
-    with path.open("rb") as file:
+    file: Stream = io.BufferedReader(path.open("rb", buffering=0), _BUFFER_BYTES)
+    with file:
         stream = io.BufferedReader(Gunzipped(file)) if file.peek(2)[:2] == b"\x1f\x8b" else file
         if stream.peek(3)[:3] == b"\xef\xbb\xbf":
             stream.read(3)

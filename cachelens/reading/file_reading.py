@@ -92,6 +92,7 @@ class FileReading:
                 reader.add(event, lines_before + line)
             except BadRecord as error:
                 rejections.append((line, str(error)))
+        decoded.events.clear()  # the next block then reuses memory that is still in the cache
         for line, reason in sorted(rejections):
             tally.reject(lines_before + line, reason)
         tally.records += decoded.records
