@@ -1,9 +1,9 @@
 """How records lie in a file. A layout cuts the file into blocks, and decodes each on its own."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import msgspec
 
@@ -33,6 +33,9 @@ class RecordFormat(Protocol):
     def text_markers(self) -> list[bytes]: ...
 
     def decode(self, record: Any) -> Any: ...
+
+
+F = TypeVar("F", bound=RecordFormat)
 
 
 @dataclass
@@ -126,7 +129,7 @@ class JsonLines(Layout):
         for found in ObjectScanner(io.BufferedReader(io.BytesIO(record))):
             if found.fault:
                 decoded.reject(line, found.fault)
-            elif claims(log_format, found) and not decoded.take(log_format, line, found.data):
+            elif claimant([log_format], found) and not decoded.take(log_format, line, found.data):
                 decoded.reject(line, DAMAGED)
         if decoded.records == records_before:
             decoded.reject(line, "not a JSON record")
@@ -186,8 +189,16 @@ def marked_lines(data: bytes, markers: list[bytes]) -> list[tuple[int, int]]:
     return sorted(spans)
 
 
-def claims(log_format: RecordFormat, found: Found) -> bool:
+def claimant(formats: Iterable[F], found: Found) -> F | None:
+    """The first format that takes the object for one of its records."""
     try:
-        return log_format.claims(top_level_fields(found.data))
+        fields = top_level_fields(found.data)
     except (*_UNPARSABLE, RecursionError):
-        return False
+        return None
+    for log_format in formats:
+        try:
+            if log_format.claims(fields):
+                return log_format
+        except (*_UNPARSABLE, RecursionError):
+            continue
+    return None

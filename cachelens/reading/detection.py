@@ -10,7 +10,7 @@ from cachelens.formats.exports import Exports, check_version
 from cachelens.inputs.cells import find_header
 from cachelens.inputs.csv_layout import CsvRows
 from cachelens.inputs.json_scan import ObjectScanner
-from cachelens.inputs.layouts import JsonDocuments, JsonLines, Layout, TextLines, claims
+from cachelens.inputs.layouts import JsonDocuments, JsonLines, Layout, TextLines, claimant
 from cachelens.inputs.parquet_layout import PARQUET_MAGIC, ParquetRows
 from cachelens.inputs.streams import BLOCK_BYTES, RefusedFile, archive_damage, line_blocks, open_log
 
@@ -62,9 +62,8 @@ def _as_csv(head: bytes, formats: Sequence[Format]) -> Detected | None:
 def _as_json(path: Path, formats: Sequence[Format]) -> Detected | None:
     with open_log(path) as stream:
         for found in islice(ObjectScanner(stream), _MAX_FOREIGN_OBJECTS):
-            for log_format in formats:
-                if claims(log_format, found):
-                    return log_format, JsonLines() if found.fills_line else JsonDocuments()
+            if log_format := claimant(formats, found):
+                return log_format, JsonLines() if found.fills_line else JsonDocuments()
     return None
 
 
