@@ -1,7 +1,9 @@
 import json
 import os
+import pickle
 import subprocess
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -9,6 +11,7 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis.internal.conjecture import providers
 
+import cachelens
 from cachelens.cli import main
 from tools.simulated.clients import write_log
 
@@ -61,6 +64,21 @@ def scratch_home_of_module(tmp_path_factory):
         yield move_into(tmp_path_factory.mktemp("module"), monkeypatch)
 
 
+@pytest.fixture(autouse=True)
+def quick_pages(monkeypatch):
+    """Starting a page's process and drawing its charts take seconds, so only tests/render does it.
+
+    Elsewhere a page is made in this process, with each chart's specification for its drawing.
+    """
+
+    def make_page(report):
+        return pickle.loads(pickle.dumps(report)).to_html()
+
+    monkeypatch.setattr("cachelens.cli.running.page_process", lambda: nullcontext(make_page))
+    monkeypatch.setattr("vl_convert.vegalite_to_vega", dict)
+    monkeypatch.setattr("vl_convert.vega_to_svg", json.dumps)
+
+
 def run(*arguments, stdin=None):
     return CliRunner().invoke(main, list(map(str, arguments)), input=stdin, catch_exceptions=False)
 
@@ -74,6 +92,13 @@ def run_json(command, *arguments, stdin=None):
 
 def analyze(*arguments, stdin=None):
     return run_json("analyze", *arguments, stdin=stdin)
+
+
+def billed(*paths, **options):
+    """What `counts` gives for a report on these paths, at half the cost of making one."""
+    sums = "sum(input_tokens), sum(cache_read_tokens), sum(cache_write_tokens), sum(output_tokens)"
+    with cachelens.load(*paths, **options) as logs:
+        return logs.sql(f"SELECT count(*), {sums} FROM requests").row(0)
 
 
 def logs_of(*files):
