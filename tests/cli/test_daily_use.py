@@ -1,4 +1,4 @@
-"""End to end, through the installed command."""
+"""End to end, through the command. It gets a process of its own where that is the point."""
 
 import csv
 import io
@@ -14,7 +14,7 @@ import pytest
 from pytest import approx
 
 import cachelens
-from tests.conftest import COMMAND, SAMPLES, analyze, counts, installed, logs_of, run
+from tests.conftest import COMMAND, SAMPLES, analyze, billed, installed, logs_of, run
 from tools.simulated import gateway
 from tools.simulated.clients import Transcript, orchestrator_lines, write_log
 from tools.simulated.provider import DAY, Cache, Usage
@@ -40,8 +40,13 @@ def expired(**common):
     ],
 )
 def test_gates(options, status, words):
-    result = installed("analyze", logs_of(expired()), "--json", *options)
-    assert result.returncode == status and words in result.stderr
+    result = run("analyze", logs_of(expired()), "--json", *options)
+    assert result.exit_code == status and words in result.stderr
+
+
+def test_a_tripped_gate_is_the_status_of_the_process():
+    result = installed("analyze", logs_of(expired()), "--json", "--fail-on", "idle_ttl")
+    assert result.returncode == 3 and "Gate tripped" in result.stderr
 
 
 def test_a_dollar_gate_does_not_pass_on_unpriced_misses():
@@ -54,20 +59,18 @@ def test_min_share_matches_claude_codes_rule():
     calls = Usage("msg_01a", 0, write=100_000), Usage("msg_01b", 9, read=96_000, write=5000)
     logs = logs_of(Transcript().turns(*calls).records)
     for share, misses in (("3%", 1), ("5%", 0)):
-        result = installed("analyze", logs, "--json", "--min-tokens", "2000", "--min-share", share)
-        assert json.loads(result.stdout)["totals"]["misses"] == misses
+        report = analyze(logs, "--min-tokens", "2000", "--min-share", share)
+        assert report["totals"]["misses"] == misses
 
 
 def test_sql_prints_tables_csv_and_json():
     logs = logs_of(expired(project="=cmd|x"))
     query = "SELECT project, sum(cache_write_tokens) AS written, min(started_at) AS first "
     query += "FROM requests GROUP BY 1"
-    assert "110000" in installed("sql", query, logs).stdout
-    (row,) = json.loads(installed("sql", query, logs, "--json", "--timezone", "UTC").stdout)["rows"]
+    assert "110000" in run("sql", query, logs).stdout
+    (row,) = json.loads(run("sql", query, logs, "--json", "--timezone", "UTC").stdout)["rows"]
     assert row == {"project": "=cmd|x", "written": 110_000, "first": "2026-11-02T00:00:00+00:00"}
-    assert (
-        installed("sql", query, logs, "--csv").stdout.splitlines()[1].startswith("'=cmd|x,110000,")
-    )
+    assert run("sql", query, logs, "--csv").stdout.splitlines()[1].startswith("'=cmd|x,110000,")
 
 
 @pytest.mark.parametrize(
@@ -91,13 +94,18 @@ def test_a_wide_result_loses_no_column():
     assert "msg_01b" in run("sql", "FROM requests", logs_of(expired())).stdout
 
 
-def test_the_api_gives_the_commands_results():
+@pytest.fixture(scope="module")
+def samples_report():
+    return analyze(SAMPLES)
+
+
+def test_the_api_gives_the_commands_results(samples_report):
     with cachelens.load(SAMPLES, timezone="UTC") as logs:
         frames = logs.requests(), logs.sessions(), logs.daily()
         report, misses = logs.analyze(), logs.misses()
         weekly_charts = logs.weekly().charts()
     totals = report.to_dict()["totals"]
-    assert report.to_dict() == analyze(SAMPLES)
+    assert report.to_dict() == samples_report
     assert [frame["cost_usd"].sum() for frame in frames] == approx([totals["cost_usd"]] * 3)
     assert (frames[0].height, misses.height) == (totals["requests"], totals["misses"])
     for chart in (*report.charts().values(), *weekly_charts.values()):
@@ -109,9 +117,9 @@ def findings(report):
     return report["totals"], [miss | {"file": None, "line": None} for miss in report["misses"]]
 
 
-def test_an_export_gives_the_totals_and_misses_of_its_logs():
-    assert installed("export", "all[1].parquet", SAMPLES).returncode == 0
-    expected = findings(analyze(SAMPLES))
+def test_an_export_gives_the_totals_and_misses_of_its_logs(samples_report):
+    assert run("export", "all[1].parquet", SAMPLES).exit_code == 0
+    expected = findings(samples_report)
     assert findings(analyze("all[1].parquet")) == expected
     assert findings(analyze("all[1].parquet", SAMPLES)) == expected
     assert "parcel" not in str(pl.read_parquet("all[1].parquet", glob=False).rows())
@@ -123,15 +131,13 @@ def test_laptops_and_a_gateway_roll_up_with_each_call_once():
         Path("team/gateway.jsonl"),
         [*map(gateway.payload, [*EXPIRED, Usage("c", 5, 100_000, output=0)])],
     )
-    installed(
-        "export", "team/one.parquet", "laptop", "--label", "user=dev-1", "--label", "site=north"
-    )
+    run("export", "team/one.parquet", "laptop", "--label", "user=dev-1", "--label", "site=north")
     users = {user["name"]: user["cost_usd"] for user in analyze("team")["users"]}
     assert users == approx({"dev-1": 110_000 * 3.75e-6, None: 0.3})
 
 
 def test_a_csv_export_keeps_formulas_as_text_and_never_replaces_a_log():
-    installed("export", "calls.csv", logs_of(expired(project="@SUM(1)")))
+    run("export", "calls.csv", logs_of(expired(project="@SUM(1)")))
     rows = list(csv.DictReader(io.StringIO(Path("calls.csv").read_text())))
     assert [(row["project"], row["cause"]) for row in rows] == [
         ("'@SUM(1)", ""),
@@ -177,7 +183,7 @@ def test_redaction_leaves_no_planted_secret_in_any_output():
                 Path("page.html").read_text(),
             ]
         texts.append(
-            installed("sql", "FROM requests, misses, sessions", folder, *options, "--csv").stdout
+            run("sql", "FROM requests, misses, sessions", folder, *options, "--csv").stdout
         )
         texts += [
             run("export", name, folder, *options).output for name in ("out.parquet", "out.csv")
@@ -204,17 +210,17 @@ def test_forget_asks_and_then_removes_a_period_or_a_path():
             [gateway.payload(cache.call(day * DAY, 2000), None, messages, tools)],
         )
     write_log(Path("other/a"), expired())
-    analyze("logs", "other", "--db", "ledger")
+    cachelens.load("logs", "other", db="ledger").close()
     shutil.rmtree("logs")
     period = "forget", "logs", "--until", "2026-11-05", "--db", "ledger"
-    assert installed(*period, input="n\n").returncode == 1
-    assert counts(analyze("logs", "--db", "ledger"))[0] == 2
-    assert "Removed 1 call from 1 file" in installed(*period, input="y\n").stdout
-    assert counts(analyze("logs", "other", "--db", "ledger"))[0] == 3
+    assert run(*period, stdin="n\n").exit_code == 1
+    assert billed("logs", db="ledger")[0] == 2
+    assert "Removed 1 call from 1 file" in run(*period, stdin="y\n").stdout
+    assert billed("logs", "other", db="ledger")[0] == 3
     stored = Path("ledger").read_bytes()
     assert b"tool_of_day_9" in stored and b"tool_of_day_0" not in stored
     assert "Still on disk" in run("forget", "other", "--db", "ledger", "--yes").stderr
-    assert counts(analyze("other", "--db", "ledger"))[0] == 2
+    assert billed("other", db="ledger")[0] == 2
     assert run("forget", "--db", "ledger").exit_code == 2
 
 
@@ -235,7 +241,7 @@ def test_watch_announces_new_misses_once_and_leaves_the_ledger_free(monkeypatch)
             assert (notice["request_id"], notice["cause"]) == ("msg_01c", "idle_ttl")
             assert notice["rebilled_usd"] == approx(60_000 * 3.45e-6)
             assert "1 new call: read 0, written 70,000" in watcher.stderr.readline()
-            assert counts(analyze("logs"))[0] == 3
+            assert billed("logs")[0] == 3
             transcript.turns(Usage("msg_01d", 3000, write=80_000, output=0))
             write_log(Path("logs/new/copy.jsonl"), transcript.records)
             assert json.loads(watcher.stdout.readline())["request_id"] == "msg_01d"
@@ -255,7 +261,7 @@ def test_defaults_come_from_a_config_file_above_and_flags_win(monkeypatch):
         '[models]\n"logs/voice" = "claude-haiku-4-5"'
     )
     monkeypatch.chdir("logs")
-    report = json.loads(installed("analyze", ".", "--json").stdout)
+    report = json.loads(run("analyze", ".", "--json").stdout)
     assert (report["timezone"], report["totals"]["cost_usd"]) == ("Asia/Tokyo", approx(0.002))
     assert analyze(".", "--model", "claude-opus-4-6")["totals"]["cost_usd"] == approx(0.005)
     Path("cachelens.toml").write_text('timezon = "UTC"')
@@ -284,8 +290,10 @@ def test_shell_habits(monkeypatch):
     assert (piped.stdout, piped.stderr) == ("range\n", "")
 
 
-def test_no_color_is_honoured():
+def test_no_color_is_honoured(monkeypatch):
     arguments = "explain", "msg_01bot15c2n3", SAMPLES / "litellm"
-    terminal = os.environ | {"FORCE_COLOR": "1", "TERM": "xterm", "NO_COLOR": ""}
-    assert "\x1b[31m" in installed(*arguments, env=terminal).stdout
-    assert "\x1b[31m" not in installed(*arguments, env=terminal | {"NO_COLOR": "1"}).stdout
+    for name, value in {"FORCE_COLOR": "1", "TERM": "xterm", "NO_COLOR": ""}.items():
+        monkeypatch.setenv(name, value)
+    assert "\x1b[31m" in run(*arguments).stdout
+    monkeypatch.setenv("NO_COLOR", "1")
+    assert "\x1b[31m" not in run(*arguments).stdout
