@@ -19,19 +19,23 @@ from cachelens.formats import Listed
 from cachelens.formats.claude_code import ClaudeCode
 from cachelens.ledger import store, writer
 from cachelens.reading import scheduling
-from tests.conftest import COMMAND, ROOT, SAMPLES, analyze, counts, installed, logs_of, run
+from tests.conftest import COMMAND, ROOT, SAMPLES, analyze, billed, counts, installed, logs_of, run
 from tools.simulated.clients import Transcript, write_log
 from tools.simulated.gateway import payload
 from tools.simulated.provider import Cache, Usage
 
-GROWING = [
-    next((SAMPLES / "claude-code").iterdir()).read_bytes(),
-    (SAMPLES / "pi/session-0.jsonl").read_bytes(),
-    (SAMPLES / "codex/rollout-0.jsonl").read_bytes(),
-    (SAMPLES / "voice.log").read_bytes()[:12_000].rpartition(b"\n")[0] + b"\n",
-    (SAMPLES / "litellm/spend.csv").read_bytes(),
-    gzip.decompress((SAMPLES / "litellm/payloads-week-47.jsonl.gz").read_bytes())[:90_000],
-]
+GROWING = {
+    "claude": min((SAMPLES / "claude-code").iterdir()).read_bytes(),
+    "pi": (SAMPLES / "pi/session-0.jsonl").read_bytes(),
+    "codex": (SAMPLES / "codex/rollout-0.jsonl").read_bytes(),
+    "text": (SAMPLES / "voice.log").read_bytes()[:12_000].rpartition(b"\n")[0] + b"\n",
+    "csv": (SAMPLES / "litellm/spend.csv").read_bytes(),
+    "payloads": gzip.decompress((SAMPLES / "litellm/payloads-week-47.jsonl.gz").read_bytes())[
+        :90_000
+    ],
+}
+# The share of a file that is written when a run reads it, and what happens to the file next.
+STOP = st.tuples(st.floats(0, 1), st.sampled_from(["grow", "grow", "rename"]))
 
 
 def state(folder, db):
@@ -42,27 +46,34 @@ def state(folder, db):
         return []
 
 
-@pytest.mark.parametrize("data", GROWING, ids=["claude", "pi", "codex", "text", "csv", "payloads"])
-@given(
-    st.lists(
-        st.tuples(st.floats(0, 1), st.sampled_from(["grow", "grow", "rename"])),
-        min_size=1,
-        max_size=3,
-    )
-)
+@pytest.fixture(scope="module")
+def fresh_state():
+    Path("whole").mkdir()
+    for name, data in GROWING.items():
+        Path("whole", name).write_bytes(data)
+    with cachelens.load("whole") as logs:
+        assert {Path(file).name for file in logs.requests()["file"]} == GROWING.keys()
+    return state("whole", ":memory:")
+
+
+@given(st.fixed_dictionaries(dict.fromkeys(GROWING, st.tuples(STOP, STOP, STOP))))
 @settings(max_examples=4)
-def test_partial_runs_end_as_one_fresh_run(data, stops):
+def test_partial_runs_end_as_one_fresh_run(fresh_state, stops):
+    """A file of each format grows, each at its own pace."""
     with tempfile.TemporaryDirectory() as folder:
         logs, ledger = Path(folder, "logs"), Path(folder, "ledger")
         logs.mkdir()
-        log, written = logs / "a", 0
-        for share, then in [*sorted(stops), (1, "grow")]:
-            with log.open("ab") as file:
-                written += file.write(data[written : round(share * len(data))])
+        paths = {name: logs / name for name in GROWING}
+        for step in range(4):
+            now = {name: [*sorted(stops[name]), (1, "grow")][step] for name in GROWING}
+            for name, data in GROWING.items():
+                with paths[name].open("ab") as file:
+                    file.write(data[file.tell() : round(now[name][0] * len(data))])
             last = state(logs, ledger)
-            if then == "rename":
-                log = log.rename(f"{log}x")
-        assert last == state(logs, ":memory:") != []
+            for name, (_, then) in now.items():
+                if then == "rename":
+                    paths[name] = paths[name].rename(f"{paths[name]}x")
+        assert last == fresh_state != []
 
 
 def session(name, calls=2):
@@ -71,7 +82,7 @@ def session(name, calls=2):
 
 
 def requests_in_ledger():
-    return counts(analyze("logs", "--db", "ledger"))[0]
+    return billed("logs", db="ledger")[0]
 
 
 def test_rotation_truncation_and_replacement_neither_lose_nor_double():
@@ -145,7 +156,7 @@ def test_a_run_that_is_killed_leaves_a_ledger_that_opens():
             process.stdout.readline()
             time.sleep(rng.uniform(0.02, 0.45))
             process.kill()
-    assert counts(analyze("logs", "--db", "ledger"))[:2] == (8000, 56_000)
+    assert billed("logs", db="ledger")[:2] == (8000, 56_000)
 
 
 @pytest.mark.parametrize("limit_bytes", [4000, 300_000, 1_000_000])
@@ -168,16 +179,21 @@ def test_a_second_run_waits_for_the_first():
     assert counts(json.loads(second.communicate()[0]))[0] == 2
 
 
+@pytest.fixture(scope="module")
+def sound_ledger():
+    logs = logs_of(session("a"))
+    cachelens.load(logs, db="ledger").close()
+    return Path(logs).absolute(), Path("ledger").read_bytes()
+
+
 @pytest.mark.parametrize("fault", ["newer", "text", "cut", "overwritten"])
-def test_a_ledger_that_cannot_be_used_is_left_as_it_is(fault):
-    logs_of(session("a"))
-    requests_in_ledger()
-    ledger = Path("ledger")
+def test_a_ledger_that_cannot_be_used_is_left_as_it_is(sound_ledger, fault):
+    (logs, data), ledger = sound_ledger, Path("ledger")
+    ledger.write_bytes(data)
     if fault == "newer":
         with duckdb.connect("ledger") as connection:
             connection.execute("UPDATE ledger_format SET version = 99")
     else:
-        data = ledger.read_bytes()
         ledger.write_bytes(
             {
                 "text": b"notes",
@@ -186,7 +202,7 @@ def test_a_ledger_that_cannot_be_used_is_left_as_it_is(fault):
             }[fault]
         )
     before = ledger.read_bytes()
-    result = run("analyze", "logs", "--db", "ledger")
+    result = run("analyze", logs, "--db", "ledger")
     assert result.exit_code == 1 and ("upgrade" if fault == "newer" else "damaged") in result.stderr
     assert ledger.read_bytes() == before
 
