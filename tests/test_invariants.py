@@ -2,7 +2,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
@@ -13,24 +13,25 @@ from tools.simulated.provider import Usage
 
 SIZES = st.integers(0, 30_000)
 STEPS = st.tuples(st.sampled_from([5, 100, 400, 5000]), SIZES, SIZES, SIZES)
-THREADS = st.lists(st.lists(STEPS, min_size=1, max_size=6), min_size=1, max_size=4)
+# A run costs the same whatever it reads, so examples are few and large: four threads per format.
+THREADS = st.lists(st.lists(STEPS, min_size=1, max_size=6), min_size=16, max_size=16)
 
 
 def files_of(threads):
-    """Each thread in another format, a day apart."""
+    """The threads are a day apart, and take the formats in turn."""
     files = []
     for number, steps in enumerate(threads):
         at, usages = number * 86400, []
         for gap, uncached, read, write in steps:
             at += gap
-            usages.append(Usage(f"msg_01t{at}", at, uncached + 1 + number * 10**5, read, write))
+            usages.append(Usage(f"msg_01t{at}", at, uncached + 1 + number % 4 * 10**5, read, write))
         files.append(
             [
                 Transcript(f"s{number}").turns(*usages).records,
                 [payload(usage, f"s{number}") for usage in usages],
                 PiSession(f"s{number}").turns(*usages).records,
                 [line for n, usage in enumerate(usages) for line in orchestrator_lines(usage, n)],
-            ][number]
+            ][number % 4]
         )
     return files
 
@@ -40,6 +41,7 @@ def findings(report):
     return report["totals"], report["causes"], misses
 
 
+@settings(max_examples=5)
 @given(THREADS)
 def test_causes_classes_and_days_add_up(threads):
     with tempfile.TemporaryDirectory() as folder:
@@ -57,6 +59,7 @@ def test_causes_classes_and_days_add_up(threads):
         assert sum(row["cost_usd"] for row in rows) == approx(totals["cost_usd"])
 
 
+@settings(max_examples=3)
 @given(THREADS, st.randoms())
 def test_file_order_copies_and_a_second_run_change_nothing(threads, rng):
     files = files_of(threads)

@@ -1,7 +1,8 @@
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
+import cachelens
 from tests.conftest import analyze, logs_of, run, run_json
 from tools.simulated.clients import Transcript
 from tools.simulated.gateway import payload
@@ -55,20 +56,29 @@ def test_tools_behind_a_gateway_share_the_growth_by_size():
     assert (found["find"], found["stock"]) == approx((3000 * WRITE, 1000 * WRITE), rel=0.01)
 
 
-@given(
-    st.lists(
-        st.tuples(st.integers(1100, 40_000), st.sampled_from([5, 900])), min_size=1, max_size=8
-    )
+STEPS = st.lists(
+    st.tuples(st.integers(1100, 40_000), st.sampled_from([5, 900])), min_size=1, max_size=8
 )
-def test_no_part_is_negative_and_they_add_up_to_the_input_cost(steps):
-    cache, transcript, at = Cache("x"), Transcript(), 0
+
+
+def tool_loop(name, steps):
+    cache, transcript, at = Cache(name), Transcript(name), 0
     for prompt, gap in steps:
         at += gap
         transcript.reply(usage := cache.call(at, prompt), tool="Bash")
         transcript.result(at + 3, usage)
-    report = analyze(logs_of(transcript.records))
-    costs, totals = parts(report).values(), report["totals"]
-    assert min(costs) > -1e-9 and sum(costs) == approx(totals["cost_usd"] - totals["output_usd"])
+    return transcript.records
+
+
+@settings(max_examples=4)
+@given(st.fixed_dictionaries(dict.fromkeys("abcd", STEPS)))
+def test_no_part_is_negative_and_they_add_up_to_the_input_cost(sessions):
+    with cachelens.load(logs_of(*(tool_loop(*each) for each in sessions.items()))) as logs:
+        reports = [logs.session(name).to_dict() for name in sessions]
+    for report in reports:
+        costs, totals = parts(report).values(), report["totals"]
+        assert min(costs) > -1e-9
+        assert sum(costs) == approx(totals["cost_usd"] - totals["output_usd"])
 
 
 def test_a_session_is_found_by_prefix_with_its_subagents():
