@@ -1,6 +1,7 @@
 import re
 import shlex
 import shutil
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -17,23 +18,35 @@ def blocks(text, language):
     return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
 
 
-@pytest.fixture(autouse=True)
-def checkout(scratch_home):
+@pytest.fixture(scope="module")
+def copied():
     shutil.copytree(SAMPLES, "sample_logs")
     shutil.copytree(ROOT / "docs/examples", "docs/examples")
+    return Path.cwd()
+
+
+@pytest.fixture
+def checkout(copied, scratch_home, monkeypatch):
+    """The examples share a folder and a ledger, as they do for a reader who tries them."""
+    monkeypatch.chdir(copied)
+    monkeypatch.setenv("CACHELENS_DB", str(copied / "ledger"))
 
 
 def check(line):
-    _, name, *arguments = shlex.split(line, comments=True)
+    check_once(*shlex.split(line, comments=True)[1:])
+
+
+@cache
+def check_once(name, *arguments):
     if name in ("watch", "depth"):  # one never ends, one needs a server; each has its own test
-        main.commands[name].make_context(name, arguments)
+        main.commands[name].make_context(name, list(arguments))
     else:
         result = run(name, *arguments)
-        assert result.exit_code == 0, f"{line}\n{result.output}"
+        assert result.exit_code == 0, f"{name} {shlex.join(arguments)}\n{result.output}"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_a_pages_commands_run_and_its_links_lead_somewhere(page):
+def test_a_pages_commands_run_and_its_links_lead_somewhere(checkout, page):
     text = page.read_text()
     for line in "".join(blocks(text, "sh")).splitlines():
         if line.startswith("cachelens "):
@@ -48,13 +61,14 @@ def test_a_pages_commands_run_and_its_links_lead_somewhere(page):
 
 
 @pytest.mark.parametrize("name", main.commands)
-def test_every_commands_help_has_an_example_that_runs(name):
+def test_every_commands_help_has_an_example_that_runs(checkout, name):
     check(run(name, "--help").stdout.partition("Example:\n")[2].splitlines()[0])
 
 
 def test_the_documented_settings_files_load():
     for name, page in (("prices.toml", "costs.md"), ("cachelens.toml", "commands.md")):
         Path(name).write_text(blocks((ROOT / "docs" / page).read_text(), "toml")[0])
+    shutil.copytree(ROOT / "docs/examples", "docs/examples")
     shutil.copy("docs/examples/bot.toml", ".")
     list_usd = (18_200 * 3.75 + 175 * 15) / 1e6
     assert analyze("docs/examples/bot.jsonl")["totals"]["cost_usd"] == pytest.approx(
@@ -64,7 +78,7 @@ def test_the_documented_settings_files_load():
 
 def test_the_views_have_the_documented_columns():
     text = (ROOT / "docs/sql-and-python.md").read_text()
-    with cachelens.load("sample_logs/pi") as logs:
+    with cachelens.load(SAMPLES / "pi") as logs:
         for view in ("requests", "misses", "sessions", "daily"):
             row = re.search(rf"^\| `{view}` \|.*", text, re.MULTILINE)[0]
             assert re.findall(r"`(\w+)`", row)[1:] == getattr(logs, view)().columns
