@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
+import cachelens
 from tests.conftest import logs_of, run, run_json
 from tools.simulated.gateway import payload
 from tools.simulated.provider import DAY, MONDAY, Usage
@@ -17,9 +18,14 @@ CALLS = [
 ]
 
 
-def reconciled(text):
-    Path("bill").write_text(text)
-    return run_json("reconcile", "bill", logs_of(CALLS))
+@pytest.fixture(scope="module")
+def reconciled():
+    def report(text):
+        Path("bill").write_text(text)
+        return logs.reconcile("bill").to_dict()
+
+    with cachelens.load(logs_of(CALLS), timezone="UTC") as logs:
+        yield report
 
 
 def page(day, has_more, *results):
@@ -56,13 +62,13 @@ HEADER = "usage_date_utc,model,token_type,cost_usd"
         "11/13/26,Claude Sonnet 4.6,input,$1.50",
     ],
 )
-def test_every_form_of_a_cost_export_reads_the_same(text):
+def test_every_form_of_a_cost_export_reads_the_same(reconciled, text):
     report = reconciled(text)
     assert gaps(report) == approx(GAPS)
     assert report["warnings"] == ["Left out: 1 call ($0.50) that another provider bills."]
 
 
-def test_usage_exports_are_priced_and_compared_in_tokens_too():
+def test_usage_exports_are_priced_and_compared_in_tokens_too(reconciled):
     result = {
         "model": "claude-sonnet-4-6",
         "uncached_input_tokens": 1_000_000,
@@ -82,7 +88,7 @@ def test_usage_exports_are_priced_and_compared_in_tokens_too():
         )
 
 
-def test_openai_costs_are_in_dollars():
+def test_openai_costs_are_in_dollars(reconciled):
     result = {"amount": {"value": 0.75, "currency": "usd"}, "line_item": "gpt-4o-2024-08-06, input"}
     bucket = {"start_time": MONDAY, "end_time": MONDAY + DAY, "results": [result]}
     assert gaps(reconciled(json.dumps({"data": [bucket]}))) == approx(
@@ -90,21 +96,25 @@ def test_openai_costs_are_in_dollars():
     )
 
 
-def test_a_bill_without_models_or_its_last_page():
+def test_a_bill_without_models_or_its_last_page(reconciled):
     report = reconciled(json.dumps(page(2, True, cents("400", model=None))))
     assert gaps(report) == approx({("2026-11-02", None): 1})
     assert "has_more" in report["warnings"][0]
 
 
-def test_a_logs_own_cost_is_set_beside_ours():
+def test_a_logs_own_cost_is_set_beside_ours(reconciled):
     (logged,) = reconciled(json.dumps(PAGES))["logged_costs"]
     assert (logged["differing_requests"], logged["example_request_id"]) == (1, "a")
     assert logged["difference_usd"] == approx(-0.3)
 
 
 def test_a_bad_row_is_named_and_the_rest_compared():
-    report = reconciled(f"{HEADER}\n2026-11-02,Claude Sonnet 4.6,input,3\n2026-11-03,x,input,lots")
+    Path("bill").write_text(
+        f"{HEADER}\n2026-11-02,Claude Sonnet 4.6,input,3\n2026-11-03,x,input,lots"
+    )
+    report = run_json("reconcile", "bill", logs_of(CALLS), "--html", "page.html")
     assert report["billed_usd"] == 3 and report["rejections"][0].startswith("bill:3:")
+    assert "$3.00" in Path("page.html").read_text()
 
 
 @pytest.mark.parametrize(
