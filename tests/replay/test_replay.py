@@ -7,7 +7,7 @@ import cachelens
 from tests.conftest import SAMPLES, analyze, logs_of, run, run_json
 from tools.simulated import gateway
 from tools.simulated.clients import Transcript, codex_rollout, orchestrator_lines
-from tools.simulated.provider import Cache
+from tools.simulated.provider import Cache, Usage
 
 HAIKU = "claude-haiku-4-5"
 VOICE = {"model": HAIKU, "system": 82, "exchange": 190, "current": 124}
@@ -82,12 +82,14 @@ def paused():
 
 
 def test_lifetimes_pings_and_their_combination_by_hand():
-    long, pinged, both, off = replayed(
-        [paused().records], "ttl:1h", "keepalive:10", "ttl:1h+keepalive:60", "none"
+    long, pinged, too_briefly, both, off = replayed(
+        [paused().records], "ttl:1h", "keepalive:10", "keepalive:5", "ttl:1h+keepalive:60", "none"
     )
     assert long == approx(11_000 * LONG + 10_000 * READ)
     # A ping every 4.5 minutes: two in the pause, and two after the last call.
     assert pinged == approx(11_000 * WRITE + 10_000 * READ + 2 * 21_000 * READ)
+    # One ping after 4.5 minutes holds the cache for 9.5 of the 10.
+    assert too_briefly == approx(21_000 * WRITE + 21_000 * READ)
     assert both == approx(long + 11_000 * READ)
     assert off == approx(21_000 * INPUT)
 
@@ -111,6 +113,14 @@ def test_a_miss_that_the_policy_would_not_prevent_stays():
         for n in range(2)
     ]
     assert replayed([calls], "ttl:1h") == approx([20_001 * LONG])
+
+
+def test_one_model_for_all_calls_undoes_a_switch():
+    switched = Usage("msg_01b", 9, write=11_000, output=0, model="claude-opus-4-6")
+    records = Transcript().turns(Usage("msg_01a", 0, write=10_000, output=0), switched).records
+    assert replayed([records], "model:claude-sonnet-4-6") == approx(
+        [11_000 * WRITE + 10_000 * READ]
+    )
 
 
 def test_an_automatic_cache_cannot_be_turned_off():
@@ -155,6 +165,14 @@ def test_whether_a_cut_paid(later_calls, has_paid):
         (10_000 * (WRITE - READ), 10_000 * READ)
     )
     assert (cut["break_even_calls"], cut["has_paid"]) == (12, has_paid)
+
+
+def test_a_cut_removes_the_last_reply_too():
+    lines = orchestrator_lines(Usage("a", 0, write=20_000, output=1500), 30)
+    lines += orchestrator_lines(Usage("b", 9, write=10_000), 15)
+    (cut,) = analyze(logs_of(lines))["cut_payoffs"]
+    # The rewrite costs 10,000 × $3.45 per million, and each call saves 11,500 × $0.30.
+    assert (cut["removed_tokens"], cut["break_even_calls"]) == (11_500, 10)
 
 
 @pytest.mark.parametrize(
