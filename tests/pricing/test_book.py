@@ -6,9 +6,10 @@ from pytest import approx
 
 from cachelens.pricing.book import PriceBook, Terms
 from tests.conftest import analyze, logs_of, run
+from tests.scenarios import SharedRun
 from tools.simulated.clients import Transcript
 from tools.simulated.gateway import payload
-from tools.simulated.provider import Usage
+from tools.simulated.provider import DAY, Usage
 
 
 def rates(model, day="2026-12-01", tier=0, **terms):
@@ -24,6 +25,7 @@ def rates(model, day="2026-12-01", tier=0, **terms):
     )
 
 
+RUN = SharedRun()
 SONNET = (3, 0.3, 3.75, 6, 15)
 
 
@@ -39,6 +41,7 @@ SONNET = (3, 0.3, 3.75, 6, 15)
         ("us.anthropic.claude-sonnet-4-20250514-v1:0", {}, 1),
         ("claude-3-7-sonnet-latest", {}, 1),
         ("claude-sonnet-4-6", {"region": "us"}, 1.1),
+        ("claude-sonnet-4-5", {"region": "us"}, 1),
         ("claude-sonnet-4-6", {"service_tier": "batch", "day": "2026-04-01"}, 0.5),
         ("claude-sonnet-4-6", {"service_tier": "batch", "region": "us"}, 0.55),
         ("claude-sonnet-4-6", {"refusal": "cyber"}, 0),
@@ -48,6 +51,24 @@ SONNET = (3, 0.3, 3.75, 6, 15)
 )
 def test_names_and_modifiers(model, terms, ratio):
     assert rates(model, **terms) == approx([rate * ratio for rate in SONNET])
+
+
+def test_a_search_costs_ten_dollars_a_thousand_on_any_terms():
+    for terms in ({"service_tier": "batch"}, {"region": "us"}):
+        assert PriceBook().tiers(Terms("claude-sonnet-4-6", **terms))[0].web_search == 10
+
+
+def read_at(at):
+    usage = Usage("a", at, read=100_000, output=0, model="claude-sonnet-5-5")
+    return RUN.add([payload(usage)])
+
+
+# Its reads fell from $0.20 to $0.10 per million on 7 October, 26 days before the simulated logs.
+@pytest.mark.parametrize(
+    ("scenario", "cost"), [(read_at(-26 * DAY - 1), 0.02), (read_at(-26 * DAY), 0.01)]
+)
+def test_a_new_price_holds_from_midnight_in_utc(scenario, cost):
+    assert scenario.report["totals"]["cost_usd"] == approx(cost)
 
 
 def test_the_gaps_of_the_price_package_are_filled():
@@ -68,21 +89,31 @@ def test_a_new_model_does_not_get_an_older_ones_price(model):
     assert rates(model) is None
 
 
-def test_a_long_prompt_puts_the_whole_request_on_the_higher_tier():
+@RUN.scenario
+def around_the_tiers_bound():
     usages = [
         Usage(f"msg_01{n}", 0, read=150_000, write=n, model="claude-sonnet-4-5")
         for n in (50_000, 50_001)
     ]
-    report = analyze(logs_of(Transcript().turns(*usages).records))
+    return [Transcript().turns(*usages).records]
+
+
+def test_a_long_prompt_puts_the_whole_request_on_the_higher_tier():
+    report = around_the_tiers_bound.report
     standard = 150_000 * 0.3 + 50_000 * 3.75 + 100 * 15
     long = 150_000 * 0.6 + 50_001 * 7.5 + 100 * 22.5
     assert report["totals"]["cost_usd"] == approx((standard + long) / 1e6)
 
 
-def test_web_searches_are_billed():
+@RUN.scenario
+def with_searches():
     transcript = Transcript().turns(Usage("msg_01a", 0, input=1000, output=0))
     transcript.records[-1]["message"]["usage"]["server_tool_use"] = {"web_search_requests": 3}
-    assert analyze(logs_of(transcript.records))["totals"]["cost_usd"] == approx(0.033)
+    return [transcript.records]
+
+
+def test_web_searches_are_billed():
+    assert with_searches.report["totals"]["cost_usd"] == approx(0.033)
 
 
 @pytest.mark.parametrize(("logged", "cost", "unpriced"), [(0.25, 0.25, 0), (0, None, 1)])
