@@ -58,7 +58,8 @@ def test_a_dollar_gate_does_not_pass_on_unpriced_misses():
 def test_min_share_matches_claude_codes_rule():
     calls = Usage("msg_01a", 0, write=100_000), Usage("msg_01b", 9, read=96_000, write=5000)
     logs = logs_of(Transcript().turns(*calls).records)
-    for share, misses in (("3%", 1), ("5%", 0)):
+    # The second call falls short by just 4%, and a miss must pass the share.
+    for share, misses in (("3%", 1), ("4%", 0), ("5%", 0)):
         report = analyze(logs, "--min-tokens", "2000", "--min-share", share)
         assert report["totals"]["misses"] == misses
 

@@ -84,15 +84,19 @@ def test_a_call_that_writes_nothing_keeps_the_threads_ttl():
     assert only_miss(read_only_between.report)["cause"] == "unexplained"
 
 
-def after_blocks(pairs):
+def after_blocks(kinds):
     session = Transcript().turns(FIRST)
-    session.records[-1]["message"]["content"] = [{"type": "text"}, {"type": "tool_use"}] * pairs
+    session.records[-1]["message"]["content"] = [{"type": kind} for kind in kinds]
     return RUN.add(session.turns(second(write=25_000)).records)
 
 
 @pytest.mark.parametrize(
     ("scenario", "cause"),
-    [(after_blocks(10), "lookback_overflow"), (after_blocks(9), "unexplained")],
+    [
+        (after_blocks(["text", "tool_use"] * 10), "lookback_overflow"),
+        (after_blocks(["text", "tool_use"] * 9), "unexplained"),
+        (after_blocks(["tool_use"] * 25), "unexplained"),  # a run of tool calls is one position
+    ],
 )
 def test_over_twenty_new_positions_overflow_the_lookback(scenario, cause):
     assert only_miss(scenario.report)["cause"] == cause
@@ -110,6 +114,12 @@ def test_shortfalls_under_the_floor_add_up_to_a_leak():
     assert (report["misses"], leak["shortfall_tokens"]) == ([], 300 + 600 + 900)
     assert leak["cost_usd"] == approx(1800 * 3.45 / 1e6)
     assert len(analyze("logs", "--min-tokens", 500)["misses"]) == 2
+
+
+def test_two_shortfalls_are_no_leak_though_they_pass_the_floor_together():
+    stuck = [Usage(f"msg_01n{n}", 10 * n, read=20_000, write=600) for n in range(1, 4)]
+    report = analyze(logs_of(transcript(FIRST, *stuck)))
+    assert (report["misses"], report["leaks"]) == ([], [])
 
 
 def test_gaps_are_banded_against_the_ttl():

@@ -205,6 +205,17 @@ def test_a_fan_out_pays_for_the_shared_prefix_on_all_calls_but_the_first():
     assert report["totals"]["waste_usd"] == approx(2 * 4000 * (paid_rate - 0.3) / 1e6)
 
 
+@RUN.scenario
+def fanned_out_to_two_models():
+    messages = conversation(SYSTEM, own_texts()[:1])
+    usages = Usage("a", 0, write=5000), Usage("b", 0.1, write=5000, model="claude-opus-4-6")
+    return [[payload(usage, None, messages) for usage in usages]]
+
+
+def test_calls_to_different_models_do_not_race():
+    assert fanned_out_to_two_models.report["misses"] == []
+
+
 def test_one_bug_is_one_finding_and_explain_shows_its_text():
     calls = [
         payload(

@@ -83,6 +83,13 @@ def test_older_versions_leave_writes_out_of_the_prompt_count():
     assert counts(OLDER_VERSION.report) == (1, 3, 0, 20_000, 100)
 
 
+PASSED_THROUGH = RUN.add([payload(Usage("a", 0, input=3, read=20_000, write=500), prompt_tokens=3)])
+
+
+def test_a_prompt_count_that_the_provider_gave_leaves_out_reads_too():
+    assert counts(PASSED_THROUGH.report) == (1, 3, 20_000, 500, 100)
+
+
 LONG_WRITE_USD = (3 * 3 + 20_000 * 6 + 100 * 15) / 1e6
 
 
