@@ -64,7 +64,9 @@ class Scenario:
     @property
     def report(self):
         """The totals, misses, teams and rejections that `analyze` gives for these files."""
-        return self.run.reports[self.number]
+        report = self.run.reports[self.number]
+        assert report["totals"]["requests"], f"no call was read: {report['ingest']}"
+        return report
 
 
 def _write_marked(path, content, mark):
@@ -83,7 +85,6 @@ def _part(whole, requests, number):
     def own(rows):
         return [row for row in rows if Path(row["file"]).parent.name == str(number)]
 
-    assert own(requests), f"scenario {number} has no call"
     rejections = own(whole["ingest"]["rejections"])
     return {
         "totals": _totals(own(requests)),
