@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -49,10 +50,13 @@ MUTATIONS = st.lists(
 )
 
 
-def mutated(name, mutations):
+def mutated(name, mutations, stretch=0):
+    """The first line, which may be a header, and a stretch of up to eleven more."""
     data = (SAMPLES / name).read_bytes()
-    lines = (gzip.decompress(data) if name.endswith(".gz") else data).splitlines()[:12]
+    first, *rest = (gzip.decompress(data) if name.endswith(".gz") else data).splitlines()
+    lines = [first, *rest[11 * stretch :][:11]]
     for kind, number, place, odd in mutations:
+        number %= len(lines)
         line = lines[number]
         if kind == "value" and (values := list(VALUE.finditer(line))):
             value = values[place % len(values)]
@@ -60,7 +64,7 @@ def mutated(name, mutations):
         elif kind == "cut":
             lines[number] = line[: len(line) * place // 1000]
         else:
-            lines[number] = b"" if kind == "drop" else lines[place % 12]
+            lines[number] = b"" if kind == "drop" else lines[place % len(lines)]
     return lines
 
 
@@ -86,12 +90,17 @@ def test_every_line_is_accounted_for(name, mutations):
         assert sum(b"usage: model=" in line for line in lines) <= len(used) + tally.repeats
 
 
-@settings(max_examples=15)
-@given(st.lists(MUTATIONS, min_size=len(NAMES), max_size=len(NAMES)))
+# Each file has calls of its own, so that no sound copy stands in for a mutated one.
+STRETCHES = list(product(NAMES, range(2)))
+
+
+@settings(max_examples=8)
+@given(st.tuples(*[MUTATIONS] * len(STRETCHES)))
 def test_the_whole_flow_survives(mutation_lists):
     write_log(Path("logs/sound.log"), ["[s] usage: input=5"])
-    for number, (name, mutations) in enumerate(zip(NAMES, mutation_lists, strict=True)):
-        Path(f"logs/{number}").write_bytes(b"\n".join(mutated(name, mutations)))
+    for number, (name, stretch) in enumerate(STRETCHES):
+        lines = mutated(name, mutation_lists[number], stretch)
+        Path(f"logs/{number}").write_bytes(b"\n".join(lines))
     report = json.loads(run("analyze", "logs", "--json").stdout)
     assert report["ingest"]["ignored"] >= 0
-    assert report["ingest"]["files"] + report["ingest"]["skipped_files"] == len(NAMES) + 1
+    assert report["ingest"]["files"] + report["ingest"]["skipped_files"] == len(STRETCHES) + 1

@@ -4,6 +4,8 @@ from hypothesis import strategies as st
 from pytest import approx
 
 import cachelens
+from cachelens.core.errors import UsageError
+from cachelens.replay.policy import parse_policy
 from tests.conftest import SAMPLES, analyze, logs_of, run, run_json
 from tools.simulated import gateway
 from tools.simulated.clients import Transcript, codex_rollout, orchestrator_lines
@@ -175,9 +177,14 @@ def test_a_cut_removes_the_last_reply_too():
     assert (cut["removed_tokens"], cut["break_even_calls"]) == (11_500, 10)
 
 
-@pytest.mark.parametrize(
-    "policy", ["ttl:2h", "stepped:9-3", "fixed:x", "none+ttl:1h", "model:nobody", ""]
-)
+@pytest.mark.parametrize("policy", ["ttl:2h", "stepped:9-3", "fixed:x", "none+ttl:1h", ""])
+def test_a_senseless_policy_is_refused_in_one_line(policy):
+    with pytest.raises(UsageError) as refusal:
+        parse_policy(policy)
+    assert len(str(refusal.value).splitlines()) == 1
+
+
+@pytest.mark.parametrize("policy", ["", "model:nobody"])
 def test_a_senseless_policy_is_a_usage_error(policy):
     result = run("whatif", logs_of(paused().records), "--policy", policy)
     assert result.exit_code == 2 and len(result.stderr.splitlines()) == 1
