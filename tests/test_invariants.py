@@ -41,7 +41,7 @@ def findings(report):
     return report["totals"], report["causes"], misses
 
 
-@settings(max_examples=5)
+@settings(max_examples=4)
 @given(THREADS)
 def test_causes_classes_and_days_add_up(threads):
     with tempfile.TemporaryDirectory() as folder:
@@ -59,7 +59,7 @@ def test_causes_classes_and_days_add_up(threads):
         assert sum(row["cost_usd"] for row in rows) == approx(totals["cost_usd"])
 
 
-@settings(max_examples=3)
+@settings(max_examples=4)
 @given(THREADS, st.randoms())
 def test_file_order_copies_and_a_second_run_change_nothing(threads, rng):
     files = files_of(threads)
