@@ -9,7 +9,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cachelens.core.database import Database
-from cachelens.ledger.batches import conversations
 from cachelens.results.shelves import Shelf
 from cachelens.results.store import Store
 
@@ -80,8 +79,3 @@ def test_a_purged_store_is_not_brought_back_by_a_report(tmp_path):
     part = store.under("options")
     store.purge()
     assert part.under("a section") == Store() and not store.folder.exists()
-
-
-def test_seeds_that_reach_each_other_are_one_conversation():
-    bridges = [(9, 8), (7, 6), (8, 7), (3, 2), (6, 9), (5, 9)]
-    assert conversations(bridges) == {6: 5, 7: 5, 8: 5, 9: 5, 3: 2}

@@ -1,0 +1,72 @@
+"""Which calls are diagnosed together, and when a batch gets a new name."""
+
+from contextlib import closing
+
+import pytest
+
+from cachelens.core.database import Database
+from cachelens.ledger.batches import conversations, find_batches, scope_digest
+from cachelens.ledger.store import prepare_ledger
+
+CALL = {"file_id": 1, "line": 1, "source": "s", "vantage": "app", "kind": "call", "input_tokens": 1}
+FIRST = CALL | {"key": 1, "session_id": "a", "thread": "t", "started_at": 1e9}
+SECOND = CALL | {"key": 2, "session_id": "b", "thread": "u", "started_at": 1e9 + 7200}
+WITH_MESSAGES = {"fingerprints": [{"offers": [5]}]}
+ZEROS = (
+    "size_bytes read_bytes edges_digest reader_version registry_version records repeats unbilled"
+)
+FILE = dict.fromkeys([*ZEROS.split(), "rejected", "modified_ns"], 0) | {"is_current": True}
+
+
+@pytest.fixture(scope="module")
+def db():
+    with closing(Database()) as database:
+        prepare_ledger(database, None)
+        yield database
+
+
+def batches_of(db, *sightings, paths=("/logs/b",), is_on_disk=True, twins=()):
+    db.run("DELETE FROM durable.files; DELETE FROM durable.sightings")
+    db.insert("durable.files", (FILE | {"file_id": n, "path": p} for n, p in enumerate(paths, 1)))
+    db.insert("durable.sightings", sightings)
+    db.fill("ledger/sql/paths", ({"path": path, "is_on_disk": is_on_disk} for path in paths))
+    db.fill("ledger/sql/twins", twins)
+    db.create("ledger/sql/files")
+    db.create("ledger/sql/sightings")
+    return find_batches(db)
+
+
+@pytest.mark.parametrize(
+    "tie",
+    [
+        {"session_id": "a"},
+        {"thread": "t"},
+        {"continues_thread": "t"},
+        {"previous_key": 1},
+        {"key": 1},
+        WITH_MESSAGES,
+        {"started_at": 1e9 + 1},
+    ],
+    ids=lambda tie: next(iter(tie)),
+)
+def test_calls_that_bear_on_each_other_or_began_together_are_one_batch(db, tie):
+    assert len(batches_of(db, FIRST | WITH_MESSAGES, SECOND | tie)) == 1
+
+
+def test_twins_are_one_batch(db):
+    assert len(batches_of(db, FIRST, SECOND, twins=[{"key": 2, "twin_key": 1}])) == 1
+
+
+def test_a_batch_keeps_its_name_until_something_of_its_own_changes(db):
+    (name,), scope = batches_of(db, FIRST), scope_digest(db)
+    beside = batches_of(db, FIRST, SECOND | {"file_id": 2}, paths=["/logs/b", "/logs/a"])
+    assert name in beside and len(beside) == 2
+    assert name not in batches_of(db, FIRST | {"output_tokens": 1})
+    assert name not in batches_of(db, FIRST, paths=["/logs/c"])
+    assert name not in batches_of(db, FIRST, is_on_disk=False) and scope_digest(db) != scope
+    assert batches_of(db) == set() and scope_digest(db) != scope
+
+
+def test_seeds_that_reach_each_other_are_one_conversation():
+    bridges = [(9, 8), (7, 6), (8, 7), (3, 2), (6, 9), (5, 9)]
+    assert conversations(bridges) == {6: 5, 7: 5, 8: 5, 9: 5, 3: 2}
