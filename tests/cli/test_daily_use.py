@@ -278,7 +278,7 @@ def test_shell_habits(monkeypatch):
     }
     assert "postmortem" in installed(env=os.environ | typing).stdout
     monkeypatch.setenv("BROWSER", "sh -c 'echo $0 > opened' %s")
-    plain = installed("explain", "msg_01b", logs_of(expired()), "--open")
+    plain = run("explain", "msg_01b", logs_of(expired()), "--open")
     assert Path("opened").read_text().strip().endswith("/cachelens-explain.html")
     assert "\x1b" not in plain.stdout
     piped = subprocess.run(

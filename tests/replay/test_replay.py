@@ -156,23 +156,34 @@ def test_subagents_get_their_own_ranking_and_setting():
     assert '"subagentPromptCacheTtl": "5m"' in second["change"]
 
 
-@pytest.mark.parametrize(("later_calls", "has_paid"), [(10, False), (11, True)])
-def test_whether_a_cut_paid(later_calls, has_paid):
-    cache = Cache("x")
-    lines = orchestrator_lines(cache.call(0, 20_000, 0), 30)
+def cut_in_half(name, later_calls, reply=0):
+    cache = Cache(name)
+    lines = orchestrator_lines(cache.call(0, 20_000, reply), 30, name)
     for n in range(later_calls + 1):
-        lines += orchestrator_lines(cache.call(9 + n, 10_000, 0, intact=None if n else 0), 15 + n)
-    (cut,) = analyze(logs_of(lines))["cut_payoffs"]
+        usage = cache.call(9 + n, 10_000, 0, intact=None if n else 0)
+        lines += orchestrator_lines(usage, 15 + n, name)
+    return lines
+
+
+@pytest.fixture(scope="module")
+def payoffs():
+    files = cut_in_half("short", 10), cut_in_half("long", 11), cut_in_half("replied", 0, 1500)
+    cuts = analyze(logs_of(*files))["cut_payoffs"]
+    assert len(cuts) == len(files)
+    return {cut["session_id"].partition("-")[0]: cut for cut in cuts}
+
+
+@pytest.mark.parametrize(("name", "has_paid"), [("short", False), ("long", True)])
+def test_whether_a_cut_paid(payoffs, name, has_paid):
+    cut = payoffs[name]
     assert (cut["rewrite_usd"], cut["saving_per_call_usd"]) == approx(
         (10_000 * (WRITE - READ), 10_000 * READ)
     )
     assert (cut["break_even_calls"], cut["has_paid"]) == (12, has_paid)
 
 
-def test_a_cut_removes_the_last_reply_too():
-    lines = orchestrator_lines(Usage("a", 0, write=20_000, output=1500), 30)
-    lines += orchestrator_lines(Usage("b", 9, write=10_000), 15)
-    (cut,) = analyze(logs_of(lines))["cut_payoffs"]
+def test_a_cut_removes_the_last_reply_too(payoffs):
+    cut = payoffs["replied"]
     # The rewrite costs 10,000 × $3.45 per million, and each call saves 11,500 × $0.30.
     assert (cut["removed_tokens"], cut["break_even_calls"]) == (11_500, 10)
 
