@@ -20,7 +20,8 @@ CREATE TABLE files (
     unbilled BIGINT NOT NULL,
     rejected BIGINT NOT NULL,
     rejections JSON,                -- [[line, reason], ...]
-    checkpoint VARCHAR              -- base64; only the reader that wrote it understands it
+    -- Base64; only the reader that wrote it understands it. Left to choose, DuckDB packs it slowly.
+    checkpoint VARCHAR USING COMPRESSION zstd
 );
 
 -- One row per call and file that holds it. The columns are those of records.Call.
