@@ -17,6 +17,7 @@ lint: .venv/installed
 generated: .venv/installed
 	$(BIN)/python -m tools.make_sample_logs sample_logs
 	$(BIN)/python -m tools.make_causes_page > docs/causes.md
+	$(BIN)/python -m tools.make_claude_list > cachelens/pricing/claude_list.toml
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

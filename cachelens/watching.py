@@ -14,7 +14,6 @@ from cachelens.inputs.discovery import DiskFile, list_files
 from cachelens.ledger.scope import STANDARD_INPUT, resolved_roots
 from cachelens.ledger.store import LedgerBusy
 from cachelens.pipeline import Listener, Pipeline
-from cachelens.pricing.catalog import preload_prices
 from cachelens.results.calls import Calls
 from cachelens.sections import running, waste
 from cachelens.sections.intake import Problem, intake
@@ -60,7 +59,6 @@ class _Follower:
         self._reported: set[tuple[str, int | None]] = set()
         with pipeline.updated(listener) as calls:
             running.begin(calls)
-        preload_prices().join()  # before they are urgent
 
     def refresh(self) -> Update | None:
         known, self._files = self._files, list_files(self._roots, self._pipeline.own_files).files

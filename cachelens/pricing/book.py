@@ -99,8 +99,8 @@ class PriceBook:
         canonical, rules = parse_model(model).canonical, self.cache_rules(terms.model)
         if own := own_table().rates.get(canonical):
             return _overridden([], own, rules)
-        listed = catalog.find_model(model, provider_name(terms.provider))
-        tiers = catalog.listed_tiers(listed, when, rules.long_write_ratio) if listed else []
+        provider = provider_name(terms.provider)
+        tiers = catalog.listed_tiers(model, provider, when, rules.long_write_ratio)
         fix = rule_for(own_table().corrections, canonical)
         if tiers and fix and when.date() < fix.before:
             if fix.cache_read is not None:
@@ -116,8 +116,8 @@ class PriceBook:
         ratio = _DISCOUNTED_TIERS.get(tier, 1.0)
         if name.version is None:
             if tier in ("priority", "fast", "ultrafast"):
-                listed = catalog.find_model(self._target(model), provider_name(terms.provider))
-                ratio = (listed and catalog.service_tier_ratio(listed, tier)) or _PRIORITY_RATIO
+                target, provider = self._target(model), provider_name(terms.provider)
+                ratio = catalog.service_tier_ratio(target, provider, tier) or _PRIORITY_RATIO
             return ratio * (_REGIONAL_RATIO if terms.region else 1)
         if terms.refusal and day >= _REFUSALS_FREE_FROM:
             is_billed = day >= _SOME_REFUSALS_BILLED_FROM and terms.refusal in _BILLED_REFUSALS

@@ -1,12 +1,14 @@
 """List prices from genai-prices, flattened into tiers."""
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from functools import cache
-from importlib import import_module
-from threading import Thread
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from msgspec import Struct
+
+from cachelens.core.tomlfile import load_toml
 from cachelens.pricing.names import parse_model, provider_name
 from cachelens.pricing.rates import Rates
 
@@ -17,25 +19,38 @@ _PROVIDER_IDS = {"bedrock": "aws", "vertex": "google"}
 _GENERATION = re.compile(r"(?:gpt|gemini)-(\d+(?:\.\d+)?)")
 
 
-@cache
-def preload_prices() -> Thread:
-    """The import is slow, and can run while DuckDB is busy."""
-    thread = Thread(target=import_module, args=["genai_prices.data"])
-    thread.start()
-    return thread
+class _Listing(Struct):
+    tiers: list[Rates]
+    since: date = date.min
+
+
+def listed_tiers(
+    logged: str, provider: str | None, when: datetime, long_write_ratio: float
+) -> list[Rates]:
+    """`when` is in UTC."""
+    if model := _find_model(logged, provider):
+        return flattened(model, when, long_write_ratio)
+    # Claude costs the same on every cloud. Matching is exact, because a prefix match would give a
+    # new model its predecessor's price.
+    listings = reversed(_claude_list().get(parse_model(logged).canonical, []))
+    return next((each.tiers for each in listings if each.since <= when.date()), [])
 
 
 @cache
-def find_model(logged: str, provider: str | None) -> "ModelInfo | None":
+def _claude_list() -> dict[str, list[_Listing]]:
+    """A copy, because to import genai-prices takes longer than to read most people's logs."""
+    return load_toml(Path(__file__).with_name("claude_list.toml"), dict[str, list[_Listing]])
+
+
+@cache
+def _find_model(logged: str, provider: str | None) -> "ModelInfo | None":
+    """Any but Claude, which has its own list."""
+    name = parse_model(logged)
+    if name.canonical.startswith("claude"):
+        return None
     from genai_prices.data_snapshot import get_snapshot
 
     snapshot = get_snapshot()
-    name = parse_model(logged)
-    if name.canonical.startswith("claude"):
-        # Claude costs the same on every cloud. Matching is exact, because a prefix match would
-        # give a new model its predecessor's price.
-        models = snapshot.find_provider(None, "anthropic", None).models
-        return next((m for m in models if parse_model(m.id).canonical == name.canonical), None)
     prefix, _, rest = logged.partition("/")
     lookups = [
         (logged, provider),
@@ -63,7 +78,7 @@ def _generation(name: str) -> float | None:
     return float(match[1]) if match else None
 
 
-def listed_tiers(model: "ModelInfo", when: datetime, long_write_ratio: float) -> list[Rates]:
+def flattened(model: "ModelInfo", when: datetime, long_write_ratio: float) -> list[Rates]:
     prices = model.get_prices(when)
     if prices.input_mtok is None:
         return []
@@ -89,9 +104,11 @@ def listed_tiers(model: "ModelInfo", when: datetime, long_write_ratio: float) ->
     return tiers
 
 
-def service_tier_ratio(model: "ModelInfo", tier: str) -> float | None:
+def service_tier_ratio(logged: str, provider: str | None, tier: str) -> float | None:
     """Today's ratio. For earlier dates genai-prices silently gives the standard rate."""
-    now = datetime.now(UTC)
+    model, now = _find_model(logged, provider), datetime.now(UTC)
+    if model is None:
+        return None
     standard = _at(model.get_prices(now).input_mtok, -1, 0)
     special = _at(model.get_prices(now, {"service_tier": tier}).input_mtok, -1, 0)
     return special / standard if standard and special != standard else None

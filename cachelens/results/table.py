@@ -16,7 +16,6 @@ from cachelens.ledger.merging import merge_calls
 from cachelens.ledger.twins import match_twins
 from cachelens.pricing.apply import price_calls
 from cachelens.pricing.book import PriceBook
-from cachelens.pricing.catalog import preload_prices
 from cachelens.results.redaction import redact_calls
 from cachelens.results.shelves import Shelf
 
@@ -57,7 +56,6 @@ def fill_calls(db: Database, recipe: Recipe, shelf: Shelf) -> Overview:
     last = msgspec.json.decode(shelf.note, type=Overview) if shelf.note else None
     if last and last.scope_digest == scope and not _load(db, shelf, shelf.batches):
         return last
-    preload_prices()
     warnings = match_twins(db)
     fresh = _load(db, shelf, find_batches(db))
     _price(db, recipe, fresh)
