@@ -74,6 +74,10 @@ class Database:
         self.run(sql(name), **parameters)
         return f"{stage}.{relation}"
 
+    def drop(self, table: str) -> None:
+        """Frees the memory of one that the next stage has used up."""
+        self.run(f"DROP TABLE {table}")
+
     def fill(self, name: str, rows: Iterable[object]) -> None:
         self.insert(self.create(name), rows)
 

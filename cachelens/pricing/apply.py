@@ -30,7 +30,7 @@ def prepare_pricing(db: Database) -> None:
 
 
 def price_calls(db: Database, book: PriceBook, model_for: Callable[[str], str | None]) -> None:
-    """Creates `pricing.calls` from `ledger.calls`. `model_for` takes a log's path."""
+    """Turns `ledger.calls` into `pricing.calls`. `model_for` takes a log's path."""
     files = db.tuples("SELECT file_id, path FROM ledger.files")
     models = ((file_id, model_for(path)) for file_id, path in files)
     db.fill(
@@ -41,6 +41,7 @@ def price_calls(db: Database, book: PriceBook, model_for: Callable[[str], str | 
     all_terms = db.rows(KeyedTerms, f"SELECT DISTINCT {TERMS_COLUMNS} FROM pricing.with_terms")
     db.fill("pricing/sql/rates", (row for terms in all_terms for row in rate_rows(book, terms)))
     db.create("pricing/sql/calls")
+    db.drop("ledger.calls")
 
 
 def rate_rows(book: PriceBook, terms: KeyedTerms) -> Iterator[dict[str, object]]:

@@ -68,6 +68,7 @@ def fill_calls(db: Database, recipe: Recipe, shelf: Shelf) -> Overview:
         _price(db, recipe, fresh)
     diagnose_calls(db, recipe.floor)
     db.run(sql("results/sql/from_diagnosis"))
+    db.drop("pricing.calls")
     _label_calls(db, recipe.settings.labels)
     if recipe.settings.redact:
         redact_calls(db)
