@@ -19,13 +19,16 @@ CREATE MACRO is_in_period(selection, seconds) AS
     (selection['start_seconds'] IS NULL OR (seconds >= selection['start_seconds']::DOUBLE) IS TRUE)
     AND (selection['end_seconds'] IS NULL OR (seconds < selection['end_seconds']::DOUBLE) IS TRUE);
 
+CREATE MACRO is_chosen(selection, of_project, of_session) AS
+    (selection['project'] IS NULL OR lower(of_project) = lower(selection['project']::VARCHAR))
+    AND (selection['session_id'] IS NULL OR of_session = selection['session_id']::VARCHAR);
+
 -- One row per call of the selection's project and session, at any time.
 CREATE MACRO chosen(selection) AS TABLE
-FROM results.calls
-WHERE (selection['project'] IS NULL OR lower(project) = lower(selection['project']::VARCHAR))
-    AND (selection['session_id'] IS NULL OR session_id = selection['session_id']::VARCHAR);
+FROM results.calls WHERE is_chosen(selection, project, session_id);
 
 -- One row per call of the report. Filtering comes after the diagnosis, so that the first call of
 -- a period still has its predecessor.
 CREATE MACRO selected(selection) AS TABLE
-FROM chosen(selection) WHERE is_in_period(selection, started_at);
+FROM results.calls
+WHERE is_chosen(selection, project, session_id) AND is_in_period(selection, started_at);
