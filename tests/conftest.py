@@ -6,6 +6,7 @@ import sys
 from contextlib import nullcontext
 from pathlib import Path
 
+import duckdb
 import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, Phase, settings
@@ -62,6 +63,17 @@ def scratch_home_of_module(tmp_path_factory):
     """Where the fixtures that a module's tests share are made."""
     with pytest.MonkeyPatch.context() as monkeypatch:
         yield move_into(tmp_path_factory.mktemp("module"), monkeypatch)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def one_thread():
+    """On a few rows, DuckDB's threads cost more than they save. Subprocesses still use them."""
+    connect = duckdb.connect
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.setattr(
+            duckdb, "connect", lambda *a, **k: connect(*a, **k).execute("SET threads = 1")
+        )
+        yield
 
 
 @pytest.fixture(autouse=True)
