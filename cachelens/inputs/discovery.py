@@ -2,7 +2,8 @@
 
 import os
 import stat
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -31,16 +32,25 @@ def is_under(name: str, roots: Iterable[str]) -> bool:
     return any(name == root or name.startswith(root.rstrip(os.sep) + os.sep) for root in roots)
 
 
-def list_files(roots: Iterable[Path], left_out: Container[str] = ()) -> Listing:
-    """`left_out` are paths inside the folders."""
-    listing = Listing()
+def list_files(roots: Iterable[Path], left_out: Collection[str] = ()) -> Listing:
+    """`left_out` are real paths, and are passed over under any name that links give them.
+
+    To close any descriptor of the ledger would release this process's lock on it.
+    """
+    listing, shunned = Listing(), set()
+    for path in left_out:
+        with suppress(OSError):
+            status = Path(path).stat()
+            shunned.add((status.st_dev, status.st_ino))
     for root in roots:
-        if os.path.lexists(root):
-            _walk(str(root), left_out, listing)
+        if os.path.lexists(root) and not is_under(str(root), left_out):
+            _walk(str(root), left_out, shunned, listing)
     return listing
 
 
-def _walk(root: str, left_out: Container[str], listing: Listing) -> None:
+def _walk(
+    root: str, left_out: Collection[str], shunned: set[tuple[int, int]], listing: Listing
+) -> None:
     visited = set()
     # Links wait until the real folders are done, so that a file keeps its real path.
     paths = [root]
@@ -49,6 +59,8 @@ def _walk(root: str, left_out: Container[str], listing: Listing) -> None:
         path = (paths or links).pop()
         try:
             status = os.stat(path)  # noqa: PTH116 (Path objects triple the time of a large listing)
+            if (status.st_dev, status.st_ino) in shunned:
+                continue
             if stat.S_ISREG(status.st_mode):
                 listing.files[stored_name(path)] = DiskFile(
                     path, status.st_size, status.st_mtime_ns

@@ -4,7 +4,7 @@ import os
 import shutil
 import stat
 import sys
-from collections.abc import Container, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
@@ -33,7 +33,7 @@ def resolved_roots(paths: Sequence[str]) -> list[Path]:
 def read_scope(
     db: Database,
     paths: Sequence[str],
-    own_files: Container[str],
+    own_files: Collection[str],
     formats: Sequence[Format],
     progress: Progress,
 ) -> dict[str, str]:

@@ -23,7 +23,7 @@ class LedgerBusy(CachelensError):
 
 
 def ledger_files(path: Path | None) -> list[str]:
-    return [os.path.realpath(path) + suffix for suffix in ("", ".wal")] if path else []
+    return [os.path.realpath(path) + suffix for suffix in ("", ".wal", ".verdicts")] if path else []
 
 
 def prepare_ledger(db: Database, path: Path | None, has_pipes: bool = False) -> None:
