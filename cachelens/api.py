@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Self, TypedDict, Unpack
 
 from cachelens.core.period import Period, parse_day
 from cachelens.core.settings import Settings, with_defaults
+from cachelens.ledger.scope import resolved_roots
 from cachelens.pipeline import Listener, reading
 from cachelens.pricing.book import PriceBook
 from cachelens.replay.policy import parse_policy
@@ -25,6 +26,7 @@ from cachelens.results.calls import Calls
 from cachelens.sections import sessions
 from cachelens.sections.intake.caveats import period_caveats
 from cachelens.views.queries import Views
+from cachelens.views.targets import check_export_target
 
 if TYPE_CHECKING:
     import polars as pl
@@ -162,16 +164,15 @@ def export(
     **options: Unpack[Options],
 ) -> int:
     """Write the calls to a .parquet or .csv file, with no prompt text. Returns their number."""
-    from cachelens.views.exporting import check_target, export_calls
+    from cachelens.views.exporting import export_calls
 
-    target = Path(file).expanduser()
-    check_target(target)
-    with reading(
-        [fspath(each) for each in paths], _settings(options, labels), listener.get()
-    ) as calls:
+    target, sources = Path(file).expanduser(), [fspath(each) for each in paths]
+    settings = _settings(options, labels)
+    check_export_target(target, settings)
+    with reading(sources, settings, listener.get()) as calls:
         for warning in period_caveats(calls):
             listener.get().notify(warning)
-        requests = export_calls(calls, target)
+        requests = export_calls(calls, target, resolved_roots(sources))
     calls.db.close()
     return requests
 

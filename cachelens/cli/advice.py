@@ -29,9 +29,9 @@ def whatif(policies: tuple[str, ...], **settings: Any) -> None:
     Example:
       cachelens whatif sample_logs/voice.log --policy ttl:1h --policy fixed:6
     """
-    output = Output(settings)
+    output = Output("whatif", settings)
     with load_logs(**settings) as logs:
-        output.deliver(logs.whatif(*policies), "whatif")
+        output.deliver(logs.whatif(*policies))
 
 
 @click.command(short_help="Price a conversation before there are logs.")
@@ -87,7 +87,7 @@ def simulate(
     Example:
       cachelens simulate --model claude-haiku-4-5 --system 82 --exchange 190 --current 124
     """
-    output = Output(profile)
+    output = Output("simulate", profile)
     settings = {
         "db": db,
         "formats": formats,
@@ -97,7 +97,7 @@ def simulate(
     with load_logs(paths, **settings) if paths else nullcontext() as logs:
         for warning in logs.warnings if logs else ():
             tell(warning)
-        output.deliver(cachelens.simulate(*policies, from_logs=logs, **profile), "simulate")
+        output.deliver(cachelens.simulate(*policies, from_logs=logs, **profile))
 
 
 @click.command(short_help="Ask a model how much history replies need.")
@@ -140,9 +140,9 @@ def depth(judge: str, base_url: str | None, limit: int, yes: bool, **settings: A
         )
         return yes or click.confirm("Go on?", err=True)
 
-    output = Output(settings)
+    output = Output("depth", settings)
     if settings["redact"]:
         raise UsageError("depth sends the text of the logs as it is, so it cannot take --redact")
     with load_logs(**settings) as logs:
         found = study.depth(logs._calls, judge, base_url, limit, approve)
-    output.deliver(Report("depth", found), "depth")
+    output.deliver(Report("depth", found))

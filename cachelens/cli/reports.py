@@ -33,10 +33,10 @@ def analyze(
     """
     from cachelens.reports.analysis.gates import cause_names
 
-    output, forbidden = Output(settings, has_page=True), sorted(cause_names(fail_on))
+    output, forbidden = Output("report", settings, has_page=True), sorted(cause_names(fail_on))
     with load_logs(**settings) as logs:
         report = logs.analyze(max_waste=max_waste, max_waste_usd=max_waste_usd, fail_on=forbidden)
-    output.deliver(report, "report")
+    output.deliver(report)
     if reasons := report._tripped_gates:
         for reason in reasons:
             tell(f"Gate tripped: {reason}")
@@ -54,9 +54,9 @@ def explain(request_id: str, **settings: Any) -> None:
     Example:
       cachelens explain msg_01bot15c2n3 sample_logs/
     """
-    output = Output(settings)
+    output = Output("explain", settings)
     with load_logs(**settings) as logs:
-        output.deliver(logs.explain(request_id), "explain")
+        output.deliver(logs.explain(request_id))
 
 
 @click.command()
@@ -72,9 +72,9 @@ def session(session_id: str, **settings: Any) -> None:
     Example:
       cachelens session support-15-2 sample_logs/
     """
-    output = Output(settings)
+    output = Output("session", settings)
     with load_logs(**settings) as logs:
-        output.deliver(logs.session(session_id), "session")
+        output.deliver(logs.session(session_id))
 
 
 @click.command(short_help="Compare a week with the one before.")
@@ -89,10 +89,10 @@ def weekly(week: str | None, **settings: Any) -> None:
     Example:
       cachelens weekly sample_logs/ --week 2026-W47
     """
-    output = Output(settings, has_page=True)
+    output = Output("weekly", settings, has_page=True)
     with load_logs(**settings) as logs:
         report = logs.weekly(week)
-    output.deliver(report, "weekly")
+    output.deliver(report)
 
 
 @click.command(short_help="Write up an unexpected cost.")
@@ -110,10 +110,10 @@ def postmortem(baseline_since: str | None, baseline_until: str | None, **setting
     Example:
       cachelens postmortem sample_logs/
     """
-    output = Output(settings, has_page=True)
+    output = Output("postmortem", settings, has_page=True)
     with load_logs(**settings) as logs:
         report = logs.postmortem(baseline_since=baseline_since, baseline_until=baseline_until)
-    output.deliver(report, "postmortem")
+    output.deliver(report)
 
 
 @click.command(short_help="Compare the logs with a provider's bill.")
@@ -131,6 +131,6 @@ def reconcile(bill: str, **settings: Any) -> None:
     Example:
       cachelens reconcile docs/examples/bill.csv sample_logs/
     """
-    output = Output(settings)
+    output = Output("reconcile", settings)
     with load_logs(**settings) as logs:
-        output.deliver(logs.reconcile(bill), "reconcile")
+        output.deliver(logs.reconcile(bill))

@@ -12,7 +12,8 @@ import click
 
 import cachelens
 from cachelens.cli.page_process import PageMaker, page_process
-from cachelens.core.errors import CachelensError, UsageError
+from cachelens.core.errors import UsageError
+from cachelens.core.outputs import replacing
 from cachelens.core.units import printable
 
 if TYPE_CHECKING:
@@ -80,39 +81,40 @@ def load_logs(paths: tuple[str, ...], **settings: Any) -> "Logs":
 class Output:
     """Make it before the logs are read, so that its page is prepared meanwhile."""
 
-    def __init__(self, settings: dict[str, Any], has_page: bool = False) -> None:
-        """Takes its options out of `settings`. `has_page` writes the page unasked."""
-        self._as_json, self._as_markdown = settings.pop("as_json"), settings.pop("markdown", False)
+    def __init__(self, name: str, options: dict[str, Any], has_page: bool = False) -> None:
+        """Takes its own out of the command's `options`. `has_page` writes the page unasked."""
+        self._as_json, self._as_markdown = options.pop("as_json"), options.pop("markdown", False)
         if self._as_json and self._as_markdown:
             raise UsageError("give --markdown or --json, not both")
         self._is_piped = self._as_json or self._as_markdown
-        self._html, self._opens = settings.pop("html"), settings.pop("opens")
+        html, self._opens = options.pop("html"), options.pop("opens")
+        self._path = html or Path(f"cachelens-{name}.html")
         self._make_page: PageMaker | None = None
-        if self._html or self._opens or (has_page and not self._is_piped):
+        if html or self._opens or (has_page and not self._is_piped):
             self._make_page = click.get_current_context().with_resource(page_process())
+            _check_target(self._path)
 
-    def deliver(self, report: "Report", name: str) -> None:
+    def deliver(self, report: "Report") -> None:
         for warning in report.warnings:
             tell(warning)
         if not self._make_page:
             self._print(report)
             return
-        path = self._html or Path(f"cachelens-{name}.html")
         if self._is_piped:  # a program gets its answer only if the page is there
-            write_text(path, self._make_page(report))
+            self._write(self._make_page(report))
             self._print(report)
         else:  # a person need not wait for the page
             try:
                 self._print(report)
             except (OSError, SystemExit):  # rich exits when a pipe into `head` closes
-                write_text(path, self._make_page(report))
+                self._write(self._make_page(report))
                 raise
-            write_text(path, self._make_page(report))
-        click.echo(f"Report: {printable(path)}", err=self._is_piped)
+            self._write(self._make_page(report))
+        click.echo(f"Report: {printable(self._path)}", err=self._is_piped)
         if self._opens:
             import webbrowser
 
-            if not webbrowser.open(path.resolve().as_uri()):
+            if not webbrowser.open(self._path.resolve().as_uri()):
                 tell("No browser was found to open it in.")
 
     def _print(self, report: "Report") -> None:
@@ -123,10 +125,14 @@ class Output:
         else:
             report.show()
 
+    def _write(self, page: str) -> None:
+        with replacing(self._path) as file:
+            file.write(page.encode())
 
-def write_text(path: Path, text: str) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, "utf-8")
-    except OSError as error:
-        raise CachelensError(f"cannot write {path}: {error.strerror}") from None
+
+def _check_target(path: Path) -> None:
+    from cachelens.core.settings import Settings
+    from cachelens.views.targets import check_page_target
+
+    given = click.get_current_context().params
+    check_page_target(path, Settings(db=given["db"], formats=given["formats"]))

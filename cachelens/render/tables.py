@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from math import isfinite
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, Any
 
 from cachelens.core.units import printable
 from cachelens.render.json_output import SCHEMA_VERSION
@@ -13,6 +13,7 @@ from cachelens.render.terminal import Screen, least_width
 
 if TYPE_CHECKING:
     import polars as pl
+    from _typeshed import SupportsWrite
 
 MAX_SHOWN_ROWS = 1000
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -55,7 +56,9 @@ def _plain(cell: Any) -> Any:
     return cell.isoformat() if hasattr(cell, "isoformat") else cell
 
 
-def write_csv(file: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def write_csv(
+    file: "SupportsWrite[str]", header: Sequence[str], rows: Iterable[Sequence[object]]
+) -> None:
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(map(_inert, header))
     writer.writerows(map(_inert, row) for row in rows)

@@ -1,6 +1,9 @@
 """Writes calls and their evidence to a file. Parquet can be read back; CSV is for spreadsheets."""
 
-from collections.abc import Iterator
+import codecs
+import os
+import shutil
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
@@ -9,16 +12,15 @@ import duckdb
 import msgspec
 from msgspec import Struct
 
-from cachelens.core.database import Database, quoted
+from cachelens.core.database import Database, literal_path, quoted, sql
 from cachelens.core.errors import CachelensError, UsageError
 from cachelens.core.fingerprints import Fingerprint
-from cachelens.formats import known_formats
-from cachelens.formats.base import Format
-from cachelens.formats.exports import EXPORT_VERSION, Exports
-from cachelens.inputs.streams import RefusedFile
+from cachelens.core.outputs import replacing
+from cachelens.core.units import plural
+from cachelens.formats.exports import EXPORT_VERSION
+from cachelens.inputs.parquet_layout import is_parquet
 from cachelens.ledger.merging import merge_all_calls
 from cachelens.ledger.pieces import load_pieces
-from cachelens.reading.detection import detect
 from cachelens.render.tables import write_csv
 from cachelens.results.calls import Calls
 from cachelens.views.queries import Views
@@ -36,56 +38,55 @@ class _Logged(Struct):
     fingerprints: list[Fingerprint]
 
 
-def check_target(path: Path) -> None:
-    if path.suffix.lower() not in (".parquet", ".csv"):
-        raise UsageError(f"`{path}` should be the file to write, ending in .parquet or .csv")
-
-
-def export_calls(calls: Calls, path: Path) -> int:
+def export_calls(calls: Calls, path: Path, sources: Sequence[Path]) -> int:
     """Needs the ledger attached. Returns the number of calls."""
     requests: int = calls.value("SELECT count(*) FILTER (is_request) FROM selected($selection)")
     if not requests:
         raise CachelensError("no call matches, so nothing was written")
-    if _is_log(path, known_formats(calls.settings.formats)):
-        raise UsageError(f"{path} is a log; the first argument is the file to write")
-    # Written aside, so that a failure leaves no half of an export for a report to pick up.
-    draft = path.with_name(f".{path.name}.part")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if path.suffix.lower() == ".csv":
-            with closing(Views(calls)) as views:
-                frame = views.frame(_CSV_QUERY)
-            with draft.open("w", encoding="utf-8", newline="") as file:
-                write_csv(file, frame.columns, frame.iter_rows())
-        else:
-            _write_parquet(calls, draft)
-        draft.replace(path)
-    except (OSError, duckdb.IOException) as error:
-        raise CachelensError(f"cannot write {path}: {getattr(error, 'strerror', error)}") from None
-    finally:
-        if draft.exists():
-            draft.unlink()
+    if path.suffix.lower() == ".csv":
+        with closing(Views(calls)) as views:
+            frame = views.frame(_CSV_QUERY)
+        with replacing(path) as file:
+            write_csv(codecs.getwriter("utf-8")(file), frame.columns, frame.iter_rows())
+    else:
+        parquet = _parquet(calls)
+        if path.is_file() and is_parquet(str(path)):
+            _check_earlier_export(calls.db, path, sources)
+        with parquet.open("rb") as source, replacing(path) as file:
+            shutil.copyfileobj(source, file)
     return requests
 
 
-def _is_log(path: Path, formats: list[Format]) -> bool:
-    try:
-        return not isinstance(detect(path, formats)[0], Exports)
-    except (OSError, RefusedFile):
-        return False
-
-
-def _write_parquet(calls: Calls, path: Path) -> None:
-    db = calls.db
+def _parquet(calls: Calls) -> Path:
+    db, path = calls.db, calls.db.scratch / "export.parquet"
     merge_all_calls(db)
     calls.create("views/exported")
     db.fill("views/exported_pieces", _needed_pieces(db))
     db.run(
         "COPY (SELECT * EXCLUDE (position) "
         "FROM views.exported LEFT JOIN views.exported_pieces USING (position) "
-        f"ORDER BY position) TO {quoted(str(path.absolute()))} (FORMAT parquet, COMPRESSION zstd, "
+        f"ORDER BY position) TO {quoted(str(path))} (FORMAT parquet, COMPRESSION zstd, "
         f"PRESERVE_ORDER, KV_METADATA {{cachelens_export: '{EXPORT_VERSION}'}})"
     )
+    return path
+
+
+def _check_earlier_export(db: Database, path: Path, sources: Sequence[Path]) -> None:
+    """An export is a log too. `export team/*.parquet` would replace the first with the rest."""
+    earlier = Path(shutil.copyfile(path, db.scratch / "earlier.parquet"))
+    try:
+        lost = db.value(sql("views/lost_calls"), file=literal_path(earlier))
+    except duckdb.Error:
+        raise UsageError(f"{path} is not an export, and was left as it is") from None
+    target = Path(os.path.realpath(path))
+    is_source = any(target.is_relative_to(each) for each in sources) or all(
+        each.parent == target.parent and each.suffix == target.suffix for each in sources
+    )
+    if lost and is_source:
+        raise UsageError(
+            f"{path} stands among the logs, and holds {plural(lost, 'call')} that this export "
+            "lacks; the first argument is the file to write"
+        )
 
 
 def _needed_pieces(db: Database) -> Iterator[dict[str, object]]:

@@ -1,0 +1,69 @@
+"""Which files an output may replace. A slip such as `--html logs/*.jsonl` must cost no data."""
+
+import os
+import re
+from pathlib import Path
+
+from cachelens.core.errors import UsageError
+from cachelens.core.settings import Settings, with_defaults
+from cachelens.ledger.store import ledger_files
+
+_HEAD_BYTES = 1 << 20
+# How each output starts, by the suffixes that it usually has.
+_PAGE = re.compile(rb"<!doctype html")
+_OUTPUTS = {
+    ".html": _PAGE,
+    ".htm": _PAGE,
+    ".csv": re.compile(rb"(\xef\xbb\xbf)?request_id.started_at.day.source"),
+    ".parquet": re.compile(rb"PAR1"),
+}
+_LEDGER = re.compile(rb".{8}DUCK", re.DOTALL)
+# A log or bill may be in a format that this run does not know.
+_FIGURES = re.compile(rb"(?:input|prompt)[_ ]?token|cost_usd|amount_value", re.IGNORECASE)
+_LOG_NAME = re.compile(r"\.(log|json|jsonl|ndjson)\b", re.IGNORECASE)
+
+
+def check_page_target(path: Path, settings: Settings) -> None:
+    _check(path, ".html", settings, "--html takes the file to write")
+
+
+def check_export_target(path: Path, settings: Settings) -> None:
+    if path.suffix.lower() not in (".parquet", ".csv"):
+        raise UsageError(f"`{path}` should be the file to write, ending in .parquet or .csv")
+    _check(path, path.suffix.lower(), settings, "the first argument is the file to write")
+
+
+def _check(path: Path, suffix: str, given: Settings, hint: str) -> None:
+    settings = with_defaults(given)
+    if os.path.realpath(path) in ledger_files(settings.ledger_path):
+        raise UsageError(f"{path} is the ledger; {hint}")
+    if path.is_file() and (content := _precious_content(path, _OUTPUTS[suffix], settings)):
+        raise UsageError(f"{path} {content}, and was left as it is; {hint}")
+
+
+def _precious_content(path: Path, output: re.Pattern[bytes], settings: Settings) -> str | None:
+    with path.open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+    if output.match(head):
+        return None
+    if _LEDGER.match(head):
+        return "is a ledger"
+    if _LOG_NAME.search(path.name[-8:]) or _is_log(path, settings):
+        return "is a log"
+    if _FIGURES.search(head):
+        return "holds token counts or costs"
+    is_named_for_it = _OUTPUTS.get(path.suffix.lower()) is output
+    return None if is_named_for_it or not head else "is another kind of file"
+
+
+def _is_log(path: Path, settings: Settings) -> bool:
+    # Most runs are spared these imports.
+    from cachelens.formats import known_formats
+    from cachelens.inputs.streams import RefusedFile
+    from cachelens.reading.detection import detect
+
+    try:
+        detect(path, known_formats(settings.formats))
+    except RefusedFile:
+        return False
+    return True
