@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 
 from cachelens.core.database import Database, sql
 from cachelens.core.lifetimes import SHORT_TTL_SECONDS
+from cachelens.core.names import provider_name
 from cachelens.pricing.book import PriceBook, Terms
-from cachelens.pricing.names import provider_name
 from cachelens.pricing.rates import LONG_WRITE_RATIO, READ_RATIO, WRITE_RATIO
 
 _NO_UPPER_BOUND = 1 << 62

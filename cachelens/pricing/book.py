@@ -7,9 +7,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from cachelens.core.errors import CachelensError
+from cachelens.core.names import ModelName, parse_model, provider_name
 from cachelens.core.tomlfile import load_toml
 from cachelens.pricing import catalog
-from cachelens.pricing.names import ModelName, parse_model, provider_name
 from cachelens.pricing.rates import (
     READ_RATIO,
     WRITE_RATIO,

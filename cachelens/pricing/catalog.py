@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
+from cachelens.core.names import parse_model, provider_name
 from cachelens.core.tomlfile import load_toml
-from cachelens.pricing.names import parse_model, provider_name
 from cachelens.pricing.rates import Rates
 
 if TYPE_CHECKING:
