@@ -1,6 +1,6 @@
-"""Writes a small ledger of the current format, as the base for testing its migrations.
+"""Writes a small ledger and export in the current formats, which later ones must still open.
 
-It holds four simulated calls from files that are gone: one expiry, and one changed system prompt.
+Each holds four simulated calls from files that are gone: one expiry, and one changed system prompt.
 Run it once for each new format. The files of released formats are never written again.
 
 Usage: python -m tools.make_ledger_fixture
@@ -13,6 +13,7 @@ from pathlib import Path
 import duckdb
 
 import cachelens
+from cachelens.formats.exports import EXPORT_VERSION
 from cachelens.ledger.store import FORMAT_VERSION
 from tools.simulated import gateway
 from tools.simulated.clients import Transcript, write_log
@@ -21,7 +22,7 @@ from tools.simulated.provider import Usage
 TEXTS = ["Where is my parcel? It was due yesterday.", "On its way.", "Thanks."]
 
 
-def main(target: Path) -> None:
+def main(released: Path) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name).resolve()
         paused = Usage("msg_01a", 0, write=10_000), Usage("msg_01b", 900, write=10_000)
@@ -41,10 +42,11 @@ def main(target: Path) -> None:
                 "UPDATE files SET path = '/deleted-logs/' || parse_filename(path);"
                 f"ATTACH '{folder}/copy' AS fresh; COPY FROM DATABASE read TO fresh"
             )
-        target.parent.mkdir(exist_ok=True)
-        with target.open("xb") as file:
-            file.write(gzip.compress((folder / "copy").read_bytes(), mtime=0))
+        if not (ledger := released / f"format_{FORMAT_VERSION}.duckdb.gz").exists():
+            ledger.write_bytes(gzip.compress((folder / "copy").read_bytes(), mtime=0))
+        if not (export := released / f"export_{EXPORT_VERSION}.parquet").exists():
+            cachelens.export(export, "/deleted-logs", db=folder / "copy")
 
 
 if __name__ == "__main__":
-    main(Path(f"tests/ledger/released/format_{FORMAT_VERSION}.duckdb.gz"))
+    main(Path("tests/ledger/released"))

@@ -69,8 +69,16 @@ class Call(Struct, kw_only=True, omit_defaults=True, gc=False):
     cache_write_tokens: int | None = None
     long_write_tokens: int | None = None  # the part of the write on the longer, dearer tier
     output_tokens: int | None = None
+    has_output_stub: bool = False  # `output_tokens` was logged before the reply was written
+    # The parts of those counts that have rates of their own.
+    audio_input_tokens: int | None = None
+    audio_read_tokens: int | None = None
+    audio_output_tokens: int | None = None
+    image_output_tokens: int | None = None
     web_searches: int | None = None
     logged_cost_usd: float | None = None
+    logged_fees_usd: float | None = None  # the part of that for the provider's tools
+    logged_write_usd: float | None = None  # and for cache writes
     lacks_cache_counts: bool = False  # cut from the log, so `input_tokens` is the whole prompt
     estimated_tokens: int | None = None  # the application's own guess at the prompt
     base_tokens: int | None = None  # its guess at the system prompt

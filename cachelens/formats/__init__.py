@@ -29,13 +29,13 @@ class Listed(Format):
 
 
 BUILT_IN = [
-    Listed("claude-code", 1, "claude_code:ClaudeCode"),
-    Listed("pi", 1, "pi:Pi"),
-    Listed("codex", 1, "codex:Codex"),
-    Listed("litellm-payloads", 1, "litellm.payloads:Payloads"),
-    Listed("litellm-spend", 1, "litellm.spend:SpendRows"),
-    Listed("litellm-spans", 1, "litellm.otel:Spans"),
-    Listed("cachelens-export", 1, "exports:Exports"),
+    Listed("claude-code", 2, "claude_code:ClaudeCode"),
+    Listed("pi", 2, "pi:Pi"),
+    Listed("codex", 2, "codex:Codex"),
+    Listed("litellm-payloads", 2, "litellm.payloads:Payloads"),
+    Listed("litellm-spend", 2, "litellm.spend:SpendRows"),
+    Listed("litellm-spans", 2, "litellm.otel:Spans"),
+    Listed("cachelens-export", 2, "exports:Exports"),
 ]
 
 

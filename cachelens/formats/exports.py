@@ -14,7 +14,7 @@ from cachelens.formats.base import Format
 from cachelens.formats.sightings import Sighted, SightingReader
 from cachelens.inputs.streams import RefusedFile
 
-EXPORT_VERSION = 1  # in the file's metadata, under `cachelens_export`
+EXPORT_VERSION = 2  # in the file's metadata, under `cachelens_export`
 _MAX_INTEGER = 2**31 - 1
 
 
@@ -51,8 +51,8 @@ def _check(call: Call) -> None:
             )
             if not 0 <= value <= limit:
                 raise BadRecord(f"`{name}` is out of range")
-    if not 0 <= (call.logged_cost_usd or 0) <= MAX_DOLLARS:
-        raise BadRecord("`logged_cost_usd` is out of range")
+        elif name.endswith("_usd") and not 0 <= (value or 0) <= MAX_DOLLARS:
+            raise BadRecord(f"`{name}` is out of range")
     if call.kind == "session_total" or any(
         at is not None and epoch_seconds(at) != at for at in (call.started_at, call.answered_at)
     ):
@@ -63,5 +63,5 @@ def check_version(metadata: Mapping[bytes, bytes]) -> None:
     version = metadata.get(b"cachelens_export")
     if version is None:
         raise RefusedFile("a Parquet file, but not as `cachelens export` wrote it")
-    if version != str(EXPORT_VERSION).encode():
+    if version not in (b"%d" % each for each in range(1, EXPORT_VERSION + 1)):
         raise RefusedFile("an export from a newer cachelens; upgrade to read it")

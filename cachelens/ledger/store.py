@@ -12,7 +12,7 @@ from cachelens.core.database import Database, quoted, sql
 from cachelens.core.errors import CachelensError
 
 # migrations/format_N.sql takes a ledger from version N - 1 to N. Released columns never change.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # Catalogs in that format: the ledger itself, and one for pipes, whose calls are not kept.
 DURABLE, PIPED = "durable", "piped"
 LOCK_WAIT_SECONDS = 120
@@ -45,7 +45,11 @@ def attached_ledger(
         if path:
             _create_if_missing(db, path)
             _attach_when_free(db, path, notify)
-            _migrate(db, DURABLE, _version(db, path))
+            if (version := _version(db, path)) < FORMAT_VERSION:
+                _migrate(db, DURABLE, version)
+                rewrite_ledger(db, path)
+                db.run("DETACH durable")
+                _attach_when_free(db, path, notify)
         yield
         if path:
             db.run("DETACH durable")

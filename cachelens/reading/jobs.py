@@ -25,6 +25,7 @@ class FileRow(Struct, kw_only=True):
     reader_version: int = 0
     registry_version: int = 0
     skip_reason: str | None = None
+    fault: str | None = None
     records: int = 0
     repeats: int = 0
     unbilled: int = 0

@@ -1,3 +1,4 @@
+import base64
 import gzip
 import json
 import random
@@ -17,6 +18,7 @@ import cachelens
 from cachelens import formats
 from cachelens.formats import Listed
 from cachelens.formats.claude_code import ClaudeCode
+from cachelens.formats.exports import EXPORT_VERSION
 from cachelens.ledger import store, writer
 from cachelens.reading import scheduling
 from tests.conftest import COMMAND, ROOT, SAMPLES, analyze, billed, counts, installed, logs_of, run
@@ -123,7 +125,7 @@ def test_a_better_reader_reads_again_and_history_stays(monkeypatch):
     requests_in_ledger()
     Path("logs/1.log").unlink()
     seen = counting_decodes(monkeypatch)
-    monkeypatch.setattr(formats, "BUILT_IN", [Listed("claude-code", 2, "claude_code:ClaudeCode")])
+    monkeypatch.setattr(formats, "BUILT_IN", [Listed("claude-code", 99, "claude_code:ClaudeCode")])
     assert (requests_in_ledger(), len(seen)) == (4, 4)
 
 
@@ -215,3 +217,22 @@ def test_a_ledger_of_every_released_format_opens_whole(version):
     report = analyze("/deleted-logs", "--db", "ledger")
     assert counts(report) == (4, 0, 0, 40_000, 400)
     assert sorted(miss["cause"] for miss in report["misses"]) == ["idle_ttl", "system_changed"]
+
+
+@pytest.mark.parametrize("version", range(1, EXPORT_VERSION + 1))
+def test_an_export_of_every_released_version_opens_whole(version):
+    report = analyze(ROOT / f"tests/ledger/released/export_{version}.parquet")
+    assert counts(report) == (4, 0, 0, 40_000, 400)
+    assert sorted(miss["cause"] for miss in report["misses"]) == ["idle_ttl", "system_changed"]
+
+
+def test_words_that_format_1_left_in_a_checkpoint_leave_the_file():
+    packed = ROOT / "tests/ledger/released/format_1.duckdb.gz"
+    Path("ledger").write_bytes(gzip.decompress(packed.read_bytes()))
+    secret = base64.b64encode(random.Random(1).randbytes(30))
+    with duckdb.connect("ledger") as connection:
+        connection.execute("UPDATE files SET checkpoint = ?", [secret.decode()])
+    assert billed("/deleted-logs", db="ledger")[0] == 4
+    assert secret not in Path("ledger").read_bytes()
+    with duckdb.connect("ledger") as connection:
+        assert connection.sql("SELECT count(checkpoint) FROM files").fetchone() == (0,)

@@ -44,6 +44,8 @@ SELECT
     region, refusal, input_tokens, cache_read_tokens, cache_write_tokens, long_write_tokens,
     output_tokens, web_searches, logged_cost_usd, lacks_cache_counts, estimated_tokens, base_tokens,
     caching, ttl_seconds, settings, findings, turns, starts_turn, added_positions, added_chars,
+    has_output_stub, audio_input_tokens, audio_read_tokens, audio_output_tokens, image_output_tokens,
+    logged_fees_usd, logged_write_usd,
     project, branch, client_version, policy, "user", team, api_key, labels,
     file_id, file_rank, line, is_present, present_sightings
 FROM merged
