@@ -22,7 +22,7 @@ from cachelens.formats.exports import EXPORT_VERSION
 from cachelens.ledger import store, writer
 from cachelens.reading import scheduling
 from tests.conftest import COMMAND, ROOT, SAMPLES, analyze, billed, counts, installed, logs_of, run
-from tools.simulated.clients import Transcript, write_log
+from tools.simulated.clients import Transcript, orchestrator_lines, write_log
 from tools.simulated.gateway import payload
 from tools.simulated.provider import Cache, Usage
 
@@ -235,4 +235,16 @@ def test_words_that_format_1_left_in_a_checkpoint_leave_the_file():
     assert billed("/deleted-logs", db="ledger")[0] == 4
     assert secret not in Path("ledger").read_bytes()
     with duckdb.connect("ledger") as connection:
-        assert connection.sql("SELECT count(checkpoint) FROM files").fetchone() == (0,)
+        assert connection.execute("SELECT count(checkpoint) FROM files").fetchone() == (0,)
+
+
+def test_a_text_log_leaves_no_words_in_the_ledger():
+    private = 'said="private words" reply=private note="私のprivate" db_password=private'
+    context, usage = orchestrator_lines(Usage("", 0, input=9), 0)
+    logs_of([f"{context} {private}", f"{usage} zone=eu {private}", f"{context} {private}"])
+    cachelens.load("logs", db="ledger").close()
+    with duckdb.connect("ledger") as connection:
+        ((checkpoint,),) = connection.sql("SELECT checkpoint FROM files").fetchall()
+        assert connection.sql("SELECT labels FROM sightings").fetchall() == [('{"zone":"eu"}',)]
+    assert b"turns" in base64.b64decode(checkpoint)
+    assert b"private" not in base64.b64decode(checkpoint)

@@ -21,7 +21,12 @@ _SWITCH = {
     **dict.fromkeys(("on", "true", "yes", "1", "enabled", "5m", "1h"), True),
     **dict.fromkeys(("off", "false", "no", "0", "disabled", "none"), False),
 }
-_MAX_LABEL_CHARS = 64
+# A label is one short word. From Thai on, scripts leave no space between the words of a sentence.
+_LABEL = re.compile(r"[^\s\u0e00-\U0010ffff]{0,64}")
+_PRIVATE_NAME = re.compile(
+    r"(?:^|[_.-])(?:said|text|message|msg|prompt|content|query|reply|utterance|transcript"
+    r"|key|apikey|token|secret|password|passwd|pwd|auth|authorization|cookie)$"
+)
 
 
 class Entry(NamedTuple):
@@ -62,7 +67,7 @@ class AppLogReader(Reader):
         self._definition = definition
         self._names = names = definition.fields
         named = [value for value in msgspec.structs.astuple(names) if isinstance(value, str)]
-        self._known = {*named, *names.other_estimates, *names.ignore}
+        self._known = {*named, *names.other_estimates}
         self._state = msgspec.msgpack.decode(checkpoint, type=State) if checkpoint else State()
 
     def checkpoint(self) -> tuple[bytes, list[int]]:
@@ -72,7 +77,10 @@ class AppLogReader(Reader):
         state = self._state
         state.history_digest = digest(state.history_digest, entry.tag, sorted(entry.values.items()))
         if not entry.is_usage:
-            state.announced[self._stream(entry.tag, entry.values)] = entry
+            # It may wait in a checkpoint, and so in the ledger.
+            kept = {name: value for name, value in entry.values.items() if name in self._known}
+            kept |= self._labels(entry.values)
+            state.announced[self._stream(entry.tag, kept)] = entry._replace(values=kept)
             return
         before = self._take_announcement(entry)
         if not entry.is_whole and len(entry.values) < state.usage_field_count:
@@ -120,11 +128,6 @@ class AppLogReader(Reader):
         system_estimate = _estimate(values, names.system_estimate)
         is_estimated = bool(estimates) and None not in estimates
         switch = (text(names.caching) or "").lower()
-        labels = {
-            name: value
-            for name, value in values.items()
-            if name not in self._known and len(value) <= _MAX_LABEL_CHARS and " " not in value
-        }
         return Call(
             key=self._key(usage, text(names.request_id)),
             source=self._definition.name,
@@ -155,8 +158,18 @@ class AppLogReader(Reader):
             policy=text(names.policy),
             user=text(names.user),
             team=text(names.team),
-            labels=labels or None,
+            labels=self._labels(values) or None,
         )
+
+    def _labels(self, values: dict[str, str]) -> dict[str, str]:
+        return {
+            name: value
+            for name, value in values.items()
+            if name not in self._known
+            and name not in self._names.ignore
+            and _LABEL.fullmatch(value)
+            and not _PRIVATE_NAME.search(name)
+        }
 
     def _uncached(self, values: dict[str, str], cached: int) -> int:
         names = self._names
