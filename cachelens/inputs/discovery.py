@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+PACKED_SUFFIXES = (".gz", ".zst", ".bz2", ".xz")
+
 _IGNORED_FOLDERS = {".git", ".venv", "node_modules", "__pycache__"}
 
 

@@ -1,36 +1,52 @@
-"""Opens a log, plain or gzipped, and cuts it into blocks of whole lines."""
+"""Opens a log, plain or compressed, and cuts it into blocks of whole lines."""
 
+import bz2
 import gzip
 import io
+import lzma
+import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 BLOCK_BYTES = 1 << 20
 _BUFFER_BYTES = 1 << 15  # the line that ends a block tends to be long
 MAX_RECORD_BYTES = 128 << 20
 TOO_LARGE = f"larger than the limit of {MAX_RECORD_BYTES >> 20} MB for one record"
 
-# Repetitive logs shrink up to a few hundred times; deflate's ceiling is near 1,030.
-MAX_GZIP_RATIO = 600
-GZIP_ALLOWANCE_BYTES = 256 << 20
+# Repetitive logs shrink up to a few hundred times.
+MAX_PACKING_RATIO = 600
+UNPACKING_ALLOWANCE_BYTES = 256 << 20
 
 Stream = io.BufferedReader
+
+# By an archive's first bytes. Libraries that choose for us lose the tail of one that is cut off.
+_UNPACKERS: dict[bytes, Callable[[Stream], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"\x28\xb5\x2f\xfd": zstd.open,
+    b"\xfd7zXZ": lzma.open,
+    b"BZh": bz2.open,
+}
 
 
 class RefusedFile(Exception):
     """The whole file is left out."""
 
 
-class Gunzipped(io.RawIOBase):
+class Unpacked(io.RawIOBase):
     """Ends quietly where the archive is damaged, so that everything before it is still read."""
 
-    def __init__(self, packed: Stream) -> None:
+    def __init__(self, packed: Stream, unpacked: io.BufferedIOBase) -> None:
         self.damage: str | None = None
         self._packed = packed
-        self._unpacked = gzip.GzipFile(fileobj=packed)
+        self._unpacked = unpacked
         self._size_bytes = 0
 
     def readable(self) -> bool:
@@ -41,12 +57,15 @@ class Gunzipped(io.RawIOBase):
             return 0
         try:
             data = self._unpacked.read1(len(buffer))
-        except (EOFError, zlib.error, gzip.BadGzipFile):
-            self.damage = "the gzip archive is cut off or damaged from here on"
+        except (EOFError, OSError, zlib.error, zstd.ZstdError, lzma.LZMAError):
+            self.damage = "the archive is cut off or damaged from here on"
             return 0
         self._size_bytes += len(data)
-        if self._size_bytes > max(GZIP_ALLOWANCE_BYTES, MAX_GZIP_RATIO * self._packed.tell()):
-            raise RefusedFile(f"unpacks to over {MAX_GZIP_RATIO} times its size; unpack it first")
+        limit_bytes = max(UNPACKING_ALLOWANCE_BYTES, MAX_PACKING_RATIO * self._packed.tell())
+        if self._size_bytes > limit_bytes:
+            raise RefusedFile(
+                f"unpacks to over {MAX_PACKING_RATIO} times its size; unpack it first"
+            )
         buffer[: len(data)] = data
         return len(data)
 
@@ -55,14 +74,17 @@ class Gunzipped(io.RawIOBase):
 def open_log(path: Path) -> Iterator[Stream]:
     file: Stream = io.BufferedReader(path.open("rb", buffering=0), _BUFFER_BYTES)
     with file:
-        stream = io.BufferedReader(Gunzipped(file)) if file.peek(2)[:2] == b"\x1f\x8b" else file
+        stream: Any = file
+        for magic, unpack in _UNPACKERS.items():
+            if stream is file and file.peek(8).startswith(magic):
+                stream = io.BufferedReader(Unpacked(file, unpack(stream)))
         if stream.peek(3)[:3] == b"\xef\xbb\xbf":
             stream.read(3)
-        yield stream  # type: ignore[misc]
+        yield stream
 
 
 def archive_damage(stream: Stream) -> str | None:
-    return stream.raw.damage if isinstance(stream.raw, Gunzipped) else None
+    return stream.raw.damage if isinstance(stream.raw, Unpacked) else None
 
 
 class Block(NamedTuple):

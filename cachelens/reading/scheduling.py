@@ -12,6 +12,7 @@ import msgspec
 
 from cachelens.formats.base import Format
 from cachelens.formats.sightings import Sighted
+from cachelens.inputs.discovery import PACKED_SUFFIXES
 from cachelens.inputs.layouts import Decoded
 from cachelens.inputs.parquet_layout import is_parquet
 from cachelens.inputs.streams import BLOCK_BYTES, Block
@@ -22,7 +23,7 @@ from cachelens.reading.workers import bounded_map, start_workers, worker_count
 
 _BATCH_BYTES = 16 << 20  # small files travel to a worker together
 _HUGE_FILE_BYTES = 64 << 20  # a larger file is shared among the workers, block by block
-_GZIP_RATIO = 8  # a guess, used only to share out the work
+_PACKING_RATIO = 8  # a guess, used only to share out the work
 
 _unpack_events = msgspec.msgpack.Decoder(list[tuple[int, Sighted]]).decode
 
@@ -79,7 +80,7 @@ def run_jobs(
 
 
 def _work_bytes(job: Job) -> int:
-    return job.file.size_bytes * (_GZIP_RATIO if job.name.endswith(".gz") else 1)
+    return job.file.size_bytes * (_PACKING_RATIO if job.name.endswith(PACKED_SUFFIXES) else 1)
 
 
 def _batches(jobs: Iterable[Job]) -> Iterator[list[Job]]:

@@ -1,5 +1,7 @@
+import bz2
 import gzip
 import json
+import lzma
 from pathlib import Path
 
 import pytest
@@ -13,9 +15,9 @@ from tools.simulated.provider import Cache
 RUN = SharedRun()
 
 
-def lines():
-    cache = Cache("x")
-    records = Transcript().turns(*(cache.call(10 * n, 2000 + n) for n in range(3))).records
+def lines(name="x"):
+    cache = Cache(name)
+    records = Transcript(name).turns(*(cache.call(10 * n, 2000 + n) for n in range(3))).records
     return [json.dumps(record).encode() + b"\n" for record in records]
 
 
@@ -99,7 +101,7 @@ def test_a_line_past_the_limit_costs_only_itself(monkeypatch):
 
 
 def test_a_gzip_bomb_is_refused_and_a_cut_archive_keeps_its_start(monkeypatch):
-    monkeypatch.setattr(streams, "GZIP_ALLOWANCE_BYTES", 1 << 20)
+    monkeypatch.setattr(streams, "UNPACKING_ALLOWANCE_BYTES", 1 << 20)
     Path("logs").mkdir()
     Path("logs/bomb.gz").write_bytes(gzip.compress(lines()[0] + b" " * (20 << 20)))
     Path("logs/cut.gz").write_bytes(gzip.compress(b"".join(lines()))[:-6])
@@ -130,3 +132,20 @@ def test_links_that_loop_or_dangle_and_unreadable_files_are_reported(monkeypatch
 def test_lines_that_end_in_cr_alone_are_named_as_the_cause():
     Path("log.txt").write_bytes(b"[s] usage: input=5\r[s] usage: input=6\r")
     assert "CR alone" in run("analyze", "log.txt").stderr
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    [RUN.add(kind.compress(b"".join(lines(kind.__name__)))) for kind in (streams.zstd, bz2, lzma)],
+)
+def test_other_archives_are_read_too(scenario):
+    assert counts(scenario.report)[0] == 3
+
+
+def test_a_suffix_says_nothing_and_a_cut_zstandard_archive_is_named():
+    Path("logs").mkdir()
+    Path("logs/plain.gz").write_bytes(b"".join(lines()))
+    whole = streams.zstd.compress(b"".join(lines("y")))
+    Path("logs/cut.zst").write_bytes(whole + whole[:20])
+    report = analyze("logs")
+    assert counts(report)[0] == 6 and "cut off" in report["ingest"]["rejections"][0]["reason"]
