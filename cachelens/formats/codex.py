@@ -189,11 +189,12 @@ class Codex(Format):
 
     def decode(self, record: bytes) -> Line | None:
         try:
-            return _decode(record)
+            line = _decode(record)
         except msgspec.ValidationError:
             if b'"token_count"' in record or b'"session_meta"' in record[:100]:
                 raise
             return None  # an event of a new shape, which holds no usage
+        return line if line.type in _KINDS else None
 
     def utterances(self, record: bytes) -> list[Utterance]:
         return spoken(msgspec.json.decode(record, type=dict[str, Any]).get("payload"))

@@ -12,7 +12,7 @@ from cachelens.core.records import MAX_DOLLARS, MAX_TOKENS, Call
 from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.base import Format
 from cachelens.formats.sightings import Sighted, SightingReader
-from cachelens.inputs.streams import RefusedFile
+from cachelens.inputs.streams import NotALog, RefusedFile
 
 EXPORT_VERSION = 2  # in the file's metadata, under `cachelens_export`
 _MAX_INTEGER = 2**31 - 1
@@ -62,6 +62,6 @@ def _check(call: Call) -> None:
 def check_version(metadata: Mapping[bytes, bytes]) -> None:
     version = metadata.get(b"cachelens_export")
     if version is None:
-        raise RefusedFile("a Parquet file, but not as `cachelens export` wrote it")
+        raise NotALog("a Parquet file, but not as `cachelens export` wrote it")
     if version not in (b"%d" % each for each in range(1, EXPORT_VERSION + 1)):
         raise RefusedFile("an export from a newer cachelens; upgrade to read it")

@@ -23,6 +23,7 @@ from cachelens.inputs.json_scan import Fields, text_field
 
 SOURCE = "pi"
 _CHECKPOINT_ENTRIES = 16
+_LEGACY_KINDS = ("session", "message", "compaction", "model_change", "thinking_level_change")
 _CONTEXT_EDITED = Finding("history_edit", "likely", "an extension edited the history")
 _REWOUND = Finding("branch", "likely", "the conversation went back to an earlier reply")
 
@@ -247,8 +248,10 @@ class Pi(Format):
         is_legacy = kind in kinds and ("message" in fields or "tokensBefore" in fields)
         return "timestamp" in fields and (is_entry or is_legacy)
 
-    def decode(self, record: bytes) -> Any:
-        return _decode(record)
+    def decode(self, record: bytes) -> Entry | None:
+        entry = _decode(record)
+        is_own = entry.parent_id != "" or entry.usage or entry.type in _LEGACY_KINDS
+        return entry if is_own and entry.type else None
 
     def utterances(self, record: bytes) -> list[Utterance]:
         return spoken(msgspec.json.decode(record, type=dict[str, Any]).get("message"))

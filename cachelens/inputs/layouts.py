@@ -48,6 +48,8 @@ class Decoded:
     records: int = 0
     events: list[tuple[int, Any]] = field(default_factory=list)
     rejections: list[tuple[int, str]] = field(default_factory=list)
+    unread: list[bytes] = field(default_factory=list)  # gave no event, so may be another format's
+    has_strays: bool = False  # and is
 
     def reject(self, line: int, reason: str) -> None:
         self.records += 1
@@ -55,6 +57,7 @@ class Decoded:
 
     def take(self, log_format: RecordFormat, line: int, record: bytes | Row) -> bool:
         """Account for one record. False, with nothing counted, if it cannot be parsed at all."""
+        event = None
         try:
             event = log_format.decode(record)
         except (BadRecord, msgspec.ValidationError) as error:
@@ -65,6 +68,8 @@ class Decoded:
             return False
         else:
             self.add(line, event)
+        if event in (None, []) and isinstance(record, bytes):
+            self.unread.append(record)
         return True
 
     def add(self, line: int, event: Any) -> None:
@@ -113,6 +118,8 @@ class JsonLines(Layout):
             else:
                 if event is None or type(event) is list:
                     decoded.add(line, event)
+                    if not event:
+                        decoded.unread.append(record)
                 else:
                     plain_records += 1
                     add_event((line, event))
@@ -126,10 +133,13 @@ class JsonLines(Layout):
         if not record.strip() or decoded.take(log_format, line, record):
             return
         records_before = decoded.records
+        decoded.unread.append(record)
         for found in ObjectScanner(io.BufferedReader(io.BytesIO(record))):
             if found.fault:
                 decoded.reject(line, found.fault)
-            elif claimant([log_format], found) and not decoded.take(log_format, line, found.data):
+            elif claimant([log_format], found.data) and not decoded.take(
+                log_format, line, found.data
+            ):
                 decoded.reject(line, DAMAGED)
         if decoded.records == records_before:
             decoded.reject(line, "not a JSON record")
@@ -174,6 +184,7 @@ class TextLines(Layout):
             counted = start
             decoded.take(log_format, line, data[start:end])
         decoded.lines = line - 1 + data.count(b"\n", counted)
+        decoded.unread = [data]
 
 
 def marked_lines(data: bytes, markers: list[bytes]) -> list[tuple[int, int]]:
@@ -189,10 +200,10 @@ def marked_lines(data: bytes, markers: list[bytes]) -> list[tuple[int, int]]:
     return sorted(spans)
 
 
-def claimant(formats: Iterable[F], found: Found) -> F | None:
+def claimant(formats: Iterable[F], record: bytes) -> F | None:
     """The first format that takes the object for one of its records."""
     try:
-        fields = top_level_fields(found.data)
+        fields = top_level_fields(record)
     except (*_UNPARSABLE, RecursionError):
         return None
     for log_format in formats:

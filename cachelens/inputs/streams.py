@@ -40,6 +40,10 @@ class RefusedFile(Exception):
     """The whole file is left out."""
 
 
+class NotALog(RefusedFile):
+    """Nothing in the file suggests that calls are lost."""
+
+
 class Unpacked(io.RawIOBase):
     """Ends quietly where the archive is damaged, so that everything before it is still read."""
 

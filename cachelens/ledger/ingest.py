@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from cachelens.core.database import Database
 from cachelens.formats.base import Format
 from cachelens.inputs.discovery import Listing
-from cachelens.reading.jobs import FileRow, Job, Progress, registry_version
+from cachelens.reading.jobs import JOINED, FileRow, Job, Progress, registry_version
 
 __all__ = ["Progress", "ingest"]
 
@@ -30,7 +30,7 @@ def ingest(
 
 def _jobs(db: Database, catalog: str, listing: Listing, formats: Sequence[Format]) -> list[Job]:
     versions: dict[str | None, int] = {each.name: each.version for each in reversed(formats)}
-    registry = registry_version(formats)
+    versions[JOINED] = registry = registry_version(formats)
     has_own_format = any(each.is_users_own for each in formats)
     unchanged, changed_ids = set(), []
     for file_id, name, size_bytes, modified_ns, format_name, version, seen_by in db.tuples(

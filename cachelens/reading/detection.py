@@ -1,6 +1,7 @@
 """Tells a file's format and layout from its content."""
 
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
@@ -12,13 +13,25 @@ from cachelens.inputs.csv_layout import CsvRows
 from cachelens.inputs.json_scan import ObjectScanner
 from cachelens.inputs.layouts import JsonDocuments, JsonLines, Layout, TextLines, claimant
 from cachelens.inputs.parquet_layout import PARQUET_MAGIC, ParquetRows
-from cachelens.inputs.streams import BLOCK_BYTES, RefusedFile, archive_damage, line_blocks, open_log
+from cachelens.inputs.streams import (
+    BLOCK_BYTES,
+    NotALog,
+    RefusedFile,
+    archive_damage,
+    line_blocks,
+    open_log,
+)
 
 _HEAD_BYTES = 1 << 13
 _MAX_FOREIGN_OBJECTS = 10_000
 _MAX_EARLY_TEXT_BLOCKS = 4
 _STARTS_AS_JSON = re.compile(rb"\s*(\[\s*)?\{")
 _NULS_INSIDE_TEXT = re.compile(rb"(?:\0+[^\0]{1,64}){4}")  # a log is padded in one run
+# A count of input tokens above zero, under any of its usual names.
+_USAGE = re.compile(
+    rb'(?:(?:input|prompt)[_.]?token\w*|token_count\.prompt|"usage":\s*\{\s*"input)"\D{1,40}[1-9]',
+    re.IGNORECASE,
+)
 
 Detected = tuple[Format, Layout]
 
@@ -27,7 +40,8 @@ def detect(path: Path, formats: Sequence[Format]) -> Detected:
     with open_log(path) as stream:
         head = stream.read(_HEAD_BYTES)
         if not head:
-            raise RefusedFile(archive_damage(stream) or "empty")
+            damage = archive_damage(stream)
+            raise RefusedFile(damage) if damage else NotALog("empty")
         has_bare_returns = b"\r" in head.strip() and b"\n" not in head
         if has_bare_returns and b"\n" not in stream.read(BLOCK_BYTES):
             raise RefusedFile("its lines end in CR alone; save it with LF or CRLF")
@@ -36,7 +50,8 @@ def detect(path: Path, formats: Sequence[Format]) -> Detected:
         exports = next(each for each in formats if isinstance(each, Exports))
         return exports, ParquetRows(check_version)
     if b"\0" in head and _NULS_INSIDE_TEXT.search(head.lstrip(b"\0")):
-        raise RefusedFile("not UTF-8 text (binary, or saved as UTF-16)")
+        refusal = RefusedFile if head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else NotALog
+        raise refusal("not UTF-8 text (binary, or saved as UTF-16)")
     # JSON goes first where it can, because a transcript may quote the lines of a text log.
     detected = (
         _as_csv(head, formats)
@@ -45,8 +60,13 @@ def detect(path: Path, formats: Sequence[Format]) -> Detected:
         or _as_text(path, formats, None)
     )
     if not detected:
-        raise RefusedFile("not a known log format")
+        raise NotALog("not a known log format")
     return detected
+
+
+def holds_usage(path: Path) -> bool:
+    with open_log(path) as stream:
+        return any(_USAGE.search(block.data) for block in line_blocks(stream))
 
 
 def _as_csv(head: bytes, formats: Sequence[Format]) -> Detected | None:
@@ -55,14 +75,16 @@ def _as_csv(head: bytes, formats: Sequence[Format]) -> Detected | None:
     lines = head.decode("utf-8", "replace").split("\n")
     for log_format in formats:
         if header := find_header(lines, log_format.claims_columns):
-            return log_format, CsvRows(header)
+            title = "\n".join(lines[: header.line - 1]).encode()
+            if not any(each.claims_text(title) for each in formats):
+                return log_format, CsvRows(header)
     return None
 
 
 def _as_json(path: Path, formats: Sequence[Format]) -> Detected | None:
     with open_log(path) as stream:
         for found in islice(ObjectScanner(stream), _MAX_FOREIGN_OBJECTS):
-            if log_format := claimant(formats, found):
+            if log_format := claimant(formats, found.data):
                 return log_format, JsonLines() if found.fills_line else JsonDocuments()
     return None
 

@@ -1,6 +1,6 @@
 """Reads one file into calls, from its start or from where an earlier read stopped."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from cachelens.core.records import Call
 from cachelens.formats.base import Format, Reader
 from cachelens.inputs.layouts import Decoded, Layout
 from cachelens.inputs.streams import Block, archive_damage, open_log
+from cachelens.reading.joined import HasStrays, JoinedJson, decode_watching
 
 MAX_NAMED_REJECTIONS = 1000  # per file; the rest are only counted
 
@@ -24,6 +25,7 @@ class Tally(Struct):
     unbilled: int = 0
     rejected: int = 0
     rejections: list[tuple[int, str]] = field(default_factory=list)
+    has_calls: bool = False
 
     def reject(self, line: int, reason: str) -> None:
         self.rejected += 1
@@ -51,16 +53,19 @@ class FileReading:
         layout: Layout,
         resume: Checkpoint | None = None,
         map_blocks: BlockMap = map,
+        watchers: Sequence[JoinedJson] = (),
     ) -> None:
         self._path = path
         self._format = log_format
         self._layout = layout
         self._map_blocks = map_blocks
+        self._watchers = watchers
         self._offset_bytes = resume.offset_bytes if resume else 0
         self._line = resume.line if resume else 0
         self._reader: Reader = log_format.reader(resume.reader_state if resume else None)
         self.tally = _copy(resume.tally) if resume else Tally()
         self.checkpoint: Checkpoint | None = None
+        self.damage: str | None = None
 
     def __iter__(self) -> Iterator[tuple[list[Call], Pieces]]:
         with open_log(self._path) as stream:
@@ -68,21 +73,28 @@ class FileReading:
             if can_resume:
                 self._offset_bytes = stream.seek(self._offset_bytes or stream.tell())
             decode = partial(self._layout.decode, self._format)
-            for decoded in self._map_blocks(decode, self._layout.blocks(stream)):
+            watching = partial(decode_watching, decode, self._watchers)
+            for decoded in self._map_blocks(watching, self._layout.blocks(stream)):
+                if decoded.has_strays:
+                    raise HasStrays
                 if decoded.is_final and can_resume:
                     self._save_checkpoint()
                 self._add(decoded)
-                yield self._reader.take_settled(), self._take_pieces()
+                yield self._batch(self._reader.take_settled())
             if can_resume and self.checkpoint is None:
                 self._save_checkpoint()
             if damage := archive_damage(stream):
+                self.damage = damage
                 self.tally.records += 1
                 self.tally.reject(self._line + 1, damage)
-        yield self._reader.take_rest(), self._take_pieces()
+        yield self._batch(self._reader.take_rest())
+        if self.checkpoint:
+            self.checkpoint.tally.has_calls = self.tally.has_calls
 
-    def _take_pieces(self) -> Pieces:
+    def _batch(self, calls: list[Call]) -> tuple[list[Call], Pieces]:
+        self.tally.has_calls |= bool(calls)
         pieces, self._reader.pieces = self._reader.pieces, {}
-        return pieces
+        return calls, pieces
 
     def _add(self, decoded: Decoded) -> None:
         reader, tally, lines_before = self._reader, self.tally, self._line

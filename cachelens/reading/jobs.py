@@ -11,6 +11,8 @@ from cachelens.inputs.discovery import DiskFile
 # Takes the bytes read so far, and the bytes to read.
 Progress = Callable[[int, int], None]
 
+JOINED = "joined"  # the format of a file that holds several. Its version is the registry's
+
 
 class FileRow(Struct, kw_only=True):
     file_id: int

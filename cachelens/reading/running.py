@@ -4,6 +4,9 @@ import base64
 import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -12,10 +15,12 @@ from xxhash import xxh3_64_intdigest
 
 from cachelens.formats.base import Format, NeedsFullRead
 from cachelens.inputs.discovery import DiskFile
-from cachelens.inputs.streams import RefusedFile
-from cachelens.reading.detection import detect
+from cachelens.inputs.layouts import JsonDocuments, TextLines
+from cachelens.inputs.streams import NotALog, RefusedFile
+from cachelens.reading.detection import detect, holds_usage
 from cachelens.reading.file_reading import BlockMap, Checkpoint, FileReading
-from cachelens.reading.jobs import FileRow, Job, Outcome, registry_version
+from cachelens.reading.jobs import JOINED, FileRow, Job, Outcome, registry_version
+from cachelens.reading.joined import HasStrays, JoinedJson, JoinedText
 from cachelens.reading.spools import Spools
 
 _EDGE_BYTES = 4096
@@ -33,48 +38,112 @@ class Piece(Struct, gc=False):
 def read_file(
     job: Job, formats: Sequence[Format], sink: Sink, map_blocks: BlockMap = map
 ) -> Outcome:
-    path, known = Path(job.file.path), job.known
-    outcome = Outcome(job.name)
-    row = FileRow(
-        file_id=_new_id(),
-        path=job.name,
-        size_bytes=job.file.size_bytes,
-        modified_ns=job.file.modified_ns,
-        registry_version=registry_version(formats),
-    )
+    task = _Task(job, formats, sink, map_blocks)
+    row = task.row
     try:
-        log_format, layout = detect(path, formats)
-        row.format, row.layout, row.reader_version = (
-            log_format.name,
-            layout.name,
-            log_format.version,
-        )
-        if known and _still_starts_as_known(job.file, known):
-            if resume := _resume_point(known, row):
-                try:
-                    _read(FileReading(path, log_format, layout, resume, map_blocks), row, sink)
-                except NeedsFullRead:
-                    outcome.dropped_ids.append(row.file_id)
-                    row.file_id = _new_id()
-                else:
-                    outcome.resumed_id, row.file_id = row.file_id, known.file_id
-                    outcome.resumed_line, outcome.open_lines = resume.line, resume.open_lines
-            if outcome.resumed_id is None:
-                outcome.dropped_ids.append(known.file_id)
-        if outcome.resumed_id is None:
-            _read(FileReading(path, log_format, layout, None, map_blocks), row, sink)
-        row.edges_digest = _edges_digest(path, row.read_bytes)
+        return task.run()
     except RefusedFile as refusal:
-        outcome = Outcome(job.name, dropped_ids=_unstored_ids(outcome, row, known))
         row.file_id, row.format, row.layout = _new_id(), None, None
         row.skip_reason = str(refusal)
+        row.fault = None if isinstance(refusal, NotALog) else row.skip_reason
+        return Outcome(job.name, row, dropped_ids=task.tried_ids)
     except OSError as error:
         if error.filename != job.file.path:  # not this log: a spool file, on a full disk
             raise
-        dropped_ids = _unstored_ids(outcome, row, known)
-        return Outcome(job.name, error=error.strerror or "unreadable", dropped_ids=dropped_ids)
-    outcome.row = row
-    return outcome
+        return Outcome(job.name, error=error.strerror or "unreadable", dropped_ids=task.tried_ids)
+
+
+class _Task:
+    """Each attempt at a file writes its rows under a new id, so that a failed one is void."""
+
+    def __init__(
+        self, job: Job, formats: Sequence[Format], sink: Sink, map_blocks: BlockMap
+    ) -> None:
+        self._job, self._formats, self._sink, self._map_blocks = job, formats, sink, map_blocks
+        self._path = Path(job.file.path)
+        self.tried_ids: list[int] = []
+        self.row = FileRow(
+            file_id=0,
+            path=job.name,
+            size_bytes=job.file.size_bytes,
+            modified_ns=job.file.modified_ns,
+            registry_version=registry_version(formats),
+        )
+
+    def run(self) -> Outcome:
+        job, row, path = self._job, self.row, self._path
+        log_format, layout = detect(path, self._formats)
+        row.format, row.reader_version = log_format.name, log_format.version
+        row.layout = layout.name
+        grown = job.known if job.known and _still_starts_as_known(job.file, job.known) else None
+        held = log_format, layout, self._formats
+        joined = JoinedJson(*held), JoinedText(*held)
+        try:
+            if isinstance(layout, JsonDocuments) and joined[1].has_strays_in(path):
+                raise HasStrays  # this layout never sees the text between its objects
+            reading = partial(
+                FileReading, path, log_format, layout, map_blocks=self._map_blocks, watchers=joined
+            )
+            resume = self._read_on(reading, _resume_point(grown, row) if grown else None)
+        except HasStrays:
+            row.format, row.reader_version, resume = JOINED, row.registry_version, None
+            self._read(
+                FileReading(path, joined[0], JsonDocuments()),
+                FileReading(path, joined[1], TextLines()),
+            )
+            row.checkpoint, row.read_bytes = None, row.size_bytes
+        row.edges_digest = _edges_digest(path, row.read_bytes)
+        outcome = Outcome(job.name, row, dropped_ids=self.tried_ids[:-1])
+        if grown and resume:
+            outcome.resumed_id, row.file_id = row.file_id, grown.file_id
+            outcome.resumed_line, outcome.open_lines = resume.line, resume.open_lines
+        elif grown:
+            outcome.dropped_ids.append(grown.file_id)
+        return outcome
+
+    def _read_on(
+        self, reading: Callable[[Checkpoint | None], FileReading], resume: Checkpoint | None
+    ) -> Checkpoint | None:
+        """Returns the checkpoint if it was of use."""
+        if resume:
+            with suppress(NeedsFullRead):
+                self._read(reading(resume))
+                return resume
+        self._read(reading(None))
+        return None
+
+    def _read(self, *readings: FileReading) -> None:
+        row = self.row
+        row.file_id = _new_id()
+        self.tried_ids.append(row.file_id)
+        for calls, pieces in chain(*readings):
+            if pieces:
+                self._sink("pieces", _encode_lines([Piece(*each) for each in pieces.items()]))
+            if calls:
+                for call in calls:
+                    call.file_id = row.file_id
+                self._sink("sightings", _encode_lines(calls))
+        tallies = [each.tally for each in readings]
+        for name in ("records", "repeats", "unbilled", "rejected"):
+            setattr(row, name, sum(getattr(tally, name) for tally in tallies))
+        row.rejections = sorted(chain(*(tally.rejections for tally in tallies))) or None
+        row.fault = readings[0].damage
+        if not (row.fault or row.unbilled or any(tally.has_calls for tally in tallies)):
+            row.fault = self._why_no_call()
+        row.read_bytes = row.size_bytes
+        if checkpoint := readings[0].checkpoint:
+            row.read_bytes = checkpoint.offset_bytes
+            row.checkpoint = base64.b64encode(msgspec.msgpack.encode(checkpoint)).decode()
+
+    def _why_no_call(self) -> str | None:
+        if self.row.rejected:
+            return "no call could be read from it"
+        if holds_usage(self._path):
+            return (
+                f"it looks like the format {self.row.format} and holds token counts, but no call "
+                "as that format logs one; --format can describe it"
+            )
+        return None
 
 
 def read_files(
@@ -86,11 +155,6 @@ def read_files(
     for table, parts in chunks.items():
         spools.add(table, b"".join(parts))
     return outcomes, spools
-
-
-def _unstored_ids(outcome: Outcome, row: FileRow, known: FileRow | None) -> list[int]:
-    ids = {*outcome.dropped_ids, row.file_id, outcome.resumed_id or row.file_id}
-    return sorted(ids - {known.file_id} if known else ids)
 
 
 def _new_id() -> int:
@@ -116,23 +180,6 @@ def _resume_point(known: FileRow, row: FileRow) -> Checkpoint | None:
     if not (same_reader and known.checkpoint):
         return None
     return msgspec.msgpack.decode(base64.b64decode(known.checkpoint), type=Checkpoint)
-
-
-def _read(reading: FileReading, row: FileRow, sink: Sink) -> None:
-    for calls, pieces in reading:
-        if pieces:
-            sink("pieces", _encode_lines([Piece(*each) for each in pieces.items()]))
-        if calls:
-            for call in calls:
-                call.file_id = row.file_id
-            sink("sightings", _encode_lines(calls))
-    tally = reading.tally
-    row.records, row.repeats, row.unbilled = tally.records, tally.repeats, tally.unbilled
-    row.rejected, row.rejections = tally.rejected, tally.rejections or None
-    row.read_bytes = row.size_bytes
-    if checkpoint := reading.checkpoint:
-        row.read_bytes = checkpoint.offset_bytes
-        row.checkpoint = base64.b64encode(msgspec.msgpack.encode(checkpoint)).decode()
 
 
 def _edges_digest(path: Path, size_bytes: int) -> int:

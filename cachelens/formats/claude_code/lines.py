@@ -73,16 +73,19 @@ class Line(Struct, gc=False, rename="camel"):
 
 
 _decode = msgspec.json.Decoder(Line).decode
+_STREAMED_TYPES = ("assistant", "user", "system")
 _ESSENTIAL = (
     *("type", "uuid", "parentUuid", "timestamp", "sessionId"),
     *("isSidechain", "agentId", "requestId", "cwd", "version"),
 )
 
 
-def decode_line(record: bytes) -> Line | Bookkeeping:
+def decode_line(record: bytes) -> Line | Bookkeeping | None:
     try:
         line = _decode(record)
-        return decode_bookkeeping(record) if line.type in BOOKKEEPING_TYPES else line
+        if line.type in BOOKKEEPING_TYPES:
+            return decode_bookkeeping(record)
+        return line if line.uuid or line.session_id or line.type in _STREAMED_TYPES else None
     except msgspec.ValidationError:
         # Clients keep changing. A field of a new shape must cost neither the usage nor the link.
         fields = msgspec.json.decode(record, type=dict[str, Any])
@@ -94,4 +97,6 @@ def decode_line(record: bytes) -> Line | Bookkeeping:
             kept["message"] = {name: message.get(name) for name in ("id", "model", "usage")}
         elif fields.get("type") in ("progress", "attachment") and b'"usage"' in record:
             raise
+        elif "uuid" not in fields:
+            return None
         return msgspec.convert(kept, Line, strict=False)

@@ -36,6 +36,7 @@ class Payload(Struct, gc=False):
     response: Raw = Raw()
     messages: Raw = Raw()
     model_parameters: Body | None = None
+    spend: Raw = Raw()  # only a spend row has it
 
     def request(self) -> Request | None:
         body = self.model_parameters or Body()
@@ -60,7 +61,7 @@ class Payloads(Format):
 
     def decode(self, record: bytes) -> Sighted | Unbilled | None:
         payload = _decode(record)
-        if payload.started_at is None and payload.call_type is None:
+        if len(payload.spend) or (payload.started_at is None and payload.call_type is None):
             return None
         # `cache_hit` is LiteLLM's own response cache: the record repeats an earlier call's usage.
         # A stream that broke off is a failure that did cost money.

@@ -36,6 +36,7 @@ class SpendRow(Struct, gc=False):
     metadata: Metadata | str | None = None
     request_tags: list[str] | str | None = None
     proxy_server_request: Raw = Raw()
+    response_cost: Raw = Raw()  # only a payload has it
 
     def request(self) -> Request | None:
         if len(self.proxy_server_request) <= len('"null"'):
@@ -93,6 +94,8 @@ class SpendRows(Format):
 
     def decode(self, record: bytes | Row) -> Sighted | Unbilled | None:
         row = _spend_row(record)
+        if len(row.response_cost) and not row.request_id:
+            return None
         if row.started_at is None and not (row.request_id and row.model):
             if row.prompt_tokens:
                 raise BadRecord("has no start time and no id or model, like a row of totals")

@@ -1,7 +1,7 @@
 -- One row per file version under those paths. Files still on disk rank first.
 CREATE OR REPLACE TABLE ledger.files AS
 SELECT
-    file_id, path, size_bytes, modified_ns, format, skip_reason,
+    file_id, path, size_bytes, modified_ns, format, skip_reason, fault,
     records, repeats, unbilled, rejected, rejections,
     is_current AND is_on_disk AS is_present,
     row_number() OVER (ORDER BY NOT is_present, path, modified_ns DESC)::INTEGER AS file_rank

@@ -5,8 +5,7 @@ from collections.abc import Collection
 from cachelens.core.errors import CachelensError, UsageError
 from cachelens.core.units import plural, usd
 from cachelens.diagnosis.causes import CAUSES
-from cachelens.sections.spend import Totals
-from cachelens.sections.waste import CauseTotal, Miss
+from cachelens.reports.analysis import Analysis
 
 
 def cause_names(given: Collection[str]) -> set[str]:
@@ -17,13 +16,9 @@ def cause_names(given: Collection[str]) -> set[str]:
 
 
 def tripped_gates(
-    totals: Totals,
-    causes: list[CauseTotal],
-    misses: list[Miss],
-    max_share: float | None,
-    max_usd: float | None,
-    forbidden: Collection[str],
+    found: Analysis, max_share: float | None, max_usd: float | None, forbidden: Collection[str]
 ) -> list[str]:
+    totals, misses = found.totals, found.misses
     reasons = []
     if max_share is not None and (totals.waste_share or 0) > max_share:
         reasons.append(
@@ -31,18 +26,34 @@ def tripped_gates(
         )
     if max_usd is not None and (totals.waste_usd or 0) > max_usd:
         reasons.append(f"waste is {usd(totals.waste_usd)}, over the limit of {usd(max_usd)}")
-    for each in causes:
+    for each in found.causes:
         if each.cause in forbidden:
             worst = next(miss for miss in misses if miss.cause == each.cause)
             reasons.append(
                 f"{each.cause} caused {plural(each.misses, 'miss')}, such as {worst.request_id} at "
                 f"{worst.file}:{worst.line}: {worst.evidence}"
             )
-    is_judged_in_usd = max_usd is not None or (max_share is not None and totals.is_priced)
-    unpriced = [m for m in misses if m.rebilled_usd is None and not CAUSES[m.cause].is_expected]
-    if is_judged_in_usd and unpriced and not reasons:  # a gate must not pass on what it cannot see
+    if not reasons and (forbidden or max_share is not None or max_usd is not None):
+        _check_sight(found, max_usd is not None or (max_share is not None and totals.is_priced))
+    return reasons
+
+
+def _check_sight(found: Analysis, is_judged_in_usd: bool) -> None:
+    """A gate must not pass on what it cannot see."""
+    if not found.totals.requests:
+        raise CachelensError(f"the gate saw no call. {' '.join(found.warnings)}")
+    if unread := found.ingest.unread_logs:
+        raise CachelensError(
+            f"the gate could not read {plural(len(unread), 'log')}: "
+            f"{unread[0].file}: {unread[0].reason}"
+        )
+    unpriced = [
+        miss
+        for miss in found.misses
+        if miss.rebilled_usd is None and not CAUSES[miss.cause].is_expected
+    ]
+    if is_judged_in_usd and unpriced:
         raise CachelensError(
             f"the waste cannot be judged: {plural(len(unpriced), 'miss')} had no price; "
             "give --model or --prices"
         )
-    return reasons

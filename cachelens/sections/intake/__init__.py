@@ -30,6 +30,7 @@ class Intake(Struct):
     skipped: list[Problem] = field(default_factory=list)
     unreadable: list[Problem] = field(default_factory=list)
     rejections: list[Problem] = field(default_factory=list)
+    unread_logs: list[Problem] = field(default_factory=list)  # their calls, or some, are missing
 
 
 def intake(calls: Calls) -> Intake:
@@ -45,4 +46,8 @@ def intake(calls: Calls) -> Intake:
             result.skipped.append(Problem(path, None, skip_reason))
         else:
             result.rejections += [Problem(path, *each) for each in json.decode(rejections)]
+    faults = calls.db.tuples(
+        "SELECT path, NULL, fault FROM results.files WHERE is_present AND fault NOTNULL ORDER BY 1"
+    )
+    result.unread_logs = [*result.unreadable, *(Problem(*each) for each in faults)]
     return result

@@ -30,12 +30,12 @@ def caveats(calls: Calls, totals: spend.Totals, ingest: Intake, is_period: bool)
         notes.append(f"Left out of the period: {plural(undated, 'call')} with no timestamp.")
     if not totals.requests:
         notes.append(_nothing_selected(calls))
-    notes += [
-        f"Not read: {each.file}: {each.reason}" for each in ingest.unreadable[:_NAMED_PROBLEMS]
-    ]
+    rejecting = {each.file for each in ingest.rejections}
+    unread = [each for each in ingest.unread_logs if each.file not in rejecting]
+    notes += [f"Not read: {each.file}: {each.reason}" for each in unread[:_NAMED_PROBLEMS]]
     shown = ingest.rejections[:_NAMED_PROBLEMS]
     notes += [f"Rejected: {each.file}:{each.line}: {each.reason}" for each in shown]
-    more = ingest.rejected - len(shown) + len(ingest.unreadable[_NAMED_PROBLEMS:])
+    more = ingest.rejected - len(shown) + len(unread[_NAMED_PROBLEMS:])
     if more:
         notes.append(f"{more:,} more were rejected or not read; --json lists them under `ingest`.")
     return notes
