@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 if TYPE_CHECKING:  # a run with nothing to read needs none of these
     from cachelens.core.fingerprints import Pieces
     from cachelens.core.records import Call
-    from cachelens.formats.dialogue import Utterance
+    from cachelens.formats.dialogue import Origin, Utterance
     from cachelens.formats.wire.requests import Request
     from cachelens.inputs.json_scan import Fields
 
@@ -90,6 +90,10 @@ class Format:
     def utterances(self, record: Any) -> list[Utterance]:
         """What a record adds to the dialogue, in logs that hold each message once."""
         return []
+
+    def origin(self, record: Any) -> Origin | None:
+        """None if the record does not say."""
+        return None
 
     def reader(self, checkpoint: bytes | None) -> Reader:
         return self.reader_class(checkpoint)

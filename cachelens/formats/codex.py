@@ -12,7 +12,7 @@ from msgspec import Raw, Struct, field
 from cachelens.core.records import Call, TokenCount, digest
 from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.base import Format, Reader
-from cachelens.formats.dialogue import Utterance, spoken
+from cachelens.formats.dialogue import Origin, Utterance, origin, spoken
 from cachelens.formats.findings import SUMMARIZED
 from cachelens.formats.projects import project_name
 from cachelens.formats.wire import openai
@@ -198,3 +198,8 @@ class Codex(Format):
 
     def utterances(self, record: bytes) -> list[Utterance]:
         return spoken(msgspec.json.decode(record, type=dict[str, Any]).get("payload"))
+
+    def origin(self, record: bytes) -> Origin | None:
+        line = self.decode(record)
+        is_header = line and line.type == "session_meta"
+        return origin(line.payload.id, line.payload.cwd) if line and is_header else None

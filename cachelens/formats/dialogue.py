@@ -3,6 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
+from cachelens.formats.projects import project_name
 from cachelens.formats.wire.requests.parts import block_text, message_blocks
 
 _WRAPPED = re.compile(r"\s*<[a-z]+[-_][a-z_-]+>")
@@ -11,6 +12,17 @@ _WRAPPED = re.compile(r"\s*<[a-z]+[-_][a-z_-]+>")
 class Utterance(NamedTuple):
     role: str  # user or assistant
     text: str
+
+
+class Origin(NamedTuple):
+    """Whose dialogue a record, and those after it, are part of."""
+
+    session_id: Any
+    project: str | None
+
+
+def origin(session_id: Any, folder: Any) -> Origin:
+    return Origin(session_id, project_name(folder) if isinstance(folder, str) else None)
 
 
 def spoken(message: Any) -> list[Utterance]:

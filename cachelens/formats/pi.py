@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from cachelens.core.records import Call, Dollars, Finding, TokenCount, digest
 from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.base import Format, NeedsFullRead, Reader
-from cachelens.formats.dialogue import Utterance, spoken
+from cachelens.formats.dialogue import Origin, Utterance, origin, spoken
 from cachelens.formats.findings import SUMMARIZED
 from cachelens.formats.projects import project_name
 from cachelens.inputs.json_scan import Fields, text_field
@@ -255,3 +255,7 @@ class Pi(Format):
 
     def utterances(self, record: bytes) -> list[Utterance]:
         return spoken(msgspec.json.decode(record, type=dict[str, Any]).get("message"))
+
+    def origin(self, record: bytes) -> Origin | None:
+        entry = _decode(record)
+        return origin(entry.id, entry.cwd) if entry.type == "session" else None

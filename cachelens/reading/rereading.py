@@ -7,17 +7,21 @@ from typing import Any, TypeVar
 from cachelens.formats.base import Format
 from cachelens.inputs.streams import RefusedFile, open_log
 from cachelens.reading.detection import detect
+from cachelens.reading.joined import JoinedJson
 
 T = TypeVar("T")
 
 
 class _Extracting(Format):
-    def __init__(self, inner: Format, extract: Callable[[Format, Any], object]) -> None:
-        self._inner, self._extract = inner, extract
-        self.claims, self.text_markers = inner.claims, inner.text_markers  # type: ignore[method-assign]
+    def __init__(
+        self, own: Format, joined: JoinedJson, extract: Callable[[Format, Any], object]
+    ) -> None:
+        self._own, self._joined, self._extract = own, joined, extract
+        self.claims, self.text_markers = joined.claims, own.text_markers  # type: ignore[method-assign]
 
     def decode(self, record: Any) -> Any:
-        return (self._extract(self._inner, record),)
+        is_json = isinstance(record, bytes)
+        return (self._extract(self._joined.format_of(record) if is_json else self._own, record),)
 
 
 def reread(
@@ -29,7 +33,7 @@ def reread(
     """What `extract` makes of each record. Nothing if the file is gone or no longer a log."""
     try:
         log_format, layout = detect(path, formats)
-        extracting = _Extracting(log_format, extract)
+        extracting = _Extracting(log_format, JoinedJson(log_format, layout, formats), extract)
         needles = [each.encode() for each in request_ids if log_format.has_requests_with_ids]
         with open_log(path) as stream:
             for block in layout.blocks(stream):

@@ -33,6 +33,8 @@ class Judge(BaseHTTPRequestHandler):
         status, answer = 200, {"type": "message", "role": "assistant", "content": [use]}
         if order == "denied" or (is_first and order == "busy"):
             status, answer = (401 if order == "denied" else 429), {"type": "error"}
+        elif "tool_choice" in body:  # as the newest models answer a forced call
+            status, answer = 400, {"type": "error"}
         elif is_first and order == "refuse":
             answer |= {"content": [], "stop_reason": "refusal"}
         data = b"<html>" if is_first and order == "garble" else json.dumps(answer).encode()
@@ -114,3 +116,26 @@ def test_every_source_with_messages_is_sampled(server):
         "depth", logs_of(pi, codex, [request]), *server.options, "--yes", "--limit", 3
     )
     assert (report["logged_turns"], report["judged_turns"], len(server.bodies)) == (4, 3, 3)
+
+
+def test_only_the_chosen_project_is_sent_from_files_that_hold_several(server):
+    def request(word, project):
+        messages = gateway.conversation("Be brief.", [f"{word} first", "Yes?", word])
+        logged = gateway.payload(Cache(word).call(0, 5000), word, messages)
+        logged["metadata"]["user_api_key_project_alias"] = project
+        return logged
+
+    def session(word, project):
+        transcript, cache = Transcript(word, project), Cache(word)
+        for number in range(2):
+            transcript.prompt(10 * number, f"{word} {number}")
+            transcript.reply(cache.call(10 * number, 2000 + 200 * number, 0))
+        return transcript.records
+
+    requests = [request("secretA", "closed"), request("one", "Open"), request("secretB", None)]
+    pi = PiSession().turns(Cache("p").call(0, 900), Cache("q").call(9, 950)).records
+    pi = json.loads(json.dumps(pi).replace("Go on.", "secretC"))
+    joined = [*session("secretD", "closed"), *session("two", "open"), *pi]
+    logs = logs_of(requests, [gateway.spend_row(each) for each in requests], joined)
+    run_json("depth", logs, *server.options, "--yes", "--project", "open")
+    assert sorted(server.orders) == ["one", "two"] and "secret" not in json.dumps(server.bodies)

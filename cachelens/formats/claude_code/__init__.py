@@ -8,7 +8,7 @@ from cachelens.formats.base import Format
 from cachelens.formats.claude_code import bookkeeping
 from cachelens.formats.claude_code.lines import decode_line
 from cachelens.formats.claude_code.reader import TranscriptReader
-from cachelens.formats.dialogue import Utterance, spoken
+from cachelens.formats.dialogue import Origin, Utterance, origin, spoken
 from cachelens.inputs.json_scan import Fields, text_field
 
 
@@ -27,3 +27,8 @@ class ClaudeCode(Format):
         line = msgspec.json.decode(record, type=dict[str, Any])
         is_aside = line.get("isSidechain") or line.get("isMeta") or line.get("isCompactSummary")
         return [] if is_aside else spoken(line.get("message"))
+
+    def origin(self, record: bytes) -> Origin | None:
+        line = msgspec.json.decode(record, type=dict[str, Any])
+        session_id = line.get("sessionId") or line.get("session_id")
+        return origin(session_id, line.get("cwd")) if session_id else None

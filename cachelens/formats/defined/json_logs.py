@@ -49,9 +49,9 @@ class JsonFormat(DefinedFormat):
         body = _at(fields, self.definition.fields.request or "")
         if not isinstance(body, dict):
             return []
-        return [
-            Request(self.definition.name, msgspec.json.decode(msgspec.json.encode(body), type=Body))
-        ]
+        project = _at(fields, self.definition.fields.project or "")
+        decoded = msgspec.json.decode(msgspec.json.encode(body), type=Body)
+        return [Request(self.definition.name, decoded, project=project and str(project))]
 
     def _is_selected(self, fields: Any) -> bool:
         return all(_at(fields, path) == value for path, value in self.definition.where.items())

@@ -96,8 +96,11 @@ class Spans(Format):
         return sorted(events, key=lambda event: not isinstance(event, RequestSpan))
 
     def requests(self, record: bytes) -> list[Request]:
-        found = (_sent_request(span) or _span_request(span) for span in spans_of(record))
-        return [request for request in found if request]
+        return [
+            request._replace(project=_caller(span).project)
+            for span in spans_of(record)
+            if (request := _sent_request(span) or _span_request(span))
+        ]
 
 
 def _event(span: Span) -> CallSpan | RequestSpan | Unbilled | BadRecord | None:
@@ -120,9 +123,7 @@ def _event(span: Span) -> CallSpan | RequestSpan | Unbilled | BadRecord | None:
 
 
 def _call(span: Span, billed: Billed, cost: float | None) -> Sighted:
-    def text(*names: str) -> str | None:
-        return next((str(span.attributes[n]) for n in names if span.attributes.get(n)), None)
-
+    text = span.text
     logged_usage = text("metadata.usage_object")
     if logged_usage and logged_usage != "None" and _literal(logged_usage) is None:
         raise BadRecord("`metadata.usage_object`, which holds the cache counts, is cut off")
@@ -144,14 +145,19 @@ def _call(span: Span, billed: Billed, cost: float | None) -> Sighted:
     host = text("server.address")
     call.deployment = str(model_id) if model_id else host and f"{host}:{text('server.port') or 443}"
     call.logged_cost_usd = cost
+    set_caller(call, _caller(span), None)
+    return sighted(call, _span_request(span))
+
+
+def _caller(span: Span) -> Metadata:
+    text = span.text
     caller = {name: text(f"metadata.{name}", f"litellm.metadata.{name}") for name in _CALLER_FIELDS}
     metadata = msgspec.convert(caller, Metadata)
     metadata.user_api_key_hash = metadata.user_api_key_hash or text("litellm.api_key.hash")
     metadata.user_api_key_team_alias = metadata.user_api_key_team_alias or text(
         "litellm.team.alias", "litellm.team.id"
     )
-    set_caller(call, metadata, None)
-    return sighted(call, _span_request(span))
+    return metadata
 
 
 def _literal(text: Any) -> Any:

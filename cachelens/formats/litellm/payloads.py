@@ -86,8 +86,9 @@ class Payloads(Format):
         return sighted(call, payload.request())
 
     def requests(self, record: bytes) -> list[Request]:
-        request = _decode(record).request()
-        return [request] if request else []
+        payload = _decode(record)
+        request, project = payload.request(), (payload.metadata or Metadata()).project
+        return [request._replace(project=project)] if request else []
 
 
 def _response_usage(response: Raw) -> Usage:

@@ -17,6 +17,10 @@ class Span(NamedTuple):
     is_failure: bool
     attributes: dict[str, Any]
 
+    def text(self, *names: str) -> str | None:
+        """The first of these attributes that it has."""
+        return next((str(self.attributes[n]) for n in names if self.attributes.get(n)), None)
+
 
 class Attribute(Struct, gc=False):
     key: str

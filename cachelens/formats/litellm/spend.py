@@ -127,8 +127,9 @@ class SpendRows(Format):
         return event
 
     def requests(self, record: bytes | Row) -> list[Request]:
-        request = _spend_row(record).request()
-        return [request] if request else []
+        row = _spend_row(record)
+        request = row.request()
+        return [request._replace(project=_metadata(row).project)] if request else []
 
 
 def _seconds(name: str, moment: str | float | None) -> float | None:

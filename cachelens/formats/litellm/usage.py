@@ -48,6 +48,10 @@ class Metadata(Struct, gc=False):
     user_api_key_project_alias: str | None = None
     litellm_gateway_injected_cache: object = None
 
+    @property
+    def project(self) -> str | None:
+        return self.user_api_key_project_alias or None
+
 
 def gateway_call(
     request_id: str | None,
@@ -98,7 +102,7 @@ def set_caller(call: Call, metadata: Metadata, tags: list[str] | None) -> None:
     call.team = metadata.user_api_key_team_alias or metadata.user_api_key_team_id or None
     user = metadata.user_api_key_user_email or metadata.user_api_key_user_id
     call.user = user if user and user != "default_user_id" else None
-    call.project = metadata.user_api_key_project_alias or None
+    call.project = metadata.project
     # LiteLLM adds the user agent to every call's tags.
     own_tags = sorted(tag for tag in tags or () if not tag.startswith("User-Agent:"))
     call.labels = {"tags": ",".join(own_tags)} if own_tags else None

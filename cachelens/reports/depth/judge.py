@@ -10,7 +10,7 @@ from cachelens.reports.depth.turns import Exchange, Turn
 if TYPE_CHECKING:
     from anthropic.types import ToolParam
 
-MAX_OUTPUT_TOKENS = 1024
+MAX_OUTPUT_TOKENS = 4096  # models that always think need room before the answer
 _RETRIES = 5  # by the SDK, which honours Retry-After
 _TIMEOUT_SECONDS = 120
 
@@ -83,8 +83,7 @@ class Judge:
                 max_tokens=MAX_OUTPUT_TOKENS,
                 system=INSTRUCTIONS,
                 messages=[{"role": "user", "content": question(turn)}],
-                tools=[TOOL],
-                tool_choice={"type": "tool", "name": TOOL["name"]},
+                tools=[TOOL],  # not forced: the newest models reject that
             )
         except sdk.BadRequestError as error:
             raise NoVerdict(f"rejected ({error.message[:200]})") from None

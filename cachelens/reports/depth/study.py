@@ -63,9 +63,8 @@ def depth(
         "SELECT DISTINCT path FROM results.files WHERE is_present AND file_id IN "
         "(SELECT file_id FROM selected($selection)) ORDER BY path"
     )
-    turns, logged_turns = sample_turns(
-        (path for (path,) in files), known_formats(calls.settings.formats), limit
-    )
+    formats, project = known_formats(calls.settings.formats), calls.settings.project
+    turns, logged_turns = sample_turns((path for (path,) in files), formats, project, limit)
     if not turns:
         raise CachelensError(
             "these logs hold no conversation with its text; depth needs files with agent sessions, "

@@ -1,6 +1,6 @@
 """Reads the user turns of logs, with the exchanges before each."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from heapq import nsmallest
 from pathlib import Path
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from cachelens.core.records import digest
 from cachelens.formats.base import Format
-from cachelens.formats.dialogue import Utterance, spoken
+from cachelens.formats.dialogue import Origin, Utterance, spoken
 from cachelens.formats.wire.requests.parts import as_message
 from cachelens.reading.rereading import reread
 
@@ -27,13 +27,22 @@ class Turn(NamedTuple):
     current: Exchange  # a gateway's request does not hold the reply
 
 
-def sample_turns(paths: Iterable[str], formats: list[Format], limit: int) -> tuple[list[Turn], int]:
+class _Record(NamedTuple):
+    log_format: Format
+    origin: Origin | None
+    said: list[Utterance]
+    requests: list[tuple[str | None, list[Utterance]]]  # that end with a person's message
+
+
+def sample_turns(
+    paths: Iterable[str], formats: list[Format], project: str | None, limit: int
+) -> tuple[list[Turn], int]:
     """The sample, and how many turns there are. A larger sample contains every smaller one."""
     seen: set[int] = set()
 
     def unique() -> Iterator[Turn]:
         for path in paths:
-            for turn in _turns(Path(path), formats):
+            for turn in _turns(reread(Path(path), formats, _extract), project):
                 if turn.earlier and turn.key not in seen:
                     seen.add(turn.key)
                     yield turn
@@ -41,27 +50,41 @@ def sample_turns(paths: Iterable[str], formats: list[Format], limit: int) -> tup
     return nsmallest(limit, unique(), key=lambda turn: turn.key), len(seen)
 
 
-def _turns(path: Path, formats: list[Format]) -> Iterator[Turn]:
-    dialogue: list[Utterance] = []
-    for said, requests in reread(path, formats, _extract):
-        dialogue += [Utterance(role, _shortened(text)) for role, text in said]
-        for request in requests:
-            *earlier, current = _exchanges(request)
-            yield _turn(earlier, current)
-    earlier_ones: deque[Exchange] = deque(maxlen=MAX_EXCHANGES)
-    for exchange in _exchanges(dialogue):
-        yield _turn(list(earlier_ones), exchange)
-        earlier_ones.append(exchange)
+def _turns(records: Iterable[_Record], project: str | None) -> Iterator[Turn]:
+    """One file may hold many projects. Text whose project is not known is not of this one."""
+
+    def is_chosen(name: str | None) -> bool:
+        return project is None or (name or "").lower() == project.lower()
+
+    dialogues: dict[str, list[Utterance]] = defaultdict(list)
+    projects: dict[str, str | None] = {}  # the latest of each session
+    log_format, session = None, ""
+    for record in records:
+        if record.log_format is not log_format:
+            log_format, session = record.log_format, ""
+        if record.origin:
+            session = str(record.origin.session_id)
+            projects[session] = record.origin.project or projects.get(session)
+        if is_chosen(projects.get(session)):
+            dialogues[session] += [Utterance(role, _shortened(text)) for role, text in record.said]
+        for name, request in record.requests:
+            if is_chosen(name):
+                *earlier, current = _exchanges(request)
+                yield _turn(earlier, current)
+    for dialogue in dialogues.values():
+        earlier_ones: deque[Exchange] = deque(maxlen=MAX_EXCHANGES)
+        for exchange in _exchanges(dialogue):
+            yield _turn(list(earlier_ones), exchange)
+            earlier_ones.append(exchange)
 
 
-def _extract(log_format: Format, record: Any) -> tuple[list[Utterance], list[list[Utterance]]]:
-    """What the record says, and its requests that end with a person's message."""
+def _extract(log_format: Format, record: Any) -> _Record:
     requests = []
     for request in log_format.requests(record):
         said = [spoken(as_message(raw)) for raw in request.message_list()]
         if said and said[-1] and said[-1][0].role == "user":
-            requests.append([each for message in said for each in message])
-    return log_format.utterances(record), requests
+            requests.append((request.project, [each for message in said for each in message]))
+    return _Record(log_format, log_format.origin(record), log_format.utterances(record), requests)
 
 
 def _exchanges(utterances: Iterable[Utterance]) -> list[Exchange]:

@@ -87,6 +87,7 @@ class Request(NamedTuple):
     form: str
     body: Body
     blindness: Blindness | None = None
+    project: str | None = None
 
     def message_list(self) -> list[Raw]:
         try:
