@@ -39,7 +39,7 @@ class JoinedJson(Format):
     def __init__(self, own: Format, layout: Layout, formats: Sequence[Format]) -> None:
         self._is_by_line = isinstance(layout, JsonLines)
         self._own = self._last = own
-        self._formats = [own, *(each for each in formats if each is not own)]
+        self._formats = [own, *(each.loaded() for each in formats if each.loaded() is not own)]
 
     def claims(self, fields: Fields) -> bool:
         return any(each.claims(fields) for each in self._formats)

@@ -28,7 +28,6 @@ class ClaudeCode(Format):
         is_aside = line.get("isSidechain") or line.get("isMeta") or line.get("isCompactSummary")
         return [] if is_aside else spoken(line.get("message"))
 
-    def origin(self, record: bytes) -> Origin | None:
+    def origin(self, record: bytes) -> Origin:
         line = msgspec.json.decode(record, type=dict[str, Any])
-        session_id = line.get("sessionId") or line.get("session_id")
-        return origin(session_id, line.get("cwd")) if session_id else None
+        return origin(line.get("sessionId") or line.get("session_id"), line.get("cwd"))
