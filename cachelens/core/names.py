@@ -1,6 +1,7 @@
 """One name per model and provider, however a log spells it."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 _PROVIDERS = {
@@ -25,6 +26,9 @@ _CLAUDE = [
     re.compile(rf"claude-{_VERSION}-{_FAMILY}(?:-v\d)?{_SUFFIX}"),
 ]
 _BEDROCK_ID = re.compile(r"(?:([a-z-]+)\.)?anthropic\.(claude.*)")
+_PUBLIC = re.compile(
+    r"(?:gpt-\d[.\d]*o?|o\d|gemini-\d[.\d]*)(?:-(?:mini|nano|pro|codex|max|flash|lite|sol|terra|luna|astra))*"
+)
 _SNAPSHOT_DATE = re.compile(r"-\d{4}-\d\d-\d\d$")
 
 
@@ -49,3 +53,10 @@ def parse_model(logged: str) -> ModelName:
             canonical = f"claude-{match['family']}-{major}" + (f"-{minor}" if minor else "")
             return ModelName(canonical, (major, minor), is_regional)
     return ModelName(_SNAPSHOT_DATE.sub("", name) or logged)
+
+
+@lru_cache(maxsize=1024)
+def public_name(logged: str) -> str | None:
+    """None for what may be a gateway's alias of any model."""
+    name = parse_model(logged)
+    return name.canonical if name.version or _PUBLIC.fullmatch(name.canonical) else None

@@ -17,8 +17,7 @@ def scope_digest(db: Database) -> int:
 
 
 def find_batches(db: Database) -> set[int]:
-    """Creates `ledger.members` and `ledger.batches`, once the twins are matched."""
-    db.create("ledger/sql/rekeyed")
+    """Creates `ledger.members` and `ledger.batches`, once the calls are identified."""
     db.create("ledger/sql/members", today=_today())
     joined = conversations(db.tuples(sql("ledger/sql/bridges")))
     db.fill(

@@ -4,7 +4,14 @@ from collections.abc import Iterable
 
 from cachelens.core.database import Database, listed
 from cachelens.ledger.batches import find_batches
+from cachelens.ledger.namesakes import part_namesakes
 from cachelens.ledger.twins import match_twins
+
+
+def identify_calls(db: Database) -> list[str]:
+    """Gives each call one key. Returns warnings about overlap that could not be matched."""
+    part_namesakes(db)
+    return match_twins(db)
 
 
 def merge_calls(db: Database, batches: Iterable[int]) -> None:
@@ -16,5 +23,5 @@ def merge_calls(db: Database, batches: Iterable[int]) -> None:
 
 
 def merge_all_calls(db: Database) -> None:
-    match_twins(db)
+    identify_calls(db)
     merge_calls(db, find_batches(db))

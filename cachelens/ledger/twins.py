@@ -1,65 +1,109 @@
 """Matches calls that an application, a client and a gateway each logged under their own id."""
 
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, product
 
 from msgspec import Struct
 
 from cachelens.core.database import Database, sql
+from cachelens.core.names import public_name
 from cachelens.core.units import duration, plural
 
 # Clocks drift, and a log may stamp a call's start or its end.
 MAX_SKEW_SECONDS = 120
+_MAX_STUB_TOKENS = 128  # a client may log its output count before the reply is written
 _ZONE_STEP_SECONDS = 900
 _MAX_ZONE_SECONDS = 26 * 3600
 _GATEWAY, _CLIENT, _APP, _ECHO = 1, 2, 4, 8
+# In turn, the calls seen only from these vantages look for a host seen from one of those.
+_STEPS = (
+    (_ECHO, _CLIENT),
+    (_ECHO | _CLIENT, _GATEWAY),
+    (_APP, _GATEWAY | _CLIENT | _ECHO),
+)
 
 
 class Candidate(Struct, gc=False):
     key: int
     vantages: int  # a set of the bits above
-    counts_hash: int
+    prompt_tokens: int
+    cache_counts: tuple[int, int] | None
+    output_tokens: int | None
+    model: str | None
     started_at: float | None
     request_id: str | None
 
+    def traits(self, with_id: bool) -> dict[str, object]:
+        """Those that are known. Twins agree in all that both have."""
+        stub_tokens = 0 if self.vantages & (_GATEWAY | _APP) else _MAX_STUB_TOKENS
+        traits = {
+            "cache": self.cache_counts,
+            "output": (self.output_tokens or 0) > stub_tokens and self.output_tokens,
+            "model": self.model and public_name(self.model),
+            "id": with_id and (self.request_id,),
+        }
+        return {name: value for name, value in traits.items() if value}
+
 
 def match_twins(db: Database) -> list[str]:
-    """Fills `ledger.twins`. Returns warnings about overlap that could not be matched."""
-    db.create("ledger/sql/twins")
-    vantages = {
-        vantage for (vantage,) in db.tuples("SELECT DISTINCT vantage FROM ledger.sightings")
-    }
-    # An echo has its original's key, unless a proxy dropped the request id.
-    if len(vantages - {"echo"}) < 2 and not (
-        "echo" in vantages and db.value(sql("ledger/sql/has_loose_echoes"))
+    """Creates `ledger.rekeyed`. Returns warnings about overlap that could not be matched."""
+    twins: dict[int, int] = {}
+    if db.value("SELECT count(*) FROM ledger.files WHERE format = 'cachelens-export'"):
+        twins |= db.tuples(sql("ledger/sql/exported_twins"))
+    _store(db, twins)
+    vantages = {each for (each,) in db.tuples("SELECT DISTINCT vantage FROM ledger.sightings")}
+    writers = {"client" if each == "echo" else each for each in vantages}
+    # An echo mostly has its original's key.
+    if len(writers) < 2 and not (
+        len(vantages) > 1 and db.value(sql("ledger/sql/has_loose_echoes"))
     ):
         return []
-    twins: list[dict[str, int]] = []
     shifts: list[float] = []
     candidates = db.stream(Candidate, sql("ledger/sql/twin_candidates"))
-    for _, same_counts in groupby(candidates, lambda call: call.counts_hash):
-        group = list(same_counts)
-        for vantage in (_ECHO, _CLIENT, _APP):
-            loose = [call for call in group if call.vantages == vantage]
-            hosts = [call for call in group if _may_hold(call, vantage)]
-            matched = set()
-            for call, host in _pair_up(loose, hosts):
-                if vantage != _ECHO or call.request_id == host.request_id:
-                    twins.append({"key": call.key, "twin_key": host.key})
-                    host.vantages |= vantage
-                    matched.add(call.key)
-            group = [call for call in group if call.key not in matched]
-            if vantage == _APP:
-                hosts = [host for host in hosts if _may_hold(host, vantage)]
-                shifts += _zone_shifts([call for call in loose if call.key not in matched], hosts)
-    db.insert("ledger.twins", _resolved(twins))
+    for _, same_size in groupby(candidates, lambda call: call.prompt_tokens):
+        group = list(same_size)
+        for own, wider in _STEPS:
+            loose = [call for call in group if not call.vantages & ~own]
+            hosts = [call for call in group if call.vantages & wider and not call.vantages & own]
+            for some, their_hosts in _agreeing(loose, hosts, with_id=own == _ECHO):
+                for call, host in _pair_up(*_free(some, their_hosts, own, twins)):
+                    twins[call.key] = host.key
+                    host.vantages |= call.vantages
+                if own == _APP:
+                    shifts += _zone_shifts(*_free(some, their_hosts, own, twins))
+            group = [call for call in group if call.key not in twins]
+    _store(db, twins)
     return _warnings(db, shifts)
 
 
-def _may_hold(host: Candidate, vantage: int) -> bool:
-    wider = {_ECHO: _CLIENT, _CLIENT: _GATEWAY, _APP: _GATEWAY | _CLIENT}[vantage]
-    return bool(host.vantages & wider) and not host.vantages & vantage
+def _free(
+    calls: list[Candidate], hosts: list[Candidate], vantages: int, twins: dict[int, int]
+) -> tuple[list[Candidate], list[Candidate]]:
+    unmatched = [call for call in calls if call.key not in twins]
+    return unmatched, [host for host in hosts if not host.vantages & vantages]
+
+
+def _agreeing(
+    calls: list[Candidate], hosts: list[Candidate], with_id: bool
+) -> Iterator[tuple[list[Candidate], list[Candidate]]]:
+    """Lists that agree in every trait known on both sides, those with most traits first."""
+    if not (calls and hosts):
+        return
+    sides: list[dict[frozenset[str], list[tuple[Candidate, dict[str, object]]]]] = []
+    for side in (calls, hosts):
+        sides.append(defaultdict(list))
+        for each in side:
+            traits = each.traits(with_id)
+            sides[-1][frozenset(traits)].append((each, traits))
+    for known in sorted(product(*sides), key=lambda known: -len(known[0] & known[1])):
+        shared = sorted(known[0] & known[1])
+        lists: dict[object, tuple[list[Candidate], list[Candidate]]] = defaultdict(lambda: ([], []))
+        for number in (0, 1):
+            for each, traits in sides[number][known[number]]:
+                lists[tuple(traits[name] for name in shared)][number].append(each)
+        yield from lists.values()
 
 
 def _pair_up(
@@ -102,10 +146,15 @@ def _zone_shifts(calls: list[Candidate], hosts: list[Candidate]) -> Iterator[flo
                     break
 
 
-def _resolved(twins: list[dict[str, int]]) -> list[dict[str, int]]:
-    """An echo's twin may itself be the twin of a gateway's call."""
-    targets = {twin["key"]: twin["twin_key"] for twin in twins}
-    return [{"key": key, "twin_key": targets.get(twin, twin)} for key, twin in targets.items()]
+def _store(db: Database, twins: dict[int, int]) -> None:
+    def final(key: int) -> int:
+        """An echo's twin may itself be the twin of a gateway's call."""
+        while key in twins:
+            key = twins[key]
+        return key
+
+    db.fill("ledger/sql/twins", ({"key": key, "twin_key": final(key)} for key in twins))
+    db.create("ledger/sql/rekeyed")
 
 
 def _warnings(db: Database, shifts: list[float]) -> list[str]:

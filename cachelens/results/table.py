@@ -12,8 +12,7 @@ from cachelens.diagnosis.misses import diagnose_calls, model_uses, set_models
 from cachelens.diagnosis.models import ModelCache, model_caches
 from cachelens.diagnosis.verdicts import Floor
 from cachelens.ledger.batches import find_batches, scope_digest
-from cachelens.ledger.merging import merge_calls
-from cachelens.ledger.twins import match_twins
+from cachelens.ledger.merging import identify_calls, merge_calls
 from cachelens.pricing.apply import price_calls
 from cachelens.pricing.book import PriceBook
 from cachelens.results.redaction import redact_calls
@@ -56,7 +55,7 @@ def fill_calls(db: Database, recipe: Recipe, shelf: Shelf) -> Overview:
     last = msgspec.json.decode(shelf.note, type=Overview) if shelf.note else None
     if last and last.scope_digest == scope and not _load(db, shelf, shelf.batches):
         return last
-    warnings = match_twins(db)
+    warnings = identify_calls(db)
     fresh = _load(db, shelf, find_batches(db))
     _price(db, recipe, fresh)
     models = model_caches([*model_uses(db, "results.calls"), *model_uses(db, "pricing.calls")])

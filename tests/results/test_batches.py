@@ -31,8 +31,8 @@ def batches_of(db, *sightings, paths=("/logs/b",), is_on_disk=True, twins=()):
     db.insert("durable.sightings", sightings)
     db.fill("ledger/sql/paths", ({"path": path, "is_on_disk": is_on_disk} for path in paths))
     db.fill("ledger/sql/twins", twins)
-    db.create("ledger/sql/files")
-    db.create("ledger/sql/sightings")
+    for relation in ("files", "sightings", "namesakes", "apart", "rekeyed"):
+        db.create(f"ledger/sql/{relation}")
     return find_batches(db)
 
 

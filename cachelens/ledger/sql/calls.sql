@@ -1,4 +1,5 @@
--- One row per billed call. Each column comes from the best sighting that has it.
+-- One row per billed call. Each column comes from the best sighting that has it, but the parts of
+-- the prompt come together from one: a log with no cache counts calls all of it input.
 CREATE OR REPLACE TABLE ledger.calls AS
 WITH rekeyed AS NOT MATERIALIZED (SELECT * EXCLUDE (fingerprints) FROM ledger.due_sightings),
 
@@ -18,7 +19,15 @@ ranked AS (
                 logged_cost_usd IS NULL,
                 file_rank,
                 line
-        ) AS rank
+        ) AS rank,
+        (
+            whole_prompt(input_tokens, cache_read_tokens, cache_write_tokens) = 0,
+            coalesce(cache_read_tokens, cache_write_tokens) IS NULL,
+            is_copy IS TRUE,
+            vantage != 'client',
+            (cache_read_tokens > 0 IS NOT TRUE)::INTEGER + (cache_write_tokens > 0 IS NOT TRUE)::INTEGER,
+            rank
+        ) AS counts_rank
     FROM rekeyed SEMI JOIN repeated USING (key)
 ),
 
@@ -27,10 +36,18 @@ merged AS (
     UNION ALL BY NAME
     SELECT
         key,
-        arg_min(COLUMNS(* EXCLUDE (key, rank, model, output_tokens, is_present)), rank) AS '\0',
+        arg_min(
+            COLUMNS(* EXCLUDE (
+                key, rank, counts_rank, input_tokens, cache_read_tokens, cache_write_tokens,
+                model, output_tokens, has_output_stub, is_present
+            )),
+            rank
+        ) AS '\0',
+        arg_min_null(COLUMNS('^(input|cache_read|cache_write)_tokens$'), counts_rank) AS '\0',
         -- A client may know only an alias, where the gateway knows the model behind it.
         arg_min(model, (vantage != 'gateway', rank)) AS model,
         max(output_tokens) AS output_tokens,
+        bool_and(has_output_stub IS TRUE) AS has_output_stub,
         bool_or(is_present) AS is_present,
         count(*) FILTER (is_present)::INTEGER AS present_sightings
     FROM ranked
@@ -41,7 +58,9 @@ merged AS (
 SELECT
     key, source, vantage, kind, is_copy, request_id, session_id, agent_id, thread, previous_key,
     continues_thread, started_at, answered_at, model, provider, deployment, speed, service_tier,
-    region, refusal, input_tokens, cache_read_tokens, cache_write_tokens, long_write_tokens,
+    region, refusal, input_tokens, cache_read_tokens, cache_write_tokens,
+    if(long_write_tokens > coalesce(cache_write_tokens, 0), cache_write_tokens, long_write_tokens)
+        AS long_write_tokens,
     output_tokens, web_searches, logged_cost_usd, lacks_cache_counts, estimated_tokens, base_tokens,
     caching, ttl_seconds, settings, findings, turns, starts_turn, added_positions, added_chars,
     has_output_stub, audio_input_tokens, audio_read_tokens, audio_output_tokens, image_output_tokens,

@@ -5,3 +5,9 @@ CREATE MACRO utc_seconds(seconds, is_local_time) AS
 -- A table of the ledger's format, from each of the catalogs that hold one.
 CREATE MACRO stored_rows(name) AS TABLE
 FROM query_table(list_transform(ledger_catalogs(), lambda catalog: catalog || '.' || name));
+
+CREATE MACRO whole_prompt(uncached, read, written) AS uncached + coalesce(read, 0) + coalesce(written, 0);
+
+-- One line may hold many calls.
+CREATE MACRO sighting_id(key, file_id, line, started_at, uncached) AS
+    hash(key, file_id, line, started_at, uncached);

@@ -21,10 +21,12 @@ UPDATE files SET is_current = false, checkpoint = NULL, rejections = NULL
 WHERE is_current AND file_id IN (SELECT file_id FROM replaced);
 
 DELETE FROM sightings USING (
-    SELECT replaced.file_id, fresh.key
+    SELECT replaced.file_id, fresh.key, fresh.started_at
     FROM replaced JOIN sightings AS fresh ON fresh.file_id = replaced.new_id
 ) AS read_again
-WHERE sightings.file_id = read_again.file_id AND sightings.key = read_again.key;
+WHERE sightings.file_id = read_again.file_id AND sightings.key = read_again.key
+    -- A short id may name another call by now.
+    AND (request_id IS NULL OR sightings.started_at IS NOT DISTINCT FROM read_again.started_at);
 
 DELETE FROM files
 WHERE file_id IN (SELECT file_id FROM replaced) AND file_id NOT IN (SELECT file_id FROM sightings);

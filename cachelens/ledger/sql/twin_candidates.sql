@@ -1,19 +1,23 @@
--- One row per call whose three token counts also occur in a log from another vantage.
+-- One row per call whose prompt's size also occurs in a log from another vantage.
 WITH by_key AS (
     SELECT
         key,
         bit_or(
             CASE vantage WHEN 'gateway' THEN 1 WHEN 'client' THEN 2 WHEN 'app' THEN 4 ELSE 8 END
         ) AS vantages,
-        max((input_tokens, coalesce(cache_read_tokens, 0), coalesce(cache_write_tokens, 0))) AS counts,
+        max(whole_prompt(input_tokens, cache_read_tokens, cache_write_tokens)) AS prompt_tokens,
+        max([coalesce(cache_read_tokens, 0), coalesce(cache_write_tokens, 0)])
+            FILTER (coalesce(cache_read_tokens, cache_write_tokens) NOTNULL) AS cache_counts,
+        max(output_tokens) AS output_tokens,
+        arg_min(model, (vantage != 'gateway', file_rank)) AS model,
         min(started_at) AS started_at,
-        any_value(request_id) AS request_id,
+        min(request_id) AS request_id,
         min(file_rank::BIGINT << 40 | line) AS position
-    FROM ledger.sightings
-    WHERE kind != 'pass'
+    FROM ledger.rekeyed
+    WHERE kind NOT IN ('pass', 'run_total')
     GROUP BY key
 )
-SELECT key, vantages, hash(counts) AS counts_hash, started_at, request_id
+SELECT * EXCLUDE (position)
 FROM by_key
-QUALIFY min(vantages) OVER (PARTITION BY counts) != max(vantages) OVER (PARTITION BY counts)
-ORDER BY counts, started_at, position
+QUALIFY min(vantages) OVER (PARTITION BY prompt_tokens) != max(vantages) OVER (PARTITION BY prompt_tokens)
+ORDER BY prompt_tokens, started_at, position

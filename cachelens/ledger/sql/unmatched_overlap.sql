@@ -1,7 +1,7 @@
 -- The number of unmatched calls in those threads of an application that are partly matched.
 WITH app_calls AS (
     SELECT session_id, key, any_value(twin_key) IS NOT NULL AS is_matched
-    FROM ledger.sightings LEFT JOIN ledger.twins USING (key)
+    FROM ledger.apart LEFT JOIN ledger.twins USING (key)
     WHERE vantage = 'app'
     GROUP BY session_id, key
 )

@@ -1,0 +1,18 @@
+-- One row per call of a client that an export holds under another key: that of its twin in a
+-- gateway's log. The new key is the lower of two that are exported, so no chain is a circle.
+WITH marked AS (
+    SELECT
+        key, file_id, source, session_id,
+        whole_prompt(input_tokens, cache_read_tokens, cache_write_tokens) AS prompt_tokens,
+        unnest([request_id, started_at::VARCHAR]) AS mark,
+        NOT bool_or(format = 'cachelens-export') OVER (PARTITION BY key) AS is_raw
+    FROM ledger.apart JOIN ledger.files USING (file_id)
+    WHERE vantage IN ('client', 'echo') AND kind NOT IN ('pass', 'run_total')
+),
+alike AS (
+    SELECT unnest(list(key)) AS key, min((is_raw, key))[2] AS twin_key
+    FROM marked WHERE mark NOTNULL
+    GROUP BY source, session_id, prompt_tokens, mark
+    HAVING NOT bool_and(is_raw) AND count(*) = count(DISTINCT file_id)
+)
+SELECT key, min(twin_key) FROM alike WHERE key != twin_key GROUP BY key
