@@ -1,7 +1,8 @@
 """Codex CLI rollouts.
 
-Token semantics (Codex 0.118 to 0.147): OpenAI's, under flat names. Amounts come from
-`last_token_usage`; the running total only shows repeats.
+Token semantics (Codex 0.118 to 0.154): OpenAI's, under flat names. Amounts come from
+`last_token_usage`; the running total only shows repeats. From 0.154 a `token_usage_record` comes
+before each, and a compaction has only that.
 """
 
 from typing import Any
@@ -20,7 +21,10 @@ from cachelens.inputs.json_scan import Fields, text_field
 
 SOURCE = "codex"
 _TOO_MUCH_CACHED = "`cached_input_tokens` is larger than `input_tokens`"
-_KINDS = ("session_meta", "turn_context", "response_item", "event_msg", "compacted")
+_KINDS = (
+    *("session_meta", "turn_context", "response_item", "event_msg"),
+    *("compacted", "token_usage_record"),
+)
 # A fork writes its parent's history in one burst. No model answers this fast.
 _MAX_REPLAY_STEP_SECONDS = 0.5
 _MAX_OPEN_TOOL_CALLS = 64
@@ -54,6 +58,8 @@ class Payload(Struct, gc=False):
     effort: str | None = None
     thread_settings: ThreadSettings | None = None
     info: Info | None = None
+    response_id: str | None = None
+    usage: Usage | None = None
     role: str | None = None
     name: str | None = None
     call_id: str | None = None
@@ -76,6 +82,9 @@ class State(Struct):
     service_tier: str | None = None
     last_total: int | None = None
     last_key: int | None = None
+    recorded: Call | None = None  # from a usage record, while its token count may still follow
+    last_usage: Usage | None = None  # of that, or of a token count whose record may still follow
+    own_thread: str | None = None  # in a file that has lost its first line
     is_compacted: bool = False
     tool_names: dict[str, str] = field(default_factory=dict)
     # Input since the last response began; and the same, frozen when this one began.
@@ -90,7 +99,14 @@ class RolloutReader(Reader):
         self._state = msgspec.json.decode(checkpoint, type=State) if checkpoint else State()
 
     def checkpoint(self) -> tuple[bytes, list[int]]:
-        return msgspec.json.encode(self._state), []
+        recorded = self._state.recorded
+        return msgspec.json.encode(self._state), [recorded.line] if recorded else []
+
+    def take_rest(self) -> list[Call]:
+        if (recorded := self._state.recorded) and recorded.kind == "call":
+            recorded.vantage = "echo"  # a longer copy of the file has it under its lasting key
+        self._settle_recorded()
+        return self.take_settled()
 
     def add(self, line: Line, number: int, /) -> None:
         state, payload, at = self._state, line.payload, epoch_seconds(line.timestamp)
@@ -103,6 +119,10 @@ class RolloutReader(Reader):
             state.model, state.effort = payload.model or state.model, payload.effort
         elif line.type == "compacted":
             state.is_compacted = True
+            if state.recorded:
+                state.recorded.kind = "compaction"
+        elif line.type == "token_usage_record" and payload.usage:
+            self._add_record(payload.response_id, payload.usage, at, number)
         elif line.type == "response_item":
             self._add_item(payload, at)
         elif payload.thread_settings:
@@ -112,6 +132,10 @@ class RolloutReader(Reader):
 
     def _add_header(self, header: Payload, at: float | None) -> None:
         state = self._state
+        has_calls = state.last_key is not None or state.recorded is not None
+        if has_calls and not state.replayed_until and header.id != (state.session or Payload()).id:
+            self._settle_recorded()
+            state = self._state = State()  # another rollout, joined to this one
         if state.session is None:
             header.content = header.output = Raw(b"null")
             header.git = {"branch": (header.git or {}).get("branch")}
@@ -134,6 +158,20 @@ class RolloutReader(Reader):
         if item.call_id and item.name and len(state.tool_names) < _MAX_OPEN_TOOL_CALLS:
             state.tool_names[item.call_id] = item.name
 
+    def _add_record(
+        self, response_id: str | None, usage: Usage, at: float | None, number: int
+    ) -> None:
+        state, recorded = self._state, self._state.recorded
+        is_known = _is_same(usage, state.last_usage) and (
+            not recorded or recorded.request_id == response_id
+        )
+        if is_known or not usage.input_tokens:
+            self.repeats += 1
+            return
+        self._settle_recorded()
+        state.recorded = self._call(digest(response_id or (at, usage)), usage, at, number)
+        state.recorded.request_id, state.last_usage = response_id, usage
+
     def _add_usage(self, info: Info, usage: Usage, at: float | None, number: int) -> None:
         state = self._state
         counts = ("input_tokens", "cached_input_tokens", "output_tokens")
@@ -141,19 +179,39 @@ class RolloutReader(Reader):
         if total == state.last_total or not usage.input_tokens:
             self.repeats += 1
             return
+        key = digest(state.family, total, usage.input_tokens, usage.output_tokens)
+        if (call := state.recorded) and _is_same(usage, state.last_usage):
+            self.repeats += 1
+            call.key, call.line, state.recorded, state.last_usage = key, number, None, None
+        else:
+            self._settle_recorded()
+            call, state.last_usage = self._call(key, usage, at, number), usage
+        self.calls.append(call)
+        state.last_total, state.last_key = total, key
+
+    def _settle_recorded(self) -> None:
+        state = self._state
+        if state.recorded:
+            self.calls.append(state.recorded)
+            state.last_key, state.recorded = state.recorded.key, None
+
+    def _call(self, key: int, usage: Usage, at: float | None, number: int) -> Call:
+        state = self._state
+        state.own_thread = state.own_thread or f"{SOURCE}-{key >> 32:08x}"
         session, is_copy = state.session or Payload(), state.replayed_until is not None
         started_at, answered_at, added_chars = state.response or (state.input_at, at, {})
         session_id = session.forked_from_id if is_copy else session.id
         branch = (session.git or {}).get("branch")
         call = Call(
-            key=digest(state.family, total, usage.input_tokens, usage.output_tokens),
+            key=key,
             line=number,
             source=SOURCE,
-            vantage="client",
+            # Without the session's id, the key is not the one that a whole copy gives.
+            vantage="client" if state.session else "echo",
             kind="call",
             is_copy=is_copy,
             session_id=session_id,
-            thread=str(session_id),
+            thread=session_id or state.own_thread,
             previous_key=state.last_key,
             # Replayed events carry the time of the fork.
             started_at=None if is_copy else started_at or answered_at,
@@ -173,9 +231,13 @@ class RolloutReader(Reader):
         )
         read, written = usage.cached_input_tokens, usage.cache_write_input_tokens
         openai.set_prompt(call, usage.input_tokens, read, written, _TOO_MUCH_CACHED)
-        self.calls.append(call)
-        state.last_total, state.last_key = total, call.key
         state.is_compacted, state.response = False, None
+        return call
+
+
+def _is_same(usage: Usage, other: Usage | None) -> bool:
+    counts = usage.input_tokens, usage.output_tokens
+    return other is not None and counts == (other.input_tokens, other.output_tokens)
 
 
 _decode = msgspec.json.Decoder(Line).decode
@@ -191,7 +253,11 @@ class Codex(Format):
         try:
             line = _decode(record)
         except msgspec.ValidationError:
-            if b'"token_count"' in record or b'"session_meta"' in record[:100]:
+            if (
+                b'"token_count"' in record
+                or b'"token_usage_record"' in record
+                or b'"session_meta"' in record[:100]
+            ):
                 raise
             return None  # an event of a new shape, which holds no usage
         return line if line.type in _KINDS else None
