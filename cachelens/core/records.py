@@ -1,19 +1,24 @@
 """What every source yields. Nothing here holds prompt or reply text."""
 
+import math
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 from xxhash import xxh3_64_intdigest
 
+from cachelens.core.errors import BadRecord
 from cachelens.core.fingerprints import Fingerprint
 
 MAX_TOKENS = 100_000_000  # per call: far above any context window
+MAX_SUM_TOKENS = 500_000_000  # in a summary. A prompt's three counts then still fit 31 bits
 TokenCount = Annotated[int, Meta(ge=0, le=MAX_TOKENS)]
 MAX_DOLLARS = 1e6  # per call
 Dollars = Annotated[float, Meta(ge=0, le=MAX_DOLLARS)]
+Cost = Dollars | str | None  # as logged: read it with `dollars`
 
 Confidence = Literal["proven", "reported", "likely", "unknown"]
 # Who wrote a log. Only sightings from different vantages may be one call under two keys.
+# An echo is a lesser copy of what a client keeps elsewhere.
 Vantage = Literal["client", "gateway", "app", "echo"]
 
 
@@ -21,6 +26,19 @@ def digest(*parts: object) -> int:
     """A 64-bit identity that is the same on every machine and in every release."""
     text = str(parts[0]) if len(parts) == 1 else "\x1f".join(map(str, parts))
     return xxh3_64_intdigest(text.encode("utf-8", "replace"))
+
+
+def dollars(cost: Cost) -> float | None:
+    """A cost that is not a number is unknown. The call's counts are still good."""
+    if not isinstance(cost, str):
+        return cost
+    try:
+        amount = float(cost.removeprefix("$") or "nan")
+    except ValueError:
+        amount = math.nan if cost.lower() in ("none", "null") else -1
+    if math.isfinite(amount) and not 0 <= amount <= MAX_DOLLARS:
+        raise BadRecord(f"its cost is `{cost[:20]}`; expected dollars, such as 0.0125")
+    return amount if math.isfinite(amount) else None
 
 
 class Finding(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -41,8 +59,11 @@ class Call(Struct, kw_only=True, omit_defaults=True, gc=False):
     source: str
     vantage: Vantage
     # A pass is a further billed part of one request; a summary is several calls logged as a sum.
-    # A session total is no call: it is the client's own sum, with its counts in `labels`.
-    kind: Literal["call", "pass", "keepalive", "compaction", "summary", "session_total"]
+    # A total is no call: it is the client's own sum, with its counts in `labels`. That of a
+    # session is only shown. What that of a run has above the run's calls is billed.
+    kind: Literal[
+        "call", "pass", "keepalive", "compaction", "summary", "session_total", "run_total"
+    ]
     is_copy: bool = False  # history that a fork took over from its parent
     request_id: str | None = None
 

@@ -8,7 +8,7 @@ from xxhash import xxh3_64_intdigest
 
 from cachelens.core.errors import BadRecord
 from cachelens.core.fingerprints import decode_piece
-from cachelens.core.records import MAX_DOLLARS, MAX_TOKENS, Call
+from cachelens.core.records import MAX_DOLLARS, MAX_SUM_TOKENS, MAX_TOKENS, Call
 from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.base import Format
 from cachelens.formats.sightings import Sighted, SightingReader
@@ -45,7 +45,7 @@ def _check(call: Call) -> None:
             limit = (
                 2**64 - 1
                 if name.endswith("key")
-                else MAX_TOKENS
+                else (MAX_SUM_TOKENS if call.kind in ("summary", "pass") else MAX_TOKENS)
                 if "tokens" in name
                 else _MAX_INTEGER
             )
@@ -53,7 +53,7 @@ def _check(call: Call) -> None:
                 raise BadRecord(f"`{name}` is out of range")
         elif name.endswith("_usd") and not 0 <= (value or 0) <= MAX_DOLLARS:
             raise BadRecord(f"`{name}` is out of range")
-    if call.kind == "session_total" or any(
+    if call.kind.endswith("_total") or any(
         at is not None and epoch_seconds(at) != at for at in (call.started_at, call.answered_at)
     ):
         raise BadRecord("not a call, or its time is out of range")

@@ -39,7 +39,8 @@ def mark_doomed(db: Database, paths: Sequence[str], period: Period) -> Doomed:
     )
     files = [name for (name,) in db.tuples("SELECT DISTINCT path FROM ledger.doomed")]
     calls = db.value(
-        "SELECT count(DISTINCT key) FROM ledger.doomed WHERE kind NOT IN ('pass', 'session_total')"
+        "SELECT count(DISTINCT key) FROM ledger.doomed WHERE kind != 'pass' "
+        "AND kind NOT LIKE '%_total'"
     )
     return Doomed(calls, len(files), sum(Path(name).exists() for name in files))
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from cachelens.core.database import Database, listed
 from cachelens.ledger.batches import find_batches
 from cachelens.ledger.namesakes import part_namesakes
+from cachelens.ledger.remainders import settle_runs
 from cachelens.ledger.twins import match_twins
 
 
@@ -19,6 +20,7 @@ def merge_calls(db: Database, batches: Iterable[int]) -> None:
     db.create("ledger/sql/due", batches=listed(batches))
     db.create("ledger/sql/due_sightings")
     db.create("ledger/sql/calls")
+    settle_runs(db)
     db.create("ledger/sql/requests")
 
 

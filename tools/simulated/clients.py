@@ -2,6 +2,7 @@
 
 import gzip
 import json
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -73,6 +74,28 @@ class Transcript:
             self.prompt(usage.at)
             self.reply(usage, **fields)
         return self
+
+
+def headless_run(session: str, usages: list[Usage], unlogged: Iterable[Usage] = ()) -> list[Record]:
+    """`stream-json`. Its result also holds the `unlogged` calls."""
+    events: list[Record] = [{"type": "system", "subtype": "init", "cwd": "/srv/app"}]
+    for usage in usages:
+        message = {"id": usage.id, "model": usage.model, "role": "assistant", "content": []}
+        message["usage"] = anthropic_usage(usage) | {"output_tokens": 7}
+        events += [
+            {"type": "user", "timestamp": iso(usage.at), "message": {"content": "Go on."}},
+            {"type": "assistant", "message": message},
+        ]
+    names = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens", "outputTokens")
+    totals: dict[str, Counter[str]] = defaultdict(Counter)
+    for usage in (*usages, *unlogged):
+        counts = usage.input, usage.read, usage.write, usage.output
+        totals[usage.model].update(dict(zip(names, counts, strict=True)))
+    events.append({"type": "result", "modelUsage": totals})
+    return [
+        event | {"session_id": session, "uuid": f"{usages[0].id}-{number}"}
+        for number, event in enumerate(events)
+    ]
 
 
 class PiSession:

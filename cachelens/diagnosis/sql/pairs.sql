@@ -1,6 +1,7 @@
 -- One row per call, beside its predecessor if it has one.
 CREATE OR REPLACE TABLE diagnosis.pairs AS
 -- A compaction call is logged in a file of its own, and continues the thread that it sums up.
+-- The first call of a rotated file continues its own.
 WITH continued AS (
     SELECT later.key, earlier.key AS continued_key
     FROM (FROM diagnosis.threads WHERE continues_thread NOTNULL) AS later
@@ -25,7 +26,7 @@ carried AS (
 
 linked AS NOT MATERIALIZED (
     SELECT threads.* REPLACE (
-        coalesce(continued_key, previous_key) AS previous_key,
+        coalesce(previous_key, continued_key) AS previous_key,
         coalesce(ttl_seconds, carried_ttl_seconds) AS ttl_seconds
     )
     FROM diagnosis.threads LEFT JOIN continued USING (key) LEFT JOIN carried USING (key)

@@ -19,9 +19,8 @@ class ClaudeCode(Format):
 
     def claims(self, fields: Fields) -> bool:
         has_session = "sessionId" in fields or "session_id" in fields
-        return "parentUuid" in fields or (
-            has_session and "message" in fields and text_field(fields, "type") == "assistant"
-        )
+        telling = {"assistant": "message", "result": "modelUsage"}.get(text_field(fields, "type"))
+        return "parentUuid" in fields or (has_session and telling in fields)
 
     def utterances(self, record: bytes) -> list[Utterance]:
         line = msgspec.json.decode(record, type=dict[str, Any])

@@ -10,6 +10,7 @@ from cachelens.formats.claude_code.bookkeeping import (
     Bookkeeping,
     decode_bookkeeping,
 )
+from cachelens.formats.claude_code.headless import Result, decode_result
 from cachelens.formats.wire.anthropic import Message, Usage
 
 NO_PARENT_FIELD = ""  # stream-json output has no parent links; null marks a root
@@ -70,6 +71,7 @@ class Line(Struct, gc=False, rename="camel"):
     session_id: str | None = None
     version: str | None = None
     git_branch: str | None = None
+    stream_version: str | None = msgspec.field(default=None, name="claude_code_version")
 
 
 _decode = msgspec.json.Decoder(Line).decode
@@ -77,14 +79,17 @@ _STREAMED_TYPES = ("assistant", "user", "system")
 _ESSENTIAL = (
     *("type", "uuid", "parentUuid", "timestamp", "sessionId"),
     *("isSidechain", "agentId", "requestId", "cwd", "version"),
+    *("session_id", "parent_tool_use_id"),
 )
 
 
-def decode_line(record: bytes) -> Line | Bookkeeping | None:
+def decode_line(record: bytes) -> Line | Bookkeeping | Result | None:
     try:
         line = _decode(record)
         if line.type in BOOKKEEPING_TYPES:
             return decode_bookkeeping(record)
+        if line.type == "result" and line.stream_session_id:
+            return decode_result(record)
         return line if line.uuid or line.session_id or line.type in _STREAMED_TYPES else None
     except msgspec.ValidationError:
         # Clients keep changing. A field of a new shape must cost neither the usage nor the link.
@@ -95,7 +100,7 @@ def decode_line(record: bytes) -> Line | Bookkeeping | None:
             if not isinstance(message, dict):
                 raise
             kept["message"] = {name: message.get(name) for name in ("id", "model", "usage")}
-        elif fields.get("type") in ("progress", "attachment") and b'"usage"' in record:
+        elif fields.get("type") in ("progress", "attachment", "result") and b'"usage"' in record:
             raise
         elif "uuid" not in fields:
             return None

@@ -1,6 +1,7 @@
 """Follows a transcript's parent links and gathers its lines into responses."""
 
 from functools import lru_cache
+from itertools import takewhile
 
 import msgspec
 from msgspec.structs import replace
@@ -10,9 +11,10 @@ from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.base import NeedsFullRead, Reader
 from cachelens.formats.claude_code import signals
 from cachelens.formats.claude_code.bookkeeping import Bookkeeping, session_totals
+from cachelens.formats.claude_code.headless import Result, run_totals
 from cachelens.formats.claude_code.lines import NO_PARENT_FIELD, Attachment, Line
 from cachelens.formats.claude_code.side_calls import answered_calls, sent_call
-from cachelens.formats.claude_code.tree import Node, Response, Tree
+from cachelens.formats.claude_code.tree import Node, Response, Run, Tree
 from cachelens.formats.findings import SUMMARIZED
 from cachelens.formats.projects import project_name
 from cachelens.formats.wire.anthropic import (
@@ -35,20 +37,28 @@ class TranscriptReader(Reader):
     def __init__(self, checkpoint: bytes | None = None) -> None:
         super().__init__()
         self._tree = msgspec.msgpack.decode(checkpoint, type=Tree) if checkpoint else Tree()
+        self._is_resumed = checkpoint is not None
 
-    def add(self, line: Line | Bookkeeping, number: int, /) -> None:
+    def add(self, line: Line | Bookkeeping | Result, number: int, /) -> None:
         if type(line) is Bookkeeping:
             self._add_bookkeeping(line, number)
+            return
+        if type(line) is Result:
+            self._add_totals(line, number)
             return
         tree, kind, uuid = self._tree, line.type, line.uuid
         if uuid is None and kind != "assistant":
             return
         thread = line.agent_id or line.stream_agent_id or ("inline" if line.is_sidechain else "")
+        vantage: Vantage = "client"
+        if line.session_id is None and line.stream_session_id:
+            vantage = "echo"
+            self._follow_run(line)
         node = tree.nodes.get(line.parent_uuid or "")
         if node is None:
             node = self._find_parent(line, thread)
         if kind == "assistant":
-            node = self._add_assistant(line, number, node, "client")
+            node = self._add_assistant(line, number, node, vantage)
         elif kind == "user":
             node = self._add_user(line, node, thread)
         elif kind == "system":
@@ -89,6 +99,34 @@ class TranscriptReader(Reader):
         if not tree.is_fork:  # a fork inherits its parent's totals
             self.calls += session_totals(record, SOURCE, number)
 
+    def _follow_run(self, event: Line) -> None:
+        tree = self._tree
+        if event.stream_session_id != tree.run.session_id:
+            tree.run = Run(event.stream_session_id, settled_line=tree.run.settled_line)
+            tree.tips.clear()
+        run = tree.run
+        event.cwd = run.folder = event.cwd or run.folder
+        event.version = run.version = event.stream_version or run.version
+        run.last_at = event.timestamp or run.last_at
+
+    def _add_totals(self, result: Result, number: int) -> None:
+        if self._is_resumed:
+            raise NeedsFullRead
+        tree = self._tree
+        run = tree.run if tree.run.session_id == result.session_id else Run()
+        recent = takewhile(
+            lambda each: each.call.line > tree.run.settled_line, reversed(tree.responses.values())
+        )
+        rows = [row for each in recent for row in (*each.passes, each.call)][::-1]
+        calls = [row for row in rows if row.session_id == result.session_id]
+        blank = _call_of_thread("echo", result.session_id, None, run.folder, None, run.version)
+        blank = replace(blank, line=number, started_at=epoch_seconds(run.last_at))
+        totals = run_totals(result, calls, blank)
+        for call in calls:
+            call.has_output_stub &= not any(each.model == call.model for each in totals)
+        self.calls += totals
+        tree.run.settled_line = number
+
     def _add_side_call(self, line: Line, attachment: Attachment, number: int) -> None:
         tree, came = self._tree, attachment.came
         if attachment.sent:
@@ -108,6 +146,8 @@ class TranscriptReader(Reader):
         is_root = not wanted and line.parent_uuid != NO_PARENT_FIELD
         if thread in tree.tips and (not is_root or line.subtype == "compact_boundary"):
             return tree.tips[thread]
+        if wanted:
+            tree.continued_threads.add(thread)
         return Node(run=line.uuid[:8] if thread == "inline" and line.uuid else None)
 
     def _add_echo(self, host: Line, echo: Line, agent_id: str | None, number: int) -> None:
@@ -210,6 +250,8 @@ class TranscriptReader(Reader):
         call = response.call
         response.prompt_counts, response.output_tokens = counts, usage.output_tokens or 0
         response.passes, response.last_key = bill(call, message, usage)
+        if call.vantage == "echo" and call.session_id == self._tree.run.session_id:
+            call.has_output_stub = message.stop_reason is None
         if message.diagnostics or message.context_management or usage.cache_deleted_input_tokens:
             known = call.findings or []
             new = [found for found in findings_of(message) if found not in known]
@@ -270,6 +312,8 @@ class TranscriptReader(Reader):
             call.findings = list(node.findings)
         if (previous := tree.responses.get(node.response or 0)) is not None:
             _link(call, previous, node)
+        elif (line.agent_id or "") in tree.continued_threads and not node.run:
+            call.continues_thread = call.continues_thread or call.thread
         response = Response(call, Node(key, node.run, node.thinking), key, line.request_id)
         tree.responses[key] = response
         tree.keys_by_message_id[request_id] = key

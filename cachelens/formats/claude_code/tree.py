@@ -41,6 +41,16 @@ class Response(Struct, gc=False, array_like=True):
     is_continued: bool = False
 
 
+class Run(Struct):
+    """A headless run. Only its first event says where it ran."""
+
+    session_id: str | None = None
+    folder: str | None = None
+    version: str | None = None
+    last_at: str | None = None
+    settled_line: int = 0  # of the last `result`
+
+
 class Tree(Struct):
     nodes: dict[str, Node] = field(default_factory=dict)
     responses: dict[int, Response] = field(default_factory=dict)
@@ -52,6 +62,9 @@ class Tree(Struct):
     requests: RequestLog = field(default_factory=RequestLog)
     side_call: Call | None = None  # sent, and not yet answered
     is_fork: bool = False
+    run: Run = field(default_factory=Run)
+    # Those that began with a line whose parent is in another file.
+    continued_threads: set[str] = field(default_factory=set)
 
     def recent(self) -> "Tree":
         nodes = dict(reversed(list(islice(reversed(self.nodes.items()), _CHECKPOINT_LINES))))
@@ -70,4 +83,6 @@ class Tree(Struct):
             self.requests,
             self.side_call,
             self.is_fork,
+            self.run,
+            self.continued_threads,
         )

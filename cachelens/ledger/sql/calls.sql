@@ -66,5 +66,6 @@ SELECT
     has_output_stub, audio_input_tokens, audio_read_tokens, audio_output_tokens, image_output_tokens,
     logged_fees_usd, logged_write_usd,
     project, branch, client_version, policy, "user", team, api_key, labels,
-    file_id, file_rank, line, is_present, present_sightings
+    file_id, file_rank, line, is_present, present_sightings,
+    NULL::DOUBLE AS run_cost_usd  -- see remainders.py
 FROM merged

@@ -17,7 +17,8 @@ CREATE OR REPLACE TABLE results.calls (
     input_tokens INTEGER, cache_read_tokens INTEGER, cache_write_tokens INTEGER,
     long_write_tokens INTEGER, output_tokens INTEGER, logged_cost_usd DOUBLE,
     estimated_tokens BIGINT, base_tokens INTEGER, caching BOOLEAN, turns INTEGER,
-    starts_turn BOOLEAN, added_chars JSON,
+    starts_turn BOOLEAN, added_chars JSON, has_output_stub BOOLEAN,
+    run_cost_usd DOUBLE,         -- what a headless client states for the whole session and model
     day DATE,                    -- in the report's time zone
     is_request BOOLEAN,          -- and not a further pass of one
     read_tokens INTEGER, write_tokens INTEGER, prompt_tokens INTEGER,  -- unknown counts as 0

@@ -4,12 +4,19 @@ CREATE MACRO thousandths(amount) AS (amount * 1e3)::BIGINT;
 CREATE MACRO dollars(picos) AS picos::HUGEINT::DOUBLE / 1e12;
 CREATE MACRO usd_sum(usd) AS dollars(sum(picodollars(usd)));
 CREATE MACRO steady_sum(amount) AS coalesce(sum(thousandths(amount))::DOUBLE / 1e3, 0);
+CREATE MACRO plus(one, other) AS coalesce(one + other, one, other);  -- null only if both are
 
 CREATE MACRO iso_time(seconds) AS
     strftime(make_timestamp(round(seconds * 1e3)::BIGINT * 1000), '%Y-%m-%dT%H:%M:%S.%gZ');
 
 -- A call with no id in its log is named after its key.
 CREATE MACRO public_id(request_id, key) AS coalesce(request_id, printf('call_%016x', key));
+
+-- Requests with no price. A pass on another model may lack one where its request has it.
+CREATE MACRO unpriced_count(request_id, key, is_request, cost_usd) AS greatest(
+    count(*) FILTER (is_request AND cost_usd IS NULL),
+    count(DISTINCT public_id(request_id, key)) FILTER (cost_usd IS NULL)
+);
 
 -- A selection is the value of calls.Selection.as_parameter.
 CREATE MACRO has_period(selection) AS

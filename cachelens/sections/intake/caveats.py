@@ -24,6 +24,11 @@ def caveats(calls: Calls, totals: spend.Totals, ingest: Intake, is_period: bool)
             f"No cache counts in {plural(blind, 'spend row')}, so no miss can be seen there. Each "
             "takes its logged cost, or is priced as uncached. Export the `metadata` column too."
         )
+    if stubs := calls.value("SELECT count(*) FROM selected($selection) WHERE has_output_stub"):
+        notes.append(
+            f"Too low: the output of {plural(stubs, 'call')} is missing, because their headless "
+            "run has no `result` line. Add the session's transcript."
+        )
     if is_period and (
         undated := calls.value("SELECT count(*) FROM chosen($selection) WHERE started_at IS NULL")
     ):

@@ -5,7 +5,7 @@ SELECT
     usd_sum(cost_usd) AS cost_usd,
     coalesce(usd_sum(waste_usd), 0) AS waste_usd,
     sum(read_tokens) / nullif(sum(prompt_tokens), 0) AS hit_rate,
-    count(*) FILTER (is_request AND cost_usd IS NULL) AS unpriced_requests
+    unpriced_count(request_id, key, is_request, cost_usd) AS unpriced_requests
 FROM selected($selection)
 GROUP BY name
 ORDER BY cost_usd DESC, requests DESC, name
