@@ -49,10 +49,11 @@ class Options(TypedDict, total=False):
     project: str | None
     model: str | None
     prices: str | Path | None
-    formats: Sequence[str | Path]
+    formats: Sequence[str | Path] | str | Path
     min_tokens: int | None
     min_share: float
     redact: bool
+    reread: bool
 
 
 class Logs:
@@ -146,7 +147,7 @@ class Logs:
 def _settings(options: Options, labels: Mapping[str, str] | None = None) -> Settings:
     if unknown := sorted(options.keys() - Options.__optional_keys__):
         raise TypeError(f"unexpected keyword argument '{unknown[0]}'")
-    return Settings(**options, labels=labels or {})
+    return Settings(**options, labels=labels or {})  # type: ignore[arg-type]
 
 
 def load(*paths: LogPath, **options: Unpack[Options]) -> Logs:

@@ -42,6 +42,7 @@ class Pipeline:
         self._settings = settings = with_defaults(given)
         book, floor = PriceBook(settings.prices), Floor(settings.min_tokens, settings.min_share)
         self._formats = known_formats(settings.formats)
+        self._rereads = settings.reread
         self._has_pipes = any(map(is_pipe, paths))
         self.db, self._period = _opened(settings, self._has_pipes)
         self._recipe = Recipe(settings, book, floor, self._period.zone.key)
@@ -64,8 +65,9 @@ class Pipeline:
                 self._store.purge()  # whoever deleted the ledger wants its history gone
         with attached_ledger(db, ledger, listener.notify):
             unreadable = read_scope(
-                db, self._paths, self.own_files, self._formats, listener.progress
+                db, self._paths, self.own_files, self._formats, listener.progress, self._rereads
             )
+            self._rereads = False  # once is enough
             store = Store() if self._has_pipes else self._store.created()
             store = store.under(resolved_roots(self._paths), recipe.key)
             overview = fill_calls(db, recipe, Shelf(db, store.folder))

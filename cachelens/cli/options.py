@@ -72,6 +72,7 @@ reading = together(
     click.option(
         "--redact", is_flag=True, help="Use pseudonyms for paths, projects, users and keys."
     ),
+    click.option("--reread", is_flag=True, help="Read every file again from its start."),
 )
 logs = together(paths, reading, ledger)
 policies = click.option(

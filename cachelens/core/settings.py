@@ -31,8 +31,13 @@ class Settings:
     min_tokens: int | None = None
     min_share: float = 0
     redact: bool = False
+    reread: bool = False
     labels: Mapping[str, str] = field(default_factory=dict)  # put on every call
     models_by_path: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if isinstance(self.formats, str | os.PathLike):
+            object.__setattr__(self, "formats", [self.formats])
 
     @property
     def ledger_path(self) -> Path | None:

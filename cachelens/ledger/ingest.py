@@ -11,10 +11,15 @@ __all__ = ["Progress", "ingest"]
 
 
 def ingest(
-    db: Database, catalog: str, listing: Listing, formats: Sequence[Format], progress: Progress
+    db: Database,
+    catalog: str,
+    listing: Listing,
+    formats: Sequence[Format],
+    progress: Progress,
+    reread: bool = False,
 ) -> None:
     """Files that cannot be opened move to `listing.unreadable`."""
-    jobs = _jobs(db, catalog, listing, formats)
+    jobs = _jobs(db, catalog, listing, formats, reread)
     if not jobs:
         return
     # A run in which no file changed is spared these imports.
@@ -28,7 +33,9 @@ def ingest(
     writer.commit()
 
 
-def _jobs(db: Database, catalog: str, listing: Listing, formats: Sequence[Format]) -> list[Job]:
+def _jobs(
+    db: Database, catalog: str, listing: Listing, formats: Sequence[Format], reread: bool
+) -> list[Job]:
     versions: dict[str | None, int] = {each.name: each.version for each in reversed(formats)}
     versions[JOINED] = registry = registry_version(formats)
     has_own_format = any(each.is_users_own for each in formats)
@@ -42,7 +49,9 @@ def _jobs(db: Database, catalog: str, listing: Listing, formats: Sequence[Format
             is_read = versions.get(format_name, version) == version
             if format_name is None or has_own_format:
                 is_read = is_read and seen_by == registry
-            if is_read and (file.size_bytes, file.modified_ns) == (size_bytes, modified_ns):
+            if reread and (format_name is None or format_name in versions):
+                changed_ids.append(file_id)
+            elif is_read and (file.size_bytes, file.modified_ns) == (size_bytes, modified_ns):
                 unchanged.add(name)
             else:
                 changed_ids.append(file_id)
@@ -50,6 +59,8 @@ def _jobs(db: Database, catalog: str, listing: Listing, formats: Sequence[Format
     known = (
         {row.path: row for row in db.rows(FileRow, query, ids=changed_ids)} if changed_ids else {}
     )
+    for row in known.values() if reread else ():
+        row.checkpoint = None
     return [
         Job(name, file, known.get(name))
         for name, file in sorted(listing.files.items())

@@ -6,12 +6,14 @@ from cachelens.core.database import Database, listed
 from cachelens.ledger.batches import find_batches
 from cachelens.ledger.namesakes import part_namesakes
 from cachelens.ledger.remainders import settle_runs
+from cachelens.ledger.stitching import stitch_files
 from cachelens.ledger.twins import match_twins
 
 
 def identify_calls(db: Database) -> list[str]:
     """Gives each call one key. Returns warnings about overlap that could not be matched."""
     part_namesakes(db)
+    stitch_files(db)
     return match_twins(db)
 
 

@@ -36,6 +36,7 @@ def read_scope(
     own_files: Collection[str],
     formats: Sequence[Format],
     progress: Progress,
+    reread: bool = False,
 ) -> dict[str, str]:
     """Creates `ledger.files` and `ledger.sightings`. Returns the unreadable files, with reasons."""
     pipes = [path for path in dict.fromkeys(paths) if is_pipe(path)]
@@ -49,7 +50,7 @@ def read_scope(
             raise CachelensError(f"{path} does not exist; expected a log file, a folder or -")
 
     listing = list_files(roots, own_files)
-    ingest(db, DURABLE, listing, formats, progress)
+    ingest(db, DURABLE, listing, formats, progress, reread)
     piped = Listing()
     for number, path in enumerate(pipes):
         name = "<stdin>" if path == STANDARD_INPUT else stored_name(path)

@@ -8,10 +8,9 @@ from msgspec import Struct, field
 
 from cachelens.core.errors import BadRecord
 from cachelens.core.fingerprints import Fingerprint, Pieces
-from cachelens.core.records import MAX_DOLLARS, MAX_TOKENS, Call, Finding, digest
-from cachelens.core.roots import CUT_ROOT, SLIDING_ROOT
+from cachelens.core.records import MAX_DOLLARS, MAX_TOKENS, Call, digest
 from cachelens.core.timestamps import Moment
-from cachelens.core.units import plural
+from cachelens.core.turns import follows, history_change, starts_anew
 from cachelens.formats.base import Format, Reader
 from cachelens.formats.defined.definition import Definition
 from cachelens.formats.sightings import attach
@@ -202,26 +201,16 @@ class AppLogReader(Reader):
             return
         last = self._state.conversations.get(stream)
         turns, last_turns = call.turns, (last and last.turns) or 0
-        if last is None or turns == 0 or (turns == 1 and last_turns > 1):
+        if last is None or starts_anew(last_turns, turns):
             name = f"{stream or self._definition.name}-{call.key >> 40:06x}"
         else:
             name = last.name
-            if turns <= last_turns + 1:  # a jump means missing lines: claim nothing across it
+            if follows(last_turns, turns):
                 call.previous_key = last.last_key
-                call.findings = _history_change(last_turns, turns)
+                call.findings = history_change(last_turns, turns)
         call.thread = name
         call.session_id = call.session_id or name
         self._state.conversations[stream] = Conversation(name, call.key, turns)
-
-
-def _history_change(before: int, after: int) -> list[Finding] | None:
-    if after > before:
-        return None
-    if after == before:
-        evidence = f"the window stays at {plural(after, 'exchange')}, so the oldest was dropped"
-        return [Finding("sliding_window", "proven", evidence, SLIDING_ROOT)]
-    evidence = f"{plural(before - after, 'exchange')} dropped, {before} to {after}"
-    return [Finding("history_cut", "proven", evidence, CUT_ROOT)]
 
 
 def _count(values: dict[str, str], name: str | None) -> int | None:
