@@ -27,7 +27,9 @@ def listing() -> str:
         for since in [None, *(each.constraint.start_date for each in changes)]:
             when = datetime.combine(since or date.min, time(), UTC)
             tiers = (
-                ", ".join(f"{key} = {rate!r}" for key, rate in asdict(tier).items())
+                ", ".join(
+                    f"{key} = {rate!r}" for key, rate in asdict(tier).items() if rate is not None
+                )
                 for tier in flattened(model, when, ratio)
             )
             lines += [f"[[{name}]]", *([f"since = {since}"] if since else [])]

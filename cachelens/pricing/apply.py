@@ -71,4 +71,12 @@ def rate_rows(book: PriceBook, terms: KeyedTerms) -> Iterator[dict[str, object]]
             "long_write_rate": tier.long_write / 1e6,
             "output_rate": tier.output / 1e6,
             "search_rate": tier.web_search / 1e3,
+            "audio_input_premium": _premium(tier.audio_input, tier.input),
+            "audio_read_premium": _premium(tier.audio_read, tier.cache_read),
+            "audio_output_premium": _premium(tier.audio_output, tier.output),
+            "image_output_premium": _premium(tier.image_output, tier.output),
         }
+
+
+def _premium(rate: float | None, text_rate: float) -> float:
+    return 0 if rate is None else (rate - text_rate) / 1e6

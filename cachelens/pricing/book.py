@@ -1,6 +1,6 @@
 """The rates of one call: list price, our corrections, the user's overrides, then modifiers."""
 
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, time
 from pathlib import Path
 
 from msgspec import Struct
@@ -22,8 +22,9 @@ from cachelens.pricing.rates import (
 )
 
 _REGIONAL_RATIO = 1.1
+_GOV_RATIO = 1.2
 _DISCOUNTED_TIERS = {"batch": 0.5, "flex": 0.5}
-_PRIORITY_RATIO = 2.0  # OpenAI's usual one. Claude's priority tier is priced by contract.
+_DEARER_TIERS = ("priority", "fast", "ultrafast")  # Claude's priority tier is priced by contract
 _REFUSALS_FREE_FROM = date(2026, 6, 2)
 _SOME_REFUSALS_BILLED_FROM = date(2026, 9, 24)
 _BILLED_REFUSALS = ("bio", "frontier_llm", "reasoning_extraction")
@@ -100,6 +101,9 @@ class PriceBook:
         if own := own_table().rates.get(canonical):
             return _overridden([], own, rules)
         provider = provider_name(terms.provider)
+        frozen = rule_for(own_table().frozen, canonical)
+        if frozen and frozen.provider in (provider, provider_name(model.partition("/")[0])):
+            when = min(when, datetime.combine(frozen.at, time(), UTC))
         tiers = catalog.listed_tiers(model, provider, when, rules.long_write_ratio)
         fix = rule_for(own_table().corrections, canonical)
         if tiers and fix and when.date() < fix.before:
@@ -114,11 +118,15 @@ class PriceBook:
         name = self.name(model)
         tier = (terms.service_tier or "").lower()
         ratio = _DISCOUNTED_TIERS.get(tier, 1.0)
+        is_gov = name.is_gov or terms.region == "gov"
         if name.version is None:
-            if tier in ("priority", "fast", "ultrafast"):
-                target, provider = self._target(model), provider_name(terms.provider)
-                ratio = catalog.service_tier_ratio(target, provider, tier) or _PRIORITY_RATIO
-            return ratio * (_REGIONAL_RATIO if terms.region else 1)
+            if is_gov or terms.region or name.is_regional:
+                rules = own_table().gov if is_gov else own_table().regional
+                ratio *= surcharge.ratio if (surcharge := rule_for(rules, name.canonical)) else 1
+            if tier not in _DEARER_TIERS:
+                return ratio
+            dearer = self._tier_ratio(model, terms.provider, tier)
+            return dearer and ratio * dearer
         if terms.refusal and day >= _REFUSALS_FREE_FROM:
             is_billed = day >= _SOME_REFUSALS_BILLED_FROM and terms.refusal in _BILLED_REFUSALS
             ratio *= is_billed
@@ -127,12 +135,20 @@ class PriceBook:
             if fast is None:
                 return None
             ratio *= fast.ratio
+        if is_gov:
+            return ratio * _GOV_RATIO
         is_cloud_region = name.is_regional or terms.region == "regional"
         if (is_cloud_region and name.version >= (4, 5)) or (
             terms.region and name.version >= (4, 6)
         ):
             ratio *= _REGIONAL_RATIO
         return ratio
+
+    def _tier_ratio(self, model: str, provider: str | None, tier: str) -> float | None:
+        listed = catalog.service_tier_ratio(self._target(model), provider_name(provider), tier)
+        rules = [rule for rule in own_table().service_tiers if tier in rule.names]
+        own = rule_for(rules, self.name(model).canonical)
+        return listed or (own.ratio if own else None)
 
 
 def _overridden(tiers: list[Rates], stated: StatedRates, rules: CacheRules) -> list[Rates]:
@@ -163,6 +179,10 @@ def _overridden(tiers: list[Rates], stated: StatedRates, rules: CacheRules) -> l
             scaled(tier, "output", stated.output, follows_input=False),
             scaled(tier, "web_search", stated.web_search, follows_input=False),
             tier.above_tokens,
+            *(
+                getattr(tier, name) and scaled(tier, name, None, follows_input="output" not in name)
+                for name in ("audio_input", "audio_read", "audio_output", "image_output")
+            ),
         )
         for tier in tiers
     ]

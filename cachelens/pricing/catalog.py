@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from cachelens.core.names import parse_model, provider_name
+from cachelens.core.names import parse_model, provider_name, without_variant
 from cachelens.core.tomlfile import load_toml
-from cachelens.pricing.rates import Rates
+from cachelens.pricing.rates import Rates, own_table, rule_for
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo
@@ -29,11 +29,21 @@ def listed_tiers(
 ) -> list[Rates]:
     """`when` is in UTC."""
     if model := _find_model(logged, provider):
-        return flattened(model, when, long_write_ratio)
+        peak = rule_for(own_table().peak_hours, model.id)
+        if not (peak and _has_hourly_prices(model)):
+            return flattened(model, when, long_write_ratio)
+        off_peak = flattened(model, when.replace(hour=12), long_write_ratio)
+        return [tier.times(peak.ratio if peak.holds(when) else 1) for tier in off_peak]
     # Claude costs the same on every cloud. Matching is exact, because a prefix match would give a
     # new model its predecessor's price.
     listings = reversed(_claude_list().get(parse_model(logged).canonical, []))
     return next((each.tiers for each in listings if each.since <= when.date()), [])
+
+
+def _has_hourly_prices(model: "ModelInfo") -> bool:
+    """Other hosts of the same model have not."""
+    prices = model.prices if isinstance(model.prices, list) else []
+    return any(hasattr(each.constraint, "start_time") for each in prices)
 
 
 @cache
@@ -51,9 +61,12 @@ def _find_model(logged: str, provider: str | None) -> "ModelInfo | None":
     from genai_prices.data_snapshot import get_snapshot
 
     snapshot = get_snapshot()
-    prefix, _, rest = logged.partition("/")
+    if name.is_regional:  # the book adds the surcharge
+        logged, provider = name.canonical, "openai"
+    prefix, _, rest = without_variant(logged).partition("/")
     lookups = [
         (logged, provider),
+        (without_variant(logged), provider),
         (rest, provider_name(prefix)),
         (logged.rpartition("/")[2], provider),
     ]
@@ -99,6 +112,10 @@ def flattened(model: "ModelInfo", when: datetime, long_write_ratio: float) -> li
                 output=_at(prices.output_mtok, start, 0),
                 web_search=_at(prices.web_searches_kcount, start, 0),
                 above_tokens=start,
+                audio_input=_at(prices.input_audio_mtok, start, 0) or None,
+                audio_read=_at(prices.cache_audio_read_mtok, start, 0) or None,
+                audio_output=_at(prices.output_audio_mtok, start, 0) or None,
+                image_output=_at(prices.output_image_mtok, start, 0) or None,
             )
         )
     return tiers

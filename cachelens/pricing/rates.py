@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, datetime
 from functools import cache
 from math import fsum
 from pathlib import Path
@@ -32,6 +32,11 @@ class Rates(Struct, frozen=True):
     output: float
     web_search: float = 0  # per thousand
     above_tokens: int = -1
+    # None is the rate of text.
+    audio_input: float | None = None
+    audio_read: float | None = None
+    audio_output: float | None = None
+    image_output: float | None = None
 
     def cost_usd(
         self, uncached: float, read: float, short_write: float, long_write: float, output: float
@@ -42,6 +47,7 @@ class Rates(Struct, frozen=True):
         return fsum(count * rate for count, rate in zip(counts, rates, strict=True)) / 1e6
 
     def times(self, ratio: float, output_ratio: float | None = None) -> "Rates":
+        media = self.audio_input, self.audio_read, self.audio_output, self.image_output
         return Rates(
             self.input * ratio,
             self.cache_read * ratio,
@@ -50,6 +56,7 @@ class Rates(Struct, frozen=True):
             self.output * (ratio if output_ratio is None else output_ratio),
             self.web_search,
             self.above_tokens,
+            *(rate and rate * ratio for rate in media),
         )
 
 
@@ -70,8 +77,33 @@ class Correction(ModelRule, kw_only=True):
     long_context_tokens: int | None = None
 
 
-class FastMode(ModelRule, kw_only=True):
+class Ratio(ModelRule, kw_only=True):
     ratio: float
+
+
+class ServiceTier(Ratio, kw_only=True):
+    names: list[str]
+
+
+class Frozen(ModelRule, kw_only=True):
+    """With this provider, later changes of the list price do not apply."""
+
+    provider: str
+    at: date
+
+
+class PeakHours(Ratio, kw_only=True):
+    since: date
+    utc_hours: list[int]
+    weekdays_only_since: date
+    holidays: list[date]
+
+    def holds(self, when: datetime) -> bool:
+        day = when.date()
+        is_free_day = day in self.holidays or (
+            day >= self.weekdays_only_since and day.weekday() > 4
+        )
+        return day >= self.since and when.hour in self.utc_hours and not is_free_day
 
 
 class StatedRates(Struct, forbid_unknown_fields=True):
@@ -89,7 +121,12 @@ class OwnTable(Struct, forbid_unknown_fields=True):
     cache: list[CacheRules]
     rates: dict[str, StatedRates]
     corrections: list[Correction]
-    fast: list[FastMode]
+    frozen: list[Frozen]
+    peak_hours: list[PeakHours]
+    fast: list[Ratio]
+    service_tiers: list[ServiceTier]
+    regional: list[Ratio]
+    gov: list[Ratio]
 
 
 class Overrides(Struct, forbid_unknown_fields=True):

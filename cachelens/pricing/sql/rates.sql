@@ -14,5 +14,10 @@ CREATE OR REPLACE TABLE pricing.rates (
     write_rate DOUBLE,
     long_write_rate DOUBLE,
     output_rate DOUBLE,
-    search_rate DOUBLE
+    search_rate DOUBLE,
+    -- What such a token costs above one of text.
+    audio_input_premium DOUBLE,
+    audio_read_premium DOUBLE,
+    audio_output_premium DOUBLE,
+    image_output_premium DOUBLE
 )
