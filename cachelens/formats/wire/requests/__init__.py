@@ -1,5 +1,6 @@
 """Turns a logged request into its fingerprint, the same way for every source."""
 
+import re
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -21,6 +22,7 @@ from cachelens.formats.wire.requests import anchors, parts
 
 _REDACTED = b"redacted-by-litellm"
 _MAX_SETTING_CHARS = 60
+_LIST_OF_OBJECTS = re.compile(rb"\[\s*\{")
 _raw_list = msgspec.json.Decoder(list[Raw]).decode
 
 
@@ -81,6 +83,21 @@ class Body(Parameters, gc=False):
     system: Raw = Raw()
     tools: Raw = Raw()
     cache_control: Any = None
+    # The Responses API's names for the system prompt and the messages.
+    instructions: Raw = Raw()
+    input: Raw = Raw()
+    previous_response_id: Any = None
+
+    def __post_init__(self) -> None:
+        if not len(self.system) and bytes(memoryview(self.instructions)[:4]) != b"null":
+            self.system = self.instructions
+        # With a previous response, the history is on the provider's side.
+        if len(self.input) and not len(self.messages) and not self.previous_response_id:
+            is_text = memoryview(self.input)[0] == ord('"')
+            if is_text:
+                self.messages = Raw(b'[{"role":"user","content":%b}]' % bytes(self.input))
+            elif _LIST_OF_OBJECTS.match(memoryview(self.input)):  # not texts to be embedded
+                self.messages = self.input
 
 
 class Request(NamedTuple):
