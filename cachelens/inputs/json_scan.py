@@ -17,6 +17,8 @@ _ERROR_POSITION = re.compile(r"\(byte (\d+)\)")
 _ESCAPE = re.compile(
     rb"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F][0-9a-fA-F]{2}))"
 )
+_NON_NUMBER = re.compile(rb'(?<!\\)": ?(?:NaN|-?Infinity)(?=\s*[,}])')
+_IN_ARRAY = re.compile(rb"\s{0,256}\]|,")
 _FIRST_READ_BYTES = 1 << 14
 # Each object that encloses a damaged spot fails in turn. The cap keeps that work linear.
 _MAX_FAILURES_PER_SPOT = 32
@@ -38,8 +40,14 @@ def without_lone_surrogates(data: bytes) -> bytes:
     return _ESCAPE.sub(lambda match: b"\\ufffd" if match[1] else match[0], data)
 
 
+def without_non_numbers(data: bytes) -> bytes:
+    """Python writes NaN and Infinity into JSON, which has neither."""
+    return _NON_NUMBER.sub(b'":null', data) if b"NaN" in data or b"Infinity" in data else data
+
+
 def repaired(data: bytes) -> bytes:
-    return without_lone_surrogates(data.replace(b"\0", b"").decode("utf-8", "replace").encode())
+    text = data.replace(b"\0", b"").decode("utf-8", "replace").encode()
+    return without_non_numbers(without_lone_surrogates(text))
 
 
 class Found(NamedTuple):
@@ -113,7 +121,7 @@ class ObjectScanner:
         stop = start + len(data)
         fills_line = (
             self._buffer[max(0, start - 1) : start] in (b"", b"\n", b"\0")
-            and self._buffer[stop : stop + 1] not in (b",", b"]")
+            and not _IN_ARRAY.match(self._buffer, stop)
             and b"\n" not in data
         )
         return Found(self.line, data, fills_line=fills_line)
@@ -147,6 +155,6 @@ class ObjectScanner:
             if b"\\" not in more[-12:]:
                 break
             more += self._stream.read(12)
-        self._buffer = kept + without_lone_surrogates(more)
+        self._buffer = without_non_numbers(kept + without_lone_surrogates(more))
         self._position = self._counted = keep_from - dropped
         self._damaged_until -= dropped
