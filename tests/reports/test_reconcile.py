@@ -65,7 +65,9 @@ HEADER = "usage_date_utc,model,token_type,cost_usd"
 def test_every_form_of_a_cost_export_reads_the_same(reconciled, text):
     report = reconciled(text)
     assert gaps(report) == approx(GAPS)
-    assert report["warnings"] == ["Left out: 1 call ($0.50) that another provider bills."]
+    left_out, dispute = report["warnings"]
+    assert left_out == "Left out: 1 call ($0.50) that another provider bills."
+    assert "the log states $4.80 for 2 calls, and this report counts $4.50" in dispute
 
 
 def test_usage_exports_are_priced_and_compared_in_tokens_too(reconciled):

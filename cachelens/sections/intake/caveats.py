@@ -1,28 +1,26 @@
 """What a reader must know before trusting a report's figures."""
 
-from cachelens.core.units import plural
+from math import isclose
+
+from cachelens.core.database import sql
+from cachelens.core.units import plural, usd
 from cachelens.results.calls import Calls
 from cachelens.sections import spend
 from cachelens.sections.intake import Intake, intake
 
 _NAMED_PROBLEMS = 3
+_NAMED_DISPUTES = 6
 
 
 def caveats(calls: Calls, totals: spend.Totals, ingest: Intake, is_period: bool) -> list[str]:
     notes = list(calls.overlap_warnings)
-    if totals.unpriced_requests:
-        for model in spend.groups(calls, "model_name"):
-            unpriced = plural(model.unpriced_requests, "call")
-            if model.unpriced_requests and model.name is None:
-                notes.append(
-                    f"Unpriced: {unpriced} with no model in the log. Name it with --model."
-                )
-            elif model.unpriced_requests:
-                notes.append(f"Unpriced: {unpriced} to {model.name}. Give its rates with --prices.")
+    notes += _unpriced(calls) if totals.unpriced_requests else []
+    notes += _disputed(calls)
     if blind := calls.value("SELECT count(*) FROM selected($selection) WHERE is_blind"):
         notes.append(
-            f"No cache counts in {plural(blind, 'spend row')}, so no miss can be seen there. Each "
-            "takes its logged cost, or is priced as uncached. Export the `metadata` column too."
+            f"No cache counts in {plural(blind, 'spend row')} or payload{'s' * (blind > 1)}, so no "
+            "miss can be seen there. Each takes its logged cost, or is priced as uncached. Export "
+            "`metadata` too."
         )
     if stubs := calls.value("SELECT count(*) FROM selected($selection) WHERE has_output_stub"):
         notes.append(
@@ -49,6 +47,43 @@ def caveats(calls: Calls, totals: spend.Totals, ingest: Intake, is_period: bool)
 def period_caveats(calls: Calls) -> list[str]:
     is_period = bool(calls.period.since or calls.period.until)
     return caveats(calls, spend.totals(calls), intake(calls), is_period)
+
+
+def _unpriced(calls: Calls) -> list[str]:
+    models = [each for each in spend.groups(calls, "model_name") if each.unpriced_requests]
+    models.sort(key=lambda each: -each.unpriced_requests)
+    notes = [
+        f"Unpriced: {plural(each.unpriced_requests, 'call')} "
+        + (
+            f"to {each.name}. Give its rates with --prices."
+            if each.name
+            else "with no model in the log. Name it with --model."
+        )
+        for each in models[:_NAMED_PROBLEMS]
+    ]
+    if rest := models[_NAMED_PROBLEMS:]:
+        notes.append(
+            f"Unpriced: {plural(sum(each.unpriced_requests for each in rest), 'call')} to "
+            f"{plural(len(rest), 'more model')}; `analyze --json` lists them under `models`."
+        )
+    return notes
+
+
+def _disputed(calls: Calls) -> list[str]:
+    """A log that agrees with our price before the user's discount disputes nothing."""
+    notes = [
+        f"Prices differ for {model}{f' ({tier} tier)' if tier else ''}: the log states "
+        f"{usd(logged)} for {plural(number, 'call')}, and this report counts {usd(ours)}. If the "
+        "log is right, give its rates with --prices."
+        for model, tier, number, ours, logged in calls.tuples(sql("sections/intake/disputed_costs"))
+        if not isclose(ours, logged * (1 - calls.book.discount(model)), rel_tol=0.02)
+    ]
+    if rest := notes[_NAMED_DISPUTES:]:
+        notes[_NAMED_DISPUTES:] = [
+            f"Prices also differ for {plural(len(rest), 'more model')}: compare `cost_usd` with "
+            "`logged_cost_usd` in `cachelens sql`."
+        ]
+    return notes
 
 
 def _nothing_selected(calls: Calls) -> str:
