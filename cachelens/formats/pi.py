@@ -30,6 +30,7 @@ _REWOUND = Finding("branch", "likely", "the conversation went back to an earlier
 
 class Cost(Struct, gc=False):
     total: Dollars | None = None
+    cache_write: Dollars | None = field(default=None, name="cacheWrite")
 
 
 class Usage(Struct, gc=False, rename="camel"):
@@ -204,6 +205,7 @@ class SessionReader(Reader):
             long_write_tokens=usage.long_write and min(usage.long_write, usage.cache_write),
             output_tokens=usage.output,
             logged_cost_usd=usage.cost.total if usage.cost else None,
+            logged_write_usd=usage.cost.cache_write if usage.cost else None,
             project=state.project,
         )
         self.calls.append(call)

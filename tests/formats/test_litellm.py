@@ -95,6 +95,7 @@ LONG_WRITE_USD = (3 * 3 + 20_000 * 6 + 100 * 15) / 1e6
 
 def without_a_tier(*later):
     first = payload(FIRST, "s", response_cost=LONG_WRITE_USD)
+    first["cost_breakdown"] = {"cache_creation_cost": 20_000 * 6 / 1e6}
     del first["metadata"]["usage_object"]["prompt_tokens_details"]
     return RUN.add([first, *later])
 
@@ -102,6 +103,6 @@ def without_a_tier(*later):
 ALONE, FOLLOWED = without_a_tier(), without_a_tier(payload(Usage("b", 900, write=21_000), "s"))
 
 
-def test_the_write_tier_is_recovered_from_the_logged_cost():
+def test_the_write_tier_is_recovered_from_the_logged_cost_of_the_write():
     assert ALONE.report["totals"]["cost_usd"] == approx(LONG_WRITE_USD)
     assert causes(FOLLOWED.report) == {"b": "unexplained"}  # inside the hour

@@ -26,6 +26,7 @@ def chat(name):
             gateway.conversation(f"Version {n} of {name}.", texts[: 2 * n + 1]),
             team="support",
             response_cost=COSTS[n],
+            cost_breakdown={"cache_creation_cost": (5000 + 200 * n) * 6 / 1e6},
         )
         for n in range(2)
     ]

@@ -38,9 +38,11 @@ def call(logged=None, searches=0, names_tier=True, **usage):
     return record
 
 
-def untiered(logged, **usage):
-    """Only its logged cost can tell how much of the write is on the 1-hour tier."""
-    return call(logged, names_tier=False, **{"write": 1000} | usage)
+def untiered(logged, of_write=None, **usage):
+    """Only the logged cost of its write can tell how much of that is on the 1-hour tier."""
+    record = call(logged, names_tier=False, **{"write": 1000} | usage)
+    record["metadata"]["cost_breakdown"] = {"cache_creation_cost": (of_write or logged) / 1e6}
+    return record
 
 
 def blind(logged, **usage):
@@ -63,8 +65,13 @@ COSTS = {
     "all of the write is implied to be long": (untiered(6000), 6000),
     "part of the write is implied to be long": (untiered(3750 + 400 * 2.25), 4650),
     "the other terms come off before the implied write": (
-        untiered(30 + 60 + 6000 + 450 + 10_000, input=10, read=200, output=30, searches=1),
+        untiered(30 + 60 + 6000 + 450 + 10_000, 6000, input=10, read=200, output=30, searches=1),
         16_540,
+    ),
+    "a total alone implies nothing": (call(6000, names_tier=False, write=1000), 3750),
+    "a surcharge on every term implies nothing": (
+        untiered(1.3 * 6750, 1.3 * 3750, input=1000),
+        6750,
     ),
     "a fraction of a token implies nothing": (untiered(3750 + 400.01 * 2.25), 3750),
     "more than the write implies nothing": (untiered(3750 + 1001 * 2.25), 3750),
@@ -172,7 +179,7 @@ def test_an_expected_miss_has_a_cost_but_is_no_waste(requests):
 def test_each_term_has_its_own_line_on_the_bill():
     usage = {"input": 10, "read": 200, "write": 1000, "output": 30}
     records = [
-        placed(untiered(30 + 60 + 4650 + 450 + 10_000, searches=1, **usage), "a", 0, "a"),
+        placed(untiered(30 + 60 + 4650 + 450 + 10_000, 4650, searches=1, **usage), "a", 0, "a"),
         placed(blind(700, input=1000, output=10), "b", 0, "b"),
     ]
     with cachelens.load(logs_of(map(spend_row, records))) as logs:

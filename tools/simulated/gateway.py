@@ -100,7 +100,8 @@ def spend_csv(rows: list[Record], delimiter: str = ",") -> str:
 def span_attributes(logged: Record) -> Record:
     """Version 2."""
     usage = logged["metadata"]["usage_object"]
-    return {
+    write_usd = (logged.get("cost_breakdown") or {}).get("cache_creation_cost")
+    return ({"litellm.cost.cache_creation": write_usd} if write_usd else {}) | {
         "gen_ai.response.id": logged["id"],
         "gen_ai.provider.name": logged["custom_llm_provider"],
         "gen_ai.conversation.id": logged["trace_id"],

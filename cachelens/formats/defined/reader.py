@@ -8,7 +8,7 @@ from msgspec import Struct, field
 
 from cachelens.core.errors import BadRecord
 from cachelens.core.fingerprints import Fingerprint, Pieces
-from cachelens.core.records import MAX_DOLLARS, MAX_TOKENS, Call, digest
+from cachelens.core.records import MAX_TOKENS, Call, digest, dollars
 from cachelens.core.timestamps import Moment
 from cachelens.core.turns import follows, history_change, starts_anew
 from cachelens.formats.base import Format, Reader
@@ -145,7 +145,7 @@ class AppLogReader(Reader):
             cache_write_tokens=written,
             long_write_tokens=long_write and min(long_write, written or 0),
             output_tokens=_count(values, names.output_tokens),
-            logged_cost_usd=_dollars(values, names.cost_usd),
+            logged_cost_usd=dollars(text(names.cost_usd)),
             estimated_tokens=sum(filter(None, (system_estimate, *estimates)))
             if is_estimated
             else None,
@@ -229,16 +229,3 @@ def _estimate(values: dict[str, str], name: str | None) -> int | None:
         return _count(values, name)
     except BadRecord:
         return None
-
-
-def _dollars(values: dict[str, str], name: str | None) -> float | None:
-    text = values.get(name or "")
-    if text is None:
-        return None
-    try:
-        amount = float(text.removeprefix("$"))
-    except ValueError:
-        amount = -1
-    if not 0 <= amount <= MAX_DOLLARS:
-        raise BadRecord(f"`{name}` is `{text[:20]}`; expected dollars, such as 0.0125")
-    return amount

@@ -12,9 +12,10 @@ from msgspec import Raw, Struct, field
 
 from cachelens.core.errors import BadRecord
 from cachelens.core.fingerprints import Fingerprint, Pieces
-from cachelens.core.records import Dollars, TokenCount
+from cachelens.core.records import Cost, TokenCount, dollars
 from cachelens.core.tomlfile import plain_validation_error
 from cachelens.formats.base import Format
+from cachelens.formats.litellm.charges import Breakdown, Response, set_charges
 from cachelens.formats.litellm.spans import Span, spans_of
 from cachelens.formats.litellm.usage import Metadata, Usage, gateway_call, set_caller
 from cachelens.formats.sightings import Sighted, SightingReader, Unbilled, sighted
@@ -37,8 +38,8 @@ class Billed(Struct, gc=False):
     old_write: TokenCount | None = field(
         default=None, name="gen_ai.usage.cache_creation.input_tokens"
     )
-    cost: Dollars | None = field(default=None, name="litellm.cost.total")
-    old_cost: Dollars | None = field(default=None, name="gen_ai.cost.total_cost")
+    cost: Cost = field(default=None, name="litellm.cost.total")
+    old_cost: Cost = field(default=None, name="gen_ai.cost.total_cost")
     first_chunk_seconds: float | None = field(
         default=None, name="gen_ai.response.time_to_first_chunk"
     )
@@ -114,7 +115,7 @@ def _event(span: Span) -> CallSpan | RequestSpan | Unbilled | BadRecord | None:
         # Other programs log sums over several calls under the same names.
         if not any(name.startswith(("litellm.", "metadata.")) for name in span.attributes):
             return None
-        cost = billed.old_cost if billed.cost is None else billed.cost
+        cost = dollars(billed.old_cost if billed.cost is None else billed.cost)
         if span.is_failure and not cost:
             return Unbilled()
         return CallSpan(span.span_id, _call(span, billed, cost))
@@ -145,6 +146,17 @@ def _call(span: Span, billed: Billed, cost: float | None) -> Sighted:
     host = text("server.address")
     call.deployment = str(model_id) if model_id else host and f"{host}:{text('server.port') or 443}"
     call.logged_cost_usd = cost
+    call.lacks_cache_counts &= billed.cost is None  # version 2 leaves out counts of zero
+    breakdown = Breakdown(
+        text("gen_ai.cost.service_tier"),
+        text("gen_ai.cost.data_residency"),
+        text("gen_ai.cost.vertex_location"),
+        text("litellm.cost.tool_usage", "gen_ai.cost.tool_usage_cost"),
+        text("litellm.cost.cache_creation", "gen_ai.cost.cache_creation_cost"),
+    )
+    response = Response(text("openai.response.service_tier", "gen_ai.openai.response.service_tier"))
+    call_type = text("litellm.call_type", "llm.request.type")
+    set_charges(call, call_type, breakdown, response, host and f"https://{host}")
     set_caller(call, _caller(span), None)
     return sighted(call, _span_request(span))
 

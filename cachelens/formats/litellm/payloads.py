@@ -3,9 +3,10 @@
 import msgspec
 from msgspec import Raw, Struct, field
 
-from cachelens.core.records import Dollars, TokenCount
+from cachelens.core.records import Cost, TokenCount, dollars
 from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.base import Format
+from cachelens.formats.litellm.charges import Breakdown, response_of, set_charges
 from cachelens.formats.litellm.usage import Metadata, Usage, gateway_call, set_caller
 from cachelens.formats.sightings import Sighted, SightingReader, Unbilled, sighted
 from cachelens.formats.wire.requests import Body, Request
@@ -30,7 +31,9 @@ class Payload(Struct, gc=False):
     custom_llm_provider: str | None = None
     prompt_tokens: TokenCount | None = None
     completion_tokens: TokenCount | None = None
-    response_cost: Dollars | None = None
+    response_cost: Cost = None
+    cost_breakdown: Breakdown | None = None
+    api_base: str | None = None
     metadata: Metadata | None = None
     request_tags: list[str] | None = None
     response: Raw = Raw()
@@ -42,7 +45,7 @@ class Payload(Struct, gc=False):
         body = self.model_parameters or Body()
         if not len(self.messages) and not self.model_parameters:
             return None
-        body.messages = self.messages
+        body.messages = Raw() if body.previous_response_id else self.messages
         # On /v1/messages, a system prompt that is a list of blocks is left out of the payload.
         may_drop = self.call_type == "anthropic_messages" and not len(body.system)
         return Request("payload", body, "system_dropped" if may_drop else None)
@@ -63,9 +66,10 @@ class Payloads(Format):
         payload = _decode(record)
         if len(payload.spend) or (payload.started_at is None and payload.call_type is None):
             return None
+        cost_usd = dollars(payload.response_cost)
         # `cache_hit` is LiteLLM's own response cache: the record repeats an earlier call's usage.
         # A stream that broke off is a failure that did cost money.
-        if payload.cache_hit or (payload.status == "failure" and not payload.response_cost):
+        if payload.cache_hit or (payload.status == "failure" and not cost_usd):
             return Unbilled()
         metadata = payload.metadata or Metadata()
         call = gateway_call(
@@ -81,7 +85,10 @@ class Payloads(Format):
         call.model = payload.model or None
         call.provider = payload.custom_llm_provider or None
         call.deployment = payload.model_id or None
-        call.logged_cost_usd = payload.response_cost
+        call.logged_cost_usd = cost_usd
+        breakdown = payload.cost_breakdown or metadata.cost_breakdown
+        response = response_of(payload.response)
+        set_charges(call, payload.call_type, breakdown, response, payload.api_base)
         set_caller(call, metadata, payload.request_tags)
         return sighted(call, payload.request())
 

@@ -1,14 +1,16 @@
 """Rows of LiteLLM's table LiteLLM_SpendLogs: as CSV, as JSON, and in the pages of its API."""
 
 from collections.abc import Collection
+from math import isfinite
 
 import msgspec
 from msgspec import Raw, Struct, field
 
 from cachelens.core.errors import BadRecord
-from cachelens.core.records import MAX_DOLLARS, MAX_TOKENS, Dollars, TokenCount
+from cachelens.core.records import MAX_DOLLARS, MAX_TOKENS, Cost, TokenCount, dollars
 from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.base import Format
+from cachelens.formats.litellm.charges import response_of, set_charges
 from cachelens.formats.litellm.usage import Metadata, Usage, gateway_call, set_caller
 from cachelens.formats.sightings import Sighted, SightingReader, Unbilled, sighted
 from cachelens.formats.wire.requests import Body, Request
@@ -27,15 +29,18 @@ class SpendRow(Struct, gc=False):
     api_key: str | None = None
     team_id: str | None = None
     user: str | None = None
+    call_type: str | None = None
+    api_base: str | None = None
     started_at: str | float | None = field(default=None, name="startTime")
     answered_at: str | float | None = field(default=None, name="completionStartTime")
-    spend: Dollars | None = None
+    spend: Cost = None
     prompt_tokens: TokenCount | None = None
     completion_tokens: TokenCount | None = None
     # Some exports hold these as JSON inside a string.
     metadata: Metadata | str | None = None
     request_tags: list[str] | str | None = None
     proxy_server_request: Raw = Raw()
+    response: Raw = Raw()
     response_cost: Raw = Raw()  # only a payload has it
 
     def request(self) -> Request | None:
@@ -53,7 +58,7 @@ _decode = msgspec.json.Decoder(SpendRow, strict=False).decode
 _decode_metadata = msgspec.json.Decoder(Metadata | None, strict=False).decode
 _decode_tags = msgspec.json.Decoder(list[str] | None).decode
 _decode_body = msgspec.json.Decoder(Body | str | None).decode
-_TEXT_COLUMNS = SpendRow.__struct_fields__[:10]
+_TEXT_COLUMNS = SpendRow.__struct_fields__[:12]
 
 
 def _spend_row(record: bytes | Row) -> SpendRow:
@@ -64,22 +69,24 @@ def _spend_row(record: bytes | Row) -> SpendRow:
     row.answered_at = text_cell(record, "completionstarttime") or text_cell(
         record, "completion_start_time"
     )
-    row.spend = amount_cell(record, "spend", ",") if "," in record["spend"] else _spend(record)
-    if not 0 <= (row.spend or 0) <= MAX_DOLLARS:
-        raise BadRecord(f"`spend` is {row.spend}; expected the dollars of one call")
+    row.spend = spend = _spend(record)
+    if not 0 <= (spend or 0) <= MAX_DOLLARS:
+        raise BadRecord(f"`spend` is {spend}; expected the dollars of one call")
     row.prompt_tokens = count_cell(record, "prompt_tokens", MAX_TOKENS)
     row.completion_tokens = count_cell(record, "completion_tokens", MAX_TOKENS)
     row.metadata = text_cell(record, "metadata")
     row.request_tags = text_cell(record, "request_tags")
     row.proxy_server_request = Raw(record.get("proxy_server_request", "").encode())
+    row.response = Raw(record.get("response", "").encode())
     return row
 
 
 def _spend(record: Row) -> float | None:
     try:
-        return float(record["spend"])
+        spend = float(record["spend"])
     except ValueError:
-        return amount_cell(record, "spend")
+        return amount_cell(record, "spend", "," if "," in record["spend"] else None)
+    return spend if isfinite(spend) else None
 
 
 class SpendRows(Format):
@@ -100,8 +107,9 @@ class SpendRows(Format):
             if row.prompt_tokens:
                 raise BadRecord("has no start time and no id or model, like a row of totals")
             return None
+        cost_usd = dollars(row.spend)
         # Failed rows have prompt tokens, and answers from LiteLLM's own cache repeat a call's.
-        is_failure = (row.status or "").lower() == "failure" and not row.spend
+        is_failure = (row.status or "").lower() == "failure" and not cost_usd
         is_replay = str(row.cache_hit).lower() in ("true", "t", "1")
         if is_failure or is_replay or "_cache_hit" in (row.request_id or ""):
             return Unbilled()
@@ -116,8 +124,9 @@ class SpendRows(Format):
         call.model = row.model or None
         call.provider = row.custom_llm_provider or None
         call.deployment = row.model_id or None
-        call.logged_cost_usd = row.spend
-        call.lacks_cache_counts = usage is None
+        call.logged_cost_usd = cost_usd
+        response = response_of(row.response)
+        set_charges(call, row.call_type, metadata.cost_breakdown, response, row.api_base)
         set_caller(call, metadata, _tags(row.request_tags))
         event = sighted(call, row.request())
         if metadata.litellm_gateway_injected_cache:  # the markers were added after this copy

@@ -4,10 +4,11 @@ Token semantics (LiteLLM 1.108): `prompt_tokens` includes cache reads and writes
 1.77.1 it left out Anthropic's writes.
 """
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from cachelens.core.errors import BadRecord
 from cachelens.core.records import Call, TokenCount, digest
+from cachelens.formats.litellm.charges import Breakdown
 from cachelens.formats.wire import anthropic, openai
 
 SOURCE = "litellm"
@@ -27,7 +28,7 @@ class PromptDetails(openai.PromptDetails, gc=False):
 class Usage(openai.Usage, gc=False):
     """OpenAI's usage, with some of Anthropic's fields beside it."""
 
-    prompt_tokens_details: PromptDetails | None = None
+    prompt_tokens_details: PromptDetails | UnsetType | None = UNSET
     input_tokens_details: PromptDetails | None = None
     cache_read_input_tokens: TokenCount | None = None
     cache_creation_input_tokens: TokenCount | None = None
@@ -39,6 +40,7 @@ class Usage(openai.Usage, gc=False):
 class Metadata(Struct, gc=False):
     usage_object: Usage | None = None
     additional_usage_values: Usage | None = None
+    cost_breakdown: Breakdown | None = None
     user_api_key_alias: str | None = None
     user_api_key_hash: str | None = None
     user_api_key_team_alias: str | None = None
@@ -75,6 +77,7 @@ def gateway_call(
     )
     anthropic.set_terms(call, usage)
     _set_prompt(call, prompt_tokens, usage)
+    usage.set_media(call)
     return call
 
 
@@ -91,6 +94,8 @@ def _set_prompt(call: Call, prompt_tokens: int, usage: Usage) -> None:
     elif prompt_tokens < cached:
         prompt_tokens += written or 0  # the older convention
     openai.set_prompt(call, prompt_tokens, read, written)
+    # A provider with no cache leaves the details null. A cut log has no such field.
+    call.lacks_cache_counts = usage.prompt_tokens_details is UNSET and read is written is None
     if tiers := details.cache_creation_token_details or details.cache_write_tokens_details:
         long_write = tiers.ephemeral_1h_input_tokens or tiers.ttl_12h_tokens or 0
         call.long_write_tokens = min(long_write, written or 0)

@@ -4,7 +4,7 @@ Token semantics (December 2026): the prompt's count includes cache reads and wri
 output's includes reasoning.
 """
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from cachelens.core.errors import BadRecord
 from cachelens.core.records import Call, TokenCount
@@ -13,12 +13,20 @@ from cachelens.core.records import Call, TokenCount
 class PromptDetails(Struct, gc=False):
     cached_tokens: TokenCount | None = None
     cache_write_tokens: TokenCount | None = None
+    audio_tokens: TokenCount | None = None
+    cached_tokens_details: "PromptDetails | None" = None
+
+
+class OutputDetails(Struct, gc=False):
+    audio_tokens: TokenCount | None = None
+    image_tokens: TokenCount | None = None
 
 
 class Usage(Struct, gc=False):
     prompt_tokens: TokenCount | None = None
     completion_tokens: TokenCount | None = None
-    prompt_tokens_details: PromptDetails | None = None
+    prompt_tokens_details: PromptDetails | UnsetType | None = UNSET
+    completion_tokens_details: OutputDetails | None = None
     input_tokens_details: PromptDetails | None = None  # the Responses API's name
     prompt_cache_hit_tokens: TokenCount | None = None  # DeepSeek's name for the read
     service_tier: str | None = None
@@ -28,6 +36,17 @@ class Usage(Struct, gc=False):
         details = self.prompt_tokens_details or self.input_tokens_details or PromptDetails()
         read = largest_count(details.cached_tokens, self.prompt_cache_hit_tokens)
         return read, details.cache_write_tokens
+
+    def set_media(self, call: Call) -> None:
+        """Once the call has its prompt."""
+        details = self.prompt_tokens_details or self.input_tokens_details
+        if details and details.audio_tokens:
+            cached = details.cached_tokens_details
+            call.audio_read_tokens = cached.audio_tokens if cached else None
+            call.audio_input_tokens = max(0, details.audio_tokens - (call.audio_read_tokens or 0))
+        if output := self.completion_tokens_details:
+            call.audio_output_tokens = output.audio_tokens or None
+            call.image_output_tokens = output.image_tokens or None
 
 
 def largest_count(*counts: int | None) -> int | None:

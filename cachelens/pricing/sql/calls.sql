@@ -6,7 +6,10 @@ WITH sized AS (
         coalesce(cache_read_tokens, 0) AS read_tokens,
         coalesce(cache_write_tokens, 0) AS write_tokens,
         input_tokens + read_tokens + write_tokens AS prompt_tokens,
-        lacks_cache_counts AND cache_read_tokens IS NULL AS is_blind
+        lacks_cache_counts AND cache_read_tokens IS NULL AS is_blind,
+        -- Many calls, whose sizes are unknown. A client's own summary is of one or two.
+        kind = 'summary' AND vantage != 'client' AS is_sum,
+        if(is_sum, 0, prompt_tokens) AS tier_tokens
     FROM pricing.with_terms
 ),
 
@@ -16,18 +19,26 @@ rated AS (
         rates.* EXCLUDE (terms_key, above_tokens, up_to_tokens),
         -- Without its cache counts, a call would be priced as uncached. Its log knows better.
         if(is_blind AND logged_cost_usd > 0, NULL, 1) AS at_our_rates,
-        at_our_rates * input_tokens * input_rate AS input_usd,
-        read_tokens * read_rate AS read_usd,
-        at_our_rates * coalesce(output_tokens, 0) * output_rate AS output_usd,
-        at_our_rates * coalesce(web_searches, 0) * search_rate AS search_usd,
-        -- How many tokens on the longer tier would explain the cost that the log states.
-        (
-            logged_cost_usd * (1 - discount)
-            - (input_usd + read_usd + output_usd + search_usd + write_tokens * write_rate)
-        ) / nullif(long_write_rate - write_rate, 0) AS implied_long_tokens
+        least(coalesce(audio_input_tokens, 0), input_tokens) * audio_input_premium AS media_input_usd,
+        least(coalesce(audio_read_tokens, 0), read_tokens) * audio_read_premium AS media_read_usd,
+        coalesce(audio_output_tokens, 0) * audio_output_premium
+            + coalesce(image_output_tokens, 0) * image_output_premium AS media_output_usd,
+        at_our_rates * input_tokens * input_rate + media_input_usd AS input_usd,
+        read_tokens * read_rate + media_read_usd AS read_usd,
+        at_our_rates * coalesce(output_tokens, 0) * output_rate + media_output_usd AS output_usd,
+        0 * input_usd + coalesce(nullif(web_searches * search_rate, 0), logged_fees_usd * (1 - discount), 0)
+            AS search_usd,
+        -- How many tokens on the longer tier would explain what the log states for the write.
+        -- That is evidence only if the rest of its cost is ours, and so holds no surcharge.
+        if(
+            abs((logged_cost_usd - logged_write_usd) * (1 - discount) - (input_usd + read_usd + output_usd + search_usd))
+                <= 1e-9 + 0.001 * (input_usd + read_usd + output_usd),
+            (logged_write_usd * (1 - discount) - write_tokens * write_rate) / nullif(long_write_rate - write_rate, 0),
+            NULL
+        ) AS implied_long_tokens
     FROM sized
     JOIN pricing.rates ON rates.terms_key = sized.terms_key
-        AND prompt_tokens > above_tokens AND prompt_tokens <= up_to_tokens
+        AND tier_tokens > above_tokens AND tier_tokens <= up_to_tokens
 ),
 
 split AS (
@@ -55,9 +66,10 @@ SELECT
     file_rank, vantage, session_id, thread, previous_key, continues_thread, answered_at,
     ttl_seconds, settings, findings, added_positions,
     -- As priced
-    read_tokens, write_tokens, long_write_tokens, prompt_tokens, is_blind,
+    read_tokens, write_tokens, long_write_tokens, prompt_tokens, is_blind, is_sum,
     terms_key, priced_at, model_name, route, cache_style, documented_tokens, long_ttl_seconds,
     input_rate, read_rate, input_usd, read_usd, output_usd, search_usd,
+    media_input_usd + media_read_usd + media_output_usd AS media_usd,
     write_cost(write_tokens, coalesce(long_write_tokens, 0), write_rate, long_write_rate) AS write_usd,
     -- Clients log a cost of 0 for models whose price they do not know.
     coalesce(

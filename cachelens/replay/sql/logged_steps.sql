@@ -16,12 +16,13 @@ faults AS (
 )
 SELECT
     key, batch, thread, source, team, terms_key, started_at, file_rank, line, base_tokens,
-    prompt_tokens, previous_prompt_tokens, previous_output_tokens, gap_seconds, search_usd, cost_usd,
+    prompt_tokens, previous_prompt_tokens, previous_output_tokens, gap_seconds, cost_usd,
+    search_usd + media_usd AS search_usd,
     coalesce(output_tokens, 0) AS output_tokens,
     if(previous_prompt_tokens NOTNULL, previous_key, NULL) AS previous_key,
     is_in_period($selection, started_at) AS is_selected,
     is_request,
-    input_usd NOTNULL AS has_rates,
+    input_usd NOTNULL AND NOT is_sum AS has_rates,
     agent_id NOTNULL AS is_subagent,
     coalesce(starts_turn, true) AND kind = 'call' AS starts_turn,
     coalesce(cause = 'compaction', false) AS is_compacted,

@@ -23,6 +23,7 @@ CREATE OR REPLACE TABLE results.calls (
     is_request BOOLEAN,          -- and not a further pass of one
     read_tokens INTEGER, write_tokens INTEGER, prompt_tokens INTEGER,  -- unknown counts as 0
     is_blind BOOLEAN,            -- its cache counts were cut from the log
+    is_sum BOOLEAN,              -- of many calls, such as a batch
 
     -- Its model. The last three may be inferred: see diagnosis/models.py.
     model_name VARCHAR, route VARCHAR, cache_style VARCHAR, documented_tokens INTEGER,
@@ -32,6 +33,7 @@ CREATE OR REPLACE TABLE results.calls (
     terms_key UBIGINT, priced_at DOUBLE, input_rate DOUBLE, read_rate DOUBLE,
     input_usd DOUBLE, read_usd DOUBLE, write_usd DOUBLE, output_usd DOUBLE, search_usd DOUBLE,
     cost_usd DOUBLE,
+    media_usd DOUBLE,            -- the part of that by which audio and images cost more than text
     miss_premium_rate DOUBLE,    -- what a token that was not read cost above one that was
     input_equivalents DOUBLE,    -- a cost in uncached tokens, for logs that name no model
 

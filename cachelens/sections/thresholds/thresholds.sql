@@ -4,7 +4,7 @@ WITH asked AS (
         model_name, prompt_tokens, documented_tokens,
         read_tokens + write_tokens > 0 AS is_cached
     FROM selected($selection)
-    WHERE does_cache AND cache_read_tokens NOTNULL AND (
+    WHERE does_cache AND NOT is_sum AND cache_read_tokens NOTNULL AND (
         read_tokens + write_tokens > 0
         -- An uncached prompt says something about the minimum only if caching was on.
         OR is_explicit AND asks_for_caching(0, caching, prompt_tokens, minimum_tokens) IS NOT FALSE
