@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
@@ -14,9 +15,10 @@ Row = dict[str, str]  # by column name in lower case
 
 MAX_TITLE_LINES = 30
 _MAX_HEADER_CHARS = 1 << 14
+_MAX_AMOUNT_USD = 1e12
 _BLANKS = ("", "null", "none", "\\n", "n/a", "-")
 _GROUPED = re.compile(r"\d{1,3}(?:([,. '_\xa0\u202f])\d{3})(?:\1\d{3})*")
-_AMOUNT = re.compile(r"[-+]?(?:\d[\d,. '\xa0\u202f]*|[.,]\d+)(?:e[-+]?\d{1,2})?", re.IGNORECASE)
+_AMOUNT = re.compile(r"[-+]?(?:\d[\d,. '\xa0\u202f]*|[.,]\d+)(?:e[-+]?\d{1,4})?", re.IGNORECASE)
 
 csv.field_size_limit(MAX_RECORD_BYTES)  # a cell may hold a whole request
 
@@ -72,11 +74,10 @@ def amount_cell(row: Row, name: str, decimal_mark: str | None = None) -> float |
             raise BadRecord(
                 f"`{name}` is `{text[:20]}`; its comma could mark decimals or thousands"
             )
-        try:
-            bare = bare.replace("." if mark == "," else ",", "").replace(",", ".")
-            return float(re.sub(r"[\s']", "", bare))
-        except ValueError:
-            pass
+        bare = bare.replace("." if mark == "," else ",", "").replace(",", ".")
+        with suppress(ValueError):
+            if abs(amount := float(re.sub(r"[\s']", "", bare))) <= _MAX_AMOUNT_USD:
+                return amount
     raise BadRecord(f"`{name}` is `{text[:20]}`; expected dollars, such as 12.50")
 
 

@@ -132,3 +132,55 @@ def test_an_unusable_bill_gets_its_cause(text, words):
     Path("bill").write_text(text)
     result = run("reconcile", "bill", logs_of(CALLS))
     assert result.exit_code == 1 and words in result.stderr
+
+
+def table(*rows):
+    return "\n".join(
+        [HEADER, *(f"2026-11-{day:02},Claude Sonnet 4.6,{rest}" for day, rest in rows)]
+    )
+
+
+EARLY = table((2, "input,3"), (2, "input,3"), (3, "input,1"))
+
+
+@pytest.mark.parametrize(
+    ("other", "billed_usd", "is_disputed"),
+    [
+        (EARLY, 7, False),
+        (table((3, "input,1.00"), (4, "input,0E-6176")), 7, False),
+        (table((3, "input,5"), (4, "input,2")), 13, True),  # the first ended within its last day
+        (table((3, "output,1")), 8, False),
+        (json.dumps(page(2, False, cents("600"))), 7, False),
+    ],
+)
+def test_a_charge_in_two_exports_counts_once(other, billed_usd, is_disputed):
+    Path("bills").mkdir()
+    Path("bills/a").write_text(EARLY)
+    Path("bills/b").write_text(other)
+    report = run_json("reconcile", "bills", logs_of(CALLS[:1]))
+    assert (report["billed_usd"], report["rejections"]) == (billed_usd, [])
+    assert any("overlap" in each for each in report["warnings"]) == is_disputed
+
+
+def test_a_window_that_spans_two_tiers_is_priced_as_the_logs_divide_it():
+    """Haiku 5.5 takes $0.10 and $0.50, and five times that for a prompt over 100,000."""
+    Path("bill").write_text(
+        "usage_date_utc,model_version,context_window,usage_input_tokens_no_cache,usage_output_tokens\n"
+        "2026-11-02,claude-haiku-5-5,≤ 200k,200000,2000\n"
+        "2026-11-03,claude-haiku-5-5,≤ 200k,300000,0"
+    )
+    calls = [
+        payload(Usage(f"h{size}", 0, input=size, output=1000, model="claude-haiku-5-5"))
+        for size in (150_000, 50_000)
+    ]
+    report = run_json("reconcile", "bill", logs_of(calls))
+    assert [day["billed_usd"] for day in report["days"]] == approx([0.0775 + 0.0055, 0.03])
+    assert "may be higher" in report["warnings"][0]
+
+
+def test_an_unpriced_call_is_not_worth_nothing():
+    Path("bill").write_text(table((2, "input,3")))
+    calls = [payload(Usage(name, 0, input=9, model=name)) for name in ("claude-opus-9", "own")]
+    result = run("reconcile", "bill", logs_of(calls))
+    assert "1 call (unpriced) that another" in result.stderr
+    assert "no price is known for claude-opus-9" in " ".join(result.stdout.split())

@@ -5,6 +5,7 @@ from pathlib import Path
 from cachelens.core.errors import CachelensError
 from cachelens.formats.bills.api_pages import read_pages
 from cachelens.formats.bills.items import Bill
+from cachelens.formats.bills.overlap import drop_overlap
 from cachelens.formats.bills.tables import read_table
 from cachelens.inputs.streams import RefusedFile, open_log
 
@@ -13,7 +14,7 @@ _EXPECTED = "expected Anthropic's cost or usage report (API JSON or Console CSV)
 
 
 def read_bill(path: Path) -> Bill:
-    """From one file, or a folder of an export's pages."""
+    """From one file, or a folder of exports or their pages."""
     if not path.exists():
         raise CachelensError(f"{path} does not exist; {_EXPECTED}")
     bill = Bill()
@@ -32,6 +33,7 @@ def read_bill(path: Path) -> Bill:
         raise CachelensError(f"{path} holds no charges{reason}")
     if len(bill.kinds) > 1:
         raise CachelensError(f"{path} mixes {' and '.join(sorted(bill.kinds))}; give one at a time")
+    drop_overlap(bill)
     return bill
 
 

@@ -16,6 +16,7 @@ from cachelens.formats.bills.items import (
     MAX_BILLED_TOKENS,
     Bill,
     Item,
+    Origin,
     Usage,
     charge_name,
     check_currency,
@@ -61,17 +62,22 @@ def read_pages(text: str, name: str, bill: Bill) -> bool:
             bill.rejections.append((place, "no start time"))
             continue
         end = _seconds(bucket.get("ending_at", bucket.get("end_time"))) or start + DAY_SECONDS
-        identity = json.dumps(bucket, sort_keys=True)
-        if identity in bill.seen_buckets:  # a page that was fetched twice
-            continue
-        bill.seen_buckets.add(identity)
+        splits = [_split(each) if isinstance(each, dict) else {} for each in bucket["results"]]
+        columns = tuple(sorted({name for each in splits for name in each}))
         bill.covered.add((start, end))
-        for result in bucket["results"]:
+        for result, split in zip(bucket["results"], splits, strict=True):
+            origin = Origin(place, columns, repr(sorted(split.items())))
             try:
-                _add(msgspec.convert(result, Result, strict=False), start, end, bill)
+                _add(msgspec.convert(result, Result, strict=False), start, end, bill, origin)
             except (BadRecord, msgspec.ValidationError) as error:
                 bill.rejections.append((place, plain_validation_error(error)))
     return bool(buckets)
+
+
+def _split(result: dict[str, Any]) -> dict[str, str]:
+    return {
+        k: v for k, v in result.items() if isinstance(v, str) and k not in ("amount", "quantity")
+    }
 
 
 def _values(text: str) -> Iterator[Any]:
@@ -99,15 +105,17 @@ def _seconds(moment: Any) -> float | None:
     return epoch_seconds(moment) if isinstance(moment, str | int | float) else None
 
 
-def _add(result: Result, start: float, end: float, bill: Bill) -> None:
+def _add(result: Result, start: float, end: float, bill: Bill, origin: Origin) -> None:
     if isinstance(result.amount, Amount):
         check_currency(result.amount.currency)
-        bill.add("OpenAI cost", openai_item(start, end, result.line_item, result.amount.value))
+        bill.add(
+            "OpenAI cost", openai_item(start, end, result.line_item, result.amount.value), origin
+        )
     elif result.amount is not None:
         check_currency(result.currency)
         item = Item(start, end, result.model, result.amount / 100)
         item.charge = charge_name(result.cost_type)
-        bill.add("Anthropic cost", item)
+        bill.add("Anthropic cost", item, origin)
     elif result.uncached_input_tokens is not None:
         usage = Usage(
             result.uncached_input_tokens,
@@ -121,6 +129,6 @@ def _add(result: Result, start: float, end: float, bill: Bill) -> None:
             result.inference_geo,
             result.context_window,
         )
-        bill.add("Anthropic usage", Item(start, end, result.model, usage=usage))
+        bill.add("Anthropic usage", Item(start, end, result.model, usage=usage), origin)
     else:
         raise BadRecord("no `amount`; from OpenAI, export costs rather than usage")

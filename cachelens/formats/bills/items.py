@@ -24,6 +24,20 @@ class Usage(Struct):
     region: str | None
     context_window: str | None
 
+    @property
+    def counts(self) -> tuple[int, ...]:
+        """In the order of `Rates.cost_usd`."""
+        writes = self.short_write_tokens, self.long_write_tokens
+        return self.input_tokens, self.cache_read_tokens, *writes, self.output_tokens
+
+
+class Origin(Struct, frozen=True):
+    """What tells a row from the rows of another export."""
+
+    export: str
+    columns: tuple[str, ...]  # by which the export is split
+    values: str  # in those columns
+
 
 class Item(Struct):
     """Dollars, or usage that is still to be priced."""
@@ -34,6 +48,7 @@ class Item(Struct):
     cost_usd: float | None = None
     usage: Usage | None = None
     charge: str | None = None  # what it is for, if not a model's tokens
+    origin: Origin = Origin("", (), "")
 
 
 class Bill(Struct):
@@ -41,11 +56,12 @@ class Bill(Struct):
     kinds: set[Kind] = field(default_factory=set)
     covered: set[tuple[float, float]] = field(default_factory=set)  # with buckets that are empty
     rejections: list[tuple[str, str]] = field(default_factory=list)  # where, and why
-    seen_buckets: set[str] = field(default_factory=set)
+    disputed_starts: set[float] = field(default_factory=set)  # where overlapping exports differ
     last_pages: int = 0  # that say that no more follow
     earlier_pages: int = 0
 
-    def add(self, kind: Kind, item: Item) -> None:
+    def add(self, kind: Kind, item: Item, origin: Origin) -> None:
+        item.origin = origin
         self.items.append(item)
         self.kinds.add(kind)
         self.covered.add((item.start_seconds, item.end_seconds))

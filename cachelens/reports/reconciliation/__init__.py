@@ -15,6 +15,7 @@ from cachelens.core.units import plural, share, usd
 from cachelens.formats.bills import read_bill
 from cachelens.formats.bills.items import Bill, Item, Usage
 from cachelens.pricing.book import PriceBook, Terms
+from cachelens.reports.reconciliation.usage_prices import UsagePrices
 from cachelens.results.calls import Calls
 from cachelens.results.redaction import pseudonym, without_values
 from cachelens.sections import spend
@@ -23,8 +24,6 @@ from cachelens.sections.intake.caveats import caveats
 
 _SEARCH = "web search"
 _NAMED_REJECTIONS = 3
-# Anthropic's `0-200k` is the standard tier, and `200k-1M` the long one.
-_LONG_WINDOW = re.compile(r"(?:>\s*(\d+)k|([1-9]\d*)k\s*(?:-|–|\+|to))")
 
 
 class Line(Struct):
@@ -57,6 +56,7 @@ class Reconciliation(Struct, kw_only=True):
     logged_usd: float
     unaccounted_usd: float
     accounted_share: float | None
+    is_priced: bool  # otherwise the three sums leave out what has no price
     models: list[Line]
     days: list[Line]
     lines: list[Line]
@@ -88,7 +88,8 @@ def reconcile(calls: Calls, path: Path) -> Reconciliation:
     if not spans:
         raise CachelensError(f"{path} has no day in that period")
     items = [item for item in bill.items if _is_within(item.start_seconds, period)]
-    parts = [line for item in items for line in _billed_lines(item, calls.book)]
+    prices = UsagePrices(calls)
+    parts = [line for item in items for line in _billed_lines(item, calls.book, prices)]
     # A CSV has no row for a day with no charge, so a bill covers all between its ends.
     opens_at, closes_at = min(start for start, _ in spans), max(end for _, end in spans)
     logged = calls.rows(
@@ -107,6 +108,7 @@ def reconcile(calls: Calls, path: Path) -> Reconciliation:
     billed_usd = fsum(line.billed_usd or 0 for line in parts)
     logged_usd = fsum(line.logged_usd or 0 for line in parts)
     models = _summed(lines, lambda line: (None, line.model))
+    is_priced = all(line.unaccounted_usd is not None for line in models)
     return Reconciliation(
         bill=kind,
         since=_day(opens_at),
@@ -114,7 +116,8 @@ def reconcile(calls: Calls, path: Path) -> Reconciliation:
         billed_usd=billed_usd,
         logged_usd=logged_usd,
         unaccounted_usd=billed_usd - logged_usd,
-        accounted_share=share(logged_usd, billed_usd),
+        accounted_share=share(logged_usd, billed_usd) if is_priced else None,
+        is_priced=is_priced,
         models=sorted(models, key=lambda line: -abs(line.unaccounted_usd or 0)),
         days=_summed(lines, lambda line: (line.day, None)),
         lines=lines,
@@ -122,6 +125,12 @@ def reconcile(calls: Calls, path: Path) -> Reconciliation:
         rejections=[": ".join(each) for each in bill.rejections],
         warnings=[
             *_bill_caveats(bill, models, [row for row in logged if row.vendor != vendor]),
+            *(
+                f"The bill for {model} may be higher: its price depends on the size of each "
+                "prompt, which the export does not show. Tokens that the logs lack are at the "
+                "lowest rate."
+                for model in sorted(prices.guessed_models)
+            ),
             *caveats(calls, spend.totals(calls), intake(calls), is_period=True),
         ],
     )
@@ -135,35 +144,19 @@ def _is_within(seconds: float, period: Period) -> bool:
     return (period.since or date.min) <= _day(seconds) <= (period.until or date.max)
 
 
-def _billed_lines(item: Item, book: PriceBook) -> list[Line]:
+def _billed_lines(item: Item, book: PriceBook, prices: UsagePrices) -> list[Line]:
     day = _day(item.start_seconds)
     model = item.charge or (item.model and book.name(item.model).canonical)
     usage = item.usage
     if usage is None:
         return [Line(day, model, item.cost_usd)]
-    counts = _counts(usage)
-    region = usage.region if usage.region == "us" else None
-    terms = Terms(item.model, None, item.start_seconds, usage.speed, usage.service_tier, region)
-    window = _LONG_WINDOW.match(usage.context_window or "")
-    above_tokens = 1000 * int(window[1] or window[2]) if window else 0
-    tiers = [tier for tier in book.tiers(terms) if tier.above_tokens <= above_tokens]
-    if not tiers:
-        return [Line(day, model, None, billed_tokens=sum(counts))]
-    tier = tiers[-1]
+    tiers, tokens = prices.tiers(item, usage), sum(usage.counts)
+    if not (tiers and model):
+        return [Line(day, model, None, billed_tokens=tokens)]
     return [
-        Line(day, model, tier.cost_usd(*counts), billed_tokens=sum(counts)),
-        Line(day, _SEARCH, usage.web_searches * tier.web_search / 1e3),
+        Line(day, model, prices.tokens_usd(model, day, usage, tiers), billed_tokens=tokens),
+        Line(day, _SEARCH, usage.web_searches * tiers[0].web_search / 1e3),
     ]
-
-
-def _counts(usage: Usage) -> tuple[int, ...]:
-    return (
-        usage.input_tokens,
-        usage.cache_read_tokens,
-        usage.short_write_tokens,
-        usage.long_write_tokens,
-        usage.output_tokens,
-    )
 
 
 def _summed(
@@ -193,6 +186,11 @@ def _bill_caveats(bill: Bill, models: list[Line], others: list[_Logged]) -> list
         notes.append(f"{len(more):,} more of the bill were rejected; --json lists `rejections`.")
     if bill.earlier_pages and not bill.last_pages:
         notes.append("The bill is incomplete: its last page says `has_more`. Fetch the next pages.")
+    if bill.disputed_starts:
+        notes.append(
+            f"The bill's exports overlap, and differ on {_day(min(bill.disputed_starts))}. The "
+            "larger figure is taken. If they are of different accounts, reconcile each by itself."
+        )
     for line in models:
         if line.billed_usd is None:
             notes.append(
@@ -202,6 +200,7 @@ def _bill_caveats(bill: Bill, models: list[Line], others: list[_Logged]) -> list
             )
     if others:
         calls = plural(sum(row.requests for row in others), "call")
-        cost = usd(fsum(row.cost_usd or 0 for row in others))
+        costs = [row.cost_usd for row in others if row.cost_usd is not None]
+        cost = "at least " * (0 < len(costs) < len(others)) + usd(fsum(costs) if costs else None)
         notes.append(f"Left out: {calls} ({cost}) that another provider bills.")
     return notes
