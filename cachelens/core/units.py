@@ -25,8 +25,8 @@ def usd(amount: float | None) -> str:
     return ("−" if amount < 0 else "") + (f"${size:,.2f}" if size >= 0.1 else f"${size:.4f}")
 
 
-def signed_usd(amount: float) -> str:
-    return ("+" if amount >= 0.00005 else "") + usd(amount)
+def signed_usd(amount: float | None) -> str:
+    return "–" if amount is None else ("+" if amount >= 0.00005 else "") + usd(amount)
 
 
 def count(number: float | None) -> str:

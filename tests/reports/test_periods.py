@@ -4,8 +4,10 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
+import cachelens
 from tests.conftest import SAMPLES, logs_of, run, run_json
 from tools.simulated.clients import Transcript, orchestrator_lines
+from tools.simulated.gateway import payload
 from tools.simulated.provider import DAY, MONDAY, Usage
 
 
@@ -82,3 +84,16 @@ def test_senseless_periods_are_usage_errors(arguments):
 def test_undated_logs_are_told_why_they_have_no_week():
     result = run("weekly", logs_of(orchestrator_lines(Usage("a", 0, 50), 0, is_dated=False)))
     assert result.exit_code == 1 and "no timestamps" in result.stderr
+
+
+@pytest.mark.parametrize(("priced_calls", "cost_usd"), [(0, None), (1, 0.3)])
+def test_a_week_on_an_unpriced_model_is_not_cheaper(priced_calls, cost_usd):
+    calls = [Usage(f"old{n}", n * DAY, input=100_000, output=0) for n in range(7 + priced_calls)]
+    calls += [Usage(f"new{n}", n * DAY, input=100_000, model="claude-opus-9") for n in (8, 13)]
+    with cachelens.load(logs_of(map(payload, calls)), timezone="UTC", since="2026-11-09") as logs:
+        reports = logs.weekly("2026-W46"), logs.postmortem()
+    for report in reports:
+        found, page = report.to_dict(), report.to_html()
+        assert (found["change_usd"], found["drivers"]) == (None, [])
+        assert found["period"]["cost_usd"] == approx(cost_usd)
+        assert "2 calls with no known price" in page and ") less than" not in page

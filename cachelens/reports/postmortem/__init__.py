@@ -72,7 +72,7 @@ def postmortem(calls: Calls, baseline: Period) -> Postmortem | NoIncident:
     usual = before.rows(Circumstance, sql("reports/postmortem/circumstances"))
     usual_usd = {each.cause: each.rebilled_usd or 0 for each in waste.causes(before)}
     fields = compare(calls, period, baseline, logged)
-    top = max(fields["drivers"], key=lambda each: each.usd).driver
+    top = max(fields["drivers"], key=lambda each: each.usd, default=Driver("volume", 0)).driver
     cause = top if top in CAUSES else None
     pace_usd = (
         usual_usd.get(top, 0) * fields["baseline_scale"] if cause else fields["baseline"].cost_usd
@@ -81,12 +81,12 @@ def postmortem(calls: Calls, baseline: Period) -> Postmortem | NoIncident:
         _Onset,
         sql("reports/postmortem/onset"),
         cause=cause,
-        usual_usd_per_second=pace_usd / (period.days * ONE_DAY.total_seconds()),
+        usual_usd_per_second=(pace_usd or 0) / (period.days * ONE_DAY.total_seconds()),
     )
     margin = _DAYS_AROUND * ONE_DAY
     return Postmortem(
         search=search,
-        began_at=onset.began_at if fields["change_usd"] > 0 else None,
+        began_at=onset.began_at if (fields["change_usd"] or 0) > 0 else None,
         changes=_changes(usual, calls.rows(Circumstance, sql("reports/postmortem/circumstances"))),
         sessions=sessions.costliest_sessions(calls),
         days=[day for day in days if since - margin <= day.day <= until + margin],

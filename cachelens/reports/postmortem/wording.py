@@ -57,6 +57,6 @@ def onset(report: Postmortem) -> str:
 
 def risers(report: Comparison, dimension: str) -> list[GroupChange]:
     """Nothing where the rise lies with calls that do not name the dimension."""
-    groups = sorted(report.groups[dimension], key=lambda group: -group.change_usd)
-    rising = [group for group in groups if group.change_usd >= 0.00005]
+    groups = sorted(report.groups[dimension], key=lambda group: -(group.change_usd or 0))
+    rising = [group for group in groups if (group.change_usd or 0) >= 0.00005]
     return rising[:4] if rising and rising[0].name else []

@@ -18,9 +18,9 @@ class Week(Struct):
     week: str
     since: date
     requests: int
-    cost_usd: float
+    cost_usd: float | None
     waste_usd: float
-    is_partial: bool
+    is_partial: bool  # the logs cover only some of its days
 
 
 class Weekly(Comparison, kw_only=True):
@@ -49,12 +49,13 @@ def _trend(calls: Calls, logged: tuple[date, date]) -> list[Week]:
     weeks = []
     for monday, grouped in groupby(spend.days(calls.at_any_time()), lambda day: monday_of(day.day)):
         days = list(grouped)
+        costs = [day.cost_usd for day in days if day.cost_usd is not None]
         weeks.append(
             Week(
                 week_name(monday),
                 monday,
                 sum(day.requests for day in days),
-                fsum(day.cost_usd or 0 for day in days),
+                fsum(costs) if costs else None,
                 fsum(day.waste_usd for day in days),
                 covered_days(calls, monday, monday + 6 * ONE_DAY, logged) < 7,
             )

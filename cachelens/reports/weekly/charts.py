@@ -20,10 +20,10 @@ def weekly_trend(report: Weekly) -> alt.Chart:
         for monday in dropwhile(lambda monday: monday not in logged, mondays)
     ]
     rows = [
-        {"week": f"{week.since:%b %d}" + "*" * week.is_partial, "part": part, "cost": cost}
+        {"week": _label(week), "part": part, "cost": cost}
         for week in weeks
         for part, cost in (
-            ("Other spend", week.cost_usd - week.waste_usd),
+            ("Other spend", (week.cost_usd or 0) - week.waste_usd),
             ("Wasted on misses", week.waste_usd),
         )
     ]
@@ -39,6 +39,10 @@ def weekly_trend(report: Weekly) -> alt.Chart:
         )
     )
     return chart
+
+
+def _label(week: Week) -> str:
+    return f"{week.since:%b %d}" + "*" * week.is_partial + " (unpriced)" * (week.cost_usd is None)
 
 
 def main_charts(report: Weekly) -> dict[str, Chart]:

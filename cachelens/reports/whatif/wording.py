@@ -29,6 +29,8 @@ def outcome(best: Outcome) -> str:
 
 def whatif_headline(report: WhatIf) -> str:
     opening = f"{plural(report.totals.requests, 'call')} cost {usd(report.actual_usd)}."
+    if unpriced := report.totals.unpriced_requests:
+        opening = f"{opening[:-1]}, not counting {unpriced:,} with no known price."
     found = [(best, group) for group in report.groups for best in best_outcomes(group)]
     if not found:
         return f"{opening} No policy tried would have cost notably less."

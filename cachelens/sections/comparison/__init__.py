@@ -16,6 +16,8 @@ from cachelens.sections.context import ContextPart, context_parts
 from cachelens.sections.intake import intake
 from cachelens.sections.intake.caveats import caveats, period_caveats
 
+_MAX_UNPRICED_SHIFT = 0.02  # in the share of calls
+
 DIMENSIONS: dict[str, spend.Dimension] = {
     "project": "project",
     "model": "model_name",
@@ -30,9 +32,10 @@ class Stretch(Struct):
 
     since: date
     until: date
-    cost_usd: float
-    waste_usd: float
+    cost_usd: float | None  # None if no call has a price
+    waste_usd: float | None
     requests: float
+    unpriced_requests: float
     hit_rate: float | None
     mean_prompt_tokens: float | None
     mean_output_tokens: float | None
@@ -43,10 +46,14 @@ class Stretch(Struct):
     def is_partial(self) -> bool:
         return self.covered_days < self.days
 
+    @property
+    def unpriced_share(self) -> float:
+        return share(self.unpriced_requests, self.requests) or 0
+
 
 class GroupChange(spend.Group):
-    baseline_usd: float
-    change_usd: float
+    baseline_usd: float | None
+    change_usd: float | None
 
 
 class PartChange(Struct):
@@ -62,7 +69,7 @@ class Comparison(Struct, kw_only=True):
     period: Stretch
     baseline: Stretch
     baseline_scale: float
-    change_usd: float
+    change_usd: float | None  # None if unpriced calls would pass for a change
     change_share: float | None
     drivers: list[Driver]
     totals: spend.Totals
@@ -114,14 +121,17 @@ def compare(
         warnings.append(
             f"Unpriced, in the baseline: {old.totals.unpriced_requests:,} of its calls."
         )
+    change_usd = _difference(after.cost_usd, before.cost_usd)
+    if abs(after.unpriced_share - before.unpriced_share) > _MAX_UNPRICED_SHIFT:
+        change_usd = None
     return {
         "timezone": period.zone.key,
         "period": after,
         "baseline": before,
         "baseline_scale": scale,
-        "change_usd": after.cost_usd - before.cost_usd,
-        "change_share": share(after.cost_usd - before.cost_usd, before.cost_usd),
-        "drivers": drivers(old.sums, new.sums, scale),
+        "change_usd": change_usd,
+        "change_share": share(change_usd, before.cost_usd),
+        "drivers": [] if change_usd is None else drivers(old.sums, new.sums, scale),
         "totals": new.totals,
         "causes": causes,
         "roots": waste.roots(calls),
@@ -132,6 +142,10 @@ def compare(
         "actions": actions(calls, causes),
         "warnings": warnings,
     }
+
+
+def _difference(after_usd: float | None, before_usd: float | None) -> float | None:
+    return None if after_usd is None or before_usd is None else after_usd - before_usd
 
 
 def _side(calls: Calls) -> _Side:
@@ -152,9 +166,10 @@ def _stretch(
     return Stretch(
         period.since,
         period.until,
-        (totals.cost_usd or 0) * scale,
-        (totals.waste_usd or 0) * scale,
+        totals.cost_usd and totals.cost_usd * scale,
+        None if totals.cost_usd is None else (totals.waste_usd or 0) * scale,
         totals.requests * scale,
+        totals.unpriced_requests * scale,
         totals.hit_rate,
         share(prompt_tokens, totals.requests),
         share(totals.output_tokens, totals.requests),
@@ -165,14 +180,14 @@ def _stretch(
 
 def _changes(old: list[spend.Group], new: list[spend.Group], scale: float) -> list[GroupChange]:
     """Empty where the logs do not have the dimension."""
-    before = {group.name: (group.cost_usd or 0) * scale for group in old}
+    before = {group.name: group.cost_usd and group.cost_usd * scale for group in old}
     names = {group.name for group in new}
     gone = [spend.Group(name, 0, 0, 0, None, 0) for name in before if name not in names]
     changes = [
         GroupChange(
             **structs.asdict(group),
             baseline_usd=before.get(group.name, 0),
-            change_usd=(group.cost_usd or 0) - before.get(group.name, 0),
+            change_usd=_difference(group.cost_usd, before.get(group.name, 0)),
         )
         for group in (*new, *gone)
     ]

@@ -11,15 +11,15 @@ from cachelens.sections.comparison.wording import driver_title, shown_drivers
 
 
 def waterfall(report: Comparison, before: str = "Before", after: str = "Now") -> alt.LayerChart:
-    level = report.baseline.cost_usd
-    steps = [(before, 0.0, level, BLUE, usd(level))]
+    level = report.baseline.cost_usd or 0
+    steps = [(before, 0.0, level, BLUE, usd(report.baseline.cost_usd))]
     for driver in shown_drivers(report):
         colour = RED if driver.usd > 0 else GREEN
         steps.append(
             (driver_title(driver), level, level + driver.usd, colour, signed_usd(driver.usd))
         )
         level += driver.usd
-    steps.append((after, 0, report.period.cost_usd, BLUE, usd(report.period.cost_usd)))
+    steps.append((after, 0, report.period.cost_usd or 0, BLUE, usd(report.period.cost_usd)))
     rows = [
         {
             "step": "|".join(wrap(name, 22)),

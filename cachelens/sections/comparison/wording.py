@@ -30,6 +30,10 @@ def span(stretch: Stretch) -> str:
     return day_range(stretch.since, stretch.until)
 
 
+def tone(change_usd: float | None) -> str:
+    return "" if change_usd is None else "bad" if change_usd > 0 else "good"
+
+
 def driver_title(driver: Driver) -> str:
     if driver.driver in CAUSES:
         title = (
@@ -62,10 +66,23 @@ def shown_drivers(report: Comparison) -> list[Driver]:
     return [*notable[:_SHOWN_DRIVERS], Driver("other", rest_usd)]
 
 
+def _cost(stretch: Stretch) -> str:
+    unpriced = plural(round(stretch.unpriced_requests), "call")
+    if stretch.cost_usd is None:
+        return f"had {unpriced} with no known price"
+    rest = f" plus {unpriced} with no known price" if stretch.unpriced_requests else ""
+    return f"cost {usd(stretch.cost_usd)}{rest}"
+
+
 def headline(report: Comparison, subject: str, baseline: str) -> str:
-    change, opening = report.change_usd, f"{subject} cost {usd(report.period.cost_usd)}"
+    change, opening = report.change_usd, f"{subject} {_cost(report.period)}"
     if not report.baseline.requests:
         return f"{opening}. The logs hold no call in {baseline} to compare with."
+    if change is None:
+        return (
+            f"{opening}; {baseline} {_cost(report.baseline)}. To compare them, give the missing "
+            "rates with --prices."
+        )
     if abs(change) < 0.00005:
         return f"{opening}, the same as {baseline}."
     size = abs(report.change_share or 0)

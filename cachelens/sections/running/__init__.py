@@ -14,7 +14,7 @@ class Running(Struct):
     cache_write_tokens: int | None = 0
     hit_rate: float | None = None
     cost_usd: float | None = 0
-    waste_usd: float = 0
+    waste_usd: float | None = 0
 
 
 def begin(calls: Calls) -> None:

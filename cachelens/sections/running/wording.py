@@ -17,8 +17,9 @@ def notice(miss: Miss) -> str:
 
 
 def status(running: Running) -> str:
+    cost_usd, waste_usd = (running.cost_usd, running.waste_usd) if running.requests else (0, 0)
     return (
         f"{plural(running.requests, 'new call')}: read {tokens(running.cache_read_tokens or 0)}, "
         f"written {tokens(running.cache_write_tokens or 0)}, hit rate {percent(running.hit_rate)}, "
-        f"cost {usd(running.cost_usd if running.requests else 0)}, waste {usd(running.waste_usd)}"
+        f"cost {usd(cost_usd)}, waste {usd(waste_usd)}"
     )

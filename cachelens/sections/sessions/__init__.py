@@ -15,7 +15,7 @@ class SessionTotal(Struct):
     requests: int
     misses: int
     cost_usd: float | None
-    waste_usd: float
+    waste_usd: float | None
     input_equivalents: float
     waste_equivalents: float
 

@@ -81,7 +81,7 @@ class Group(Struct):
     name: str | None
     requests: int
     cost_usd: float | None
-    waste_usd: float
+    waste_usd: float | None
     hit_rate: float | None
     unpriced_requests: int
 
