@@ -11,3 +11,11 @@ class UsageError(CachelensError):
 
 class BadRecord(Exception):
     """One record cannot be used. The message never quotes prompt text."""
+
+
+def check_text(argument: str | None) -> None:
+    """A shell passes any bytes, and DuckDB takes only UTF-8."""
+    try:
+        (argument or "").encode()
+    except UnicodeError:
+        raise UsageError(f"`{argument}` is not UTF-8 text") from None

@@ -5,13 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from fnmatch import fnmatch
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
 import msgspec
 from msgspec import Meta, Struct
 
-from cachelens.core.errors import CachelensError, UsageError
+from cachelens.core.errors import CachelensError, UsageError, check_text
 from cachelens.core.period import parse_zone
 from cachelens.core.tomlfile import load_toml
 
@@ -38,6 +39,8 @@ class Settings:
     def __post_init__(self) -> None:
         if isinstance(self.formats, str | os.PathLike):
             object.__setattr__(self, "formats", [self.formats])
+        for text in (self.timezone, self.project, self.model, *chain(*self.labels.items())):
+            check_text(text)
 
     @property
     def ledger_path(self) -> Path | None:
@@ -49,7 +52,11 @@ class Settings:
             or os.environ.get("CACHELENS_DB")
             or user_data_path("cachelens") / "ledger.duckdb"
         )
-        return None if str(location) == ":memory:" else Path(location).expanduser()
+        if str(location) == ":memory:":
+            return None
+        path = Path(location).expanduser()
+        check_text(os.path.realpath(path))  # DuckDB opens no other
+        return path
 
     def model_for(self, path: str) -> str | None:
         """The longest pattern that names the file, or a folder above it."""

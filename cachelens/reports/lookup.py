@@ -1,12 +1,13 @@
 """Finds a call or a session by the start of its id."""
 
 from cachelens.core.database import Database
-from cachelens.core.errors import CachelensError
+from cachelens.core.errors import CachelensError, check_text
 
 _SHOWN_MATCHES = 4
 
 
 def whole_id(db: Database, column: str, noun: str, given: str) -> str:
+    check_text(given)
     query = (
         f"SELECT DISTINCT {column} AS id FROM results.calls "
         "WHERE starts_with(lower(id), lower($given)) "
