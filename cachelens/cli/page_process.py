@@ -20,14 +20,18 @@ if TYPE_CHECKING:
 
 PageMaker = Callable[["Report"], str]
 
-_SERVE = f"from {__name__} import serve; serve()"
+_SERVE = f"from {__name__} import serve; serve({{}})"
+
+
+class NoPage(CachelensError):
+    """Its process failed."""
 
 
 @contextmanager
-def page_process() -> Iterator[PageMaker]:
+def page_process(has_charts: bool = True) -> Iterator[PageMaker]:
     """Gives what `Report.to_html` does, for one report."""
     process = subprocess.Popen(
-        [sys.executable, "-P", "-c", _SERVE],
+        [sys.executable, "-P", "-c", _SERVE.format(has_charts)],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
@@ -39,7 +43,7 @@ def page_process() -> Iterator[PageMaker]:
         if process.returncode:
             lines = complaint.decode(errors="replace").strip().splitlines()
             reason = lines[-1] if lines else f"its process ended with {process.returncode}"
-            raise CachelensError(f"cannot make the page: {reason}")
+            raise NoPage(f"cannot make the page: {reason}")
         return page.decode()
 
     with process:
@@ -49,13 +53,14 @@ def page_process() -> Iterator[PageMaker]:
             process.kill()
 
 
-def serve() -> None:
+def serve(has_charts: bool) -> None:
     gc.set_threshold(100_000)
     from cachelens.render.pages import warm_up
 
-    warm_up()
+    if has_charts:
+        warm_up()
     import_module("cachelens.results.calls")  # most of what unpickling a report imports
     report: Report = pickle.load(sys.stdin.buffer)
     with os.fdopen(sys.stdout.fileno(), "wb") as page:  # buffered even under `python -u`
-        page.write(report.to_html().encode())
+        page.write(report._page(has_charts).encode())
     gc.freeze()  # or Python looks for cycles in every module as it exits

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import cachelens
-from cachelens.cli.page_process import PageMaker, page_process
+from cachelens.cli.page_process import NoPage, PageMaker, page_process
 from cachelens.core.errors import UsageError
 from cachelens.core.outputs import replacing
 from cachelens.core.units import printable
@@ -90,26 +90,26 @@ class Output:
         html, self._opens = options.pop("html"), options.pop("opens")
         self._path = html or Path(f"cachelens-{name}.html")
         self._make_page: PageMaker | None = None
-        if html or self._opens or (has_page and not self._is_piped):
+        self._is_page_asked_for = bool(html or self._opens)
+        if self._is_page_asked_for or (has_page and not self._is_piped):
             self._make_page = click.get_current_context().with_resource(page_process())
             _check_target(self._path)
 
     def deliver(self, report: "Report") -> None:
         for warning in report.warnings:
             tell(warning)
-        if not self._make_page:
-            self._print(report)
-            return
-        if self._is_piped:  # a program gets its answer only if the page is there
-            self._write(self._make_page(report))
+        if self._is_piped:  # a program gets its answer only if the page that it asked for is there
+            has_page = self._write_page(report)
             self._print(report)
         else:  # a person need not wait for the page
             try:
                 self._print(report)
             except (OSError, SystemExit):  # rich exits when a pipe into `head` closes
-                self._write(self._make_page(report))
+                self._write_page(report)
                 raise
-            self._write(self._make_page(report))
+            has_page = self._write_page(report)
+        if not has_page:
+            return
         click.echo(f"Report: {printable(self._path)}", err=self._is_piped)
         if self._opens:
             import webbrowser
@@ -125,9 +125,28 @@ class Output:
         else:
             report.show()
 
-    def _write(self, page: str) -> None:
+    def _write_page(self, report: "Report") -> bool:
+        if not self._make_page:
+            return False
+        try:
+            page = self._page(self._make_page, report)
+        except NoPage as failure:
+            if self._is_page_asked_for:
+                raise
+            tell(f"Warning: {failure}")
+            return False
         with replacing(self._path) as file:
             file.write(page.encode())
+        return True
+
+    def _page(self, make_page: PageMaker, report: "Report") -> str:
+        try:
+            return make_page(report)
+        except NoPage:
+            with page_process(has_charts=False) as make_plain_page:
+                page = make_plain_page(report)
+        tell("The page has no charts: their renderer failed, as it does under `ulimit -v`.")
+        return page
 
 
 def _check_target(path: Path) -> None:

@@ -11,7 +11,7 @@ from cachelens.core import units
 from cachelens.core.assets import asset_dir
 from cachelens.render import labels
 from cachelens.render.charts import BLUE, colours, cost_axis, data
-from cachelens.render.svg import inline_svg
+from cachelens.render.svg import inline_svg, missing_svg
 
 _FILTERS = (
     units.count,
@@ -26,12 +26,11 @@ _FILTERS = (
     labels.meter_width,
     labels.short_id,
     labels.short_path,
-    inline_svg,
 )
 
 
 @cache
-def _environment() -> jinja2.Environment:
+def _environment(has_charts: bool) -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(asset_dir("reports")),
         autoescape=True,
@@ -39,6 +38,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {each.__name__: each for each in _FILTERS}
+    environment.filters["inline_svg"] = inline_svg if has_charts else missing_svg
     # A template names the sections, wording and charts that it uses, so they need no list here.
     environment.globals |= {
         "section": lambda topic: environment.get_template(f"sections/{topic}.html.j2").module,
@@ -48,9 +48,9 @@ def _environment() -> jinja2.Environment:
     return environment
 
 
-def render_page(name: str, **figures: object) -> str:
+def render_page(name: str, has_charts: bool, /, **figures: object) -> str:
     with debug_mode(False):  # or Altair checks every row and copy against Vega-Lite's schema
-        page = _environment().get_template(f"{name}.html.j2").render(figures)
+        page = _environment(has_charts).get_template(f"{name}.html.j2").render(figures)
     return "\n".join(units.printable(line) for line in page.split("\n") if line.strip())
 
 
@@ -60,4 +60,4 @@ def warm_up() -> None:
         bars = alt.Chart(data([{"part": "a", "cost": 1}])).mark_bar()
         inline_svg(bars.encode(x="part:N", y=cost_axis("cost"), color=colours({"a": BLUE})), "")
     for path in asset_dir("reports").glob("sections/*.html.j2"):
-        _environment().get_template(f"sections/{path.name}")
+        _environment(True).get_template(f"sections/{path.name}")

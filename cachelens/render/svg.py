@@ -1,6 +1,5 @@
 """Turns Altair charts into inline SVG."""
 
-import vl_convert
 from markupsafe import Markup
 
 from cachelens.render.charts import GREY, Chart
@@ -34,6 +33,8 @@ _CONFIG = {
 
 def inline_svg(chart: Chart, description: str) -> Markup:
     """Drawn twice, because one drawing scaled down to a phone has unreadable labels."""
+    import vl_convert
+
     spec = chart.to_dict(validate=False)
     spec |= {"config": _CONFIG, "autosize": {"type": "fit-x", "contains": "padding"}}
     # Any width will do: it is only a number at the top of the compiled chart.
@@ -43,3 +44,7 @@ def inline_svg(chart: Chart, description: str) -> Markup:
         svg = vl_convert.vega_to_svg(compiled | {"width": width})
         figure += Markup(f'<div class="{name}">{svg}</div>')
     return figure + Markup("</figure>")
+
+
+def missing_svg(chart: Chart, description: str) -> Markup:
+    return Markup('<p class="note">{}: this chart could not be drawn.</p>').format(description)

@@ -35,9 +35,12 @@ class Report:
 
     def to_html(self) -> str:
         """One self-contained page."""
+        return self._page(has_charts=True)
+
+    def _page(self, has_charts: bool) -> str:
         from cachelens.render.pages import render_page
 
-        return render_page(self._name, report=self._figures, **self._page_figures)
+        return render_page(self._name, has_charts, report=self._figures, **self._page_figures)
 
     def to_markdown(self) -> str:
         """For chat or mail. Only the weekly report has this form."""
