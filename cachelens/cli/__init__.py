@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from cachelens.cli import advice, data, reports
+from cachelens.cli.failures import explaining_memory, interruptible
 from cachelens.core.errors import CachelensError, UsageError
 from cachelens.core.units import printable
 
@@ -23,7 +24,8 @@ class Commands(click.Group):
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="replace")  # under cron the locale may be ASCII
         try:
-            return super().invoke(ctx)
+            with explaining_memory(), interruptible():
+                return super().invoke(ctx)
         except BrokenPipeError:
             raise
         except (CachelensError, OSError) as error:

@@ -9,6 +9,7 @@ import click
 
 import cachelens
 from cachelens.cli import options, values
+from cachelens.cli.failures import interruptible
 from cachelens.cli.running import listening, load_logs, tell
 from cachelens.core.errors import UsageError
 from cachelens.core.units import plural, printable
@@ -74,7 +75,7 @@ def watch(paths: tuple[str, ...], min_usd: float, as_json: bool, **settings: Any
     from cachelens.sections.running import wording
     from cachelens.watching import follow
 
-    with suppress(KeyboardInterrupt):
+    with suppress(KeyboardInterrupt), interruptible():
         with listening() as listener:
             updates = follow(paths, Settings(**settings), listener)
             shown = wording.status(next(updates).running)

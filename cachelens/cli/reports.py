@@ -24,7 +24,7 @@ def analyze(
 ) -> None:
     """Summarize the bill and its cache misses, and write cachelens-report.html.
 
-    A PATH is a file, a folder or - for standard input, plain or gzipped. With no PATH, the log
+    A PATH is a file, a folder or - for standard input, plain or compressed. With no PATH, the log
     folders of Claude Code, Codex and Pi are read.
 
     \b

@@ -3,6 +3,7 @@
 import glob
 import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -59,6 +60,8 @@ class Database:
         self._schemas: set[str] = set()
 
     def close(self) -> None:
+        with suppress(duckdb.ConnectionException):  # closed already
+            self.connection.interrupt()  # after Ctrl-C a query runs on, and closing waits for it
         self.connection.close()
         self._folder.cleanup()
 

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 PACKED_SUFFIXES = (".gz", ".zst", ".bz2", ".xz")
+_SPECIAL, _SEEN = "not a regular file", "a link to a folder that is read already"
+HARMLESS_REASONS = (_SPECIAL, _SEEN)  # for leaving a path out: they hide no call
 
 _IGNORED_FOLDERS = {".git", ".venv", "node_modules", "__pycache__"}
 
@@ -68,9 +70,9 @@ def _walk(
                     path, status.st_size, status.st_mtime_ns
                 )
             elif not stat.S_ISDIR(status.st_mode):
-                listing.unreadable[stored_name(path)] = "not a regular file"
+                listing.unreadable[stored_name(path)] = _SPECIAL
             elif (status.st_dev, status.st_ino) in visited:
-                listing.unreadable[stored_name(path)] = "a link to a folder that is read already"
+                listing.unreadable[stored_name(path)] = _SEEN
             else:
                 visited.add((status.st_dev, status.st_ino))
                 with os.scandir(path) as entries:

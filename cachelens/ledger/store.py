@@ -59,10 +59,14 @@ def attached_ledger(
         duckdb.TransactionException,
         duckdb.FatalException,
     ) as error:
+        if _is_damage(error):
+            raise _damaged(path) from None
         reason = error.strerror if isinstance(error, OSError) else str(error).splitlines()[0]
         raise CachelensError(f"cannot use the ledger {path or ':memory:'}: {reason}") from None
-    except duckdb.SerializationException:
-        raise _damaged(path) from None
+    except duckdb.Error as error:
+        if _is_damage(error):
+            raise _damaged(path) from None
+        raise
 
 
 def _create_if_missing(db: Database, path: Path) -> None:
@@ -144,6 +148,11 @@ def _migrate(db: Database, catalog: str, from_version: int) -> None:
     for version in range(from_version + 1, FORMAT_VERSION + 1):
         step = sql(f"ledger/migrations/format_{version}")
         db.run(f"USE {catalog}; BEGIN; {step}; COMMIT; USE memory")
+
+
+def _is_damage(error: Exception) -> bool:
+    signs = ("Corrupt", "Could not read enough bytes", "Could not read all bytes")
+    return isinstance(error, duckdb.SerializationException) or any(s in str(error) for s in signs)
 
 
 def _damaged(path: Path | None) -> CachelensError:

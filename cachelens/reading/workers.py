@@ -8,12 +8,17 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ProcessPoolExecutor
-from typing import TypeVar
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from contextlib import contextmanager
+from types import ModuleType
+from typing import Any, TypeVar
+
+from cachelens.core.errors import CachelensError
 
 T = TypeVar("T")
 R = TypeVar("R")
 
+START_METHOD = "fork" if sys.platform == "linux" else "spawn"  # forking spares the imports
 _MAX_WORKERS = 8  # beyond this the single writer is the limit
 
 
@@ -22,10 +27,27 @@ def worker_count() -> int:
     return min(cores or 1, _MAX_WORKERS)
 
 
-def start_workers() -> Executor:
-    # Forking spares the imports, and works from a script with no `__main__` guard.
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
-    return ProcessPoolExecutor(worker_count(), context, _prepare_worker)
+class _Workers(ProcessPoolExecutor):
+    def submit(self, fn: Callable[..., R], /, *args: Any, **kwargs: Any) -> Future[R]:
+        """This may start a worker, which would run the user's script again if it saw one."""
+        script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+        try:
+            return super().submit(fn, *args, **kwargs)
+        finally:
+            sys.modules["__main__"] = script
+
+
+@contextmanager
+def start_workers() -> Iterator[Executor]:
+    context = multiprocessing.get_context(START_METHOD)
+    try:
+        with _Workers(worker_count(), context, _prepare_worker) as pool:
+            yield pool
+    except BrokenExecutor:
+        raise CachelensError(
+            "a process that was reading logs was killed, perhaps for lack of memory; "
+            "the ledger is unharmed, so run again"
+        ) from None
 
 
 def _prepare_worker() -> None:

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from cachelens.core.errors import CachelensError, UsageError
 from cachelens.core.units import plural, usd
 from cachelens.diagnosis.causes import CAUSES
+from cachelens.inputs.discovery import HARMLESS_REASONS
 from cachelens.reports.analysis import Analysis
 
 
@@ -42,7 +43,7 @@ def _check_sight(found: Analysis, is_judged_in_usd: bool) -> None:
     """A gate must not pass on what it cannot see."""
     if not found.totals.requests:
         raise CachelensError(f"the gate saw no call. {' '.join(found.warnings)}")
-    if unread := found.ingest.unread_logs:
+    if unread := [each for each in found.ingest.unread_logs if each.reason not in HARMLESS_REASONS]:
         raise CachelensError(
             f"the gate could not read {plural(len(unread), 'log')}: "
             f"{unread[0].file}: {unread[0].reason}"

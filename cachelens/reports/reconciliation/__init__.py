@@ -1,6 +1,5 @@
 """Everything that `cachelens reconcile` reports. Days are in UTC, as bills have them."""
 
-import re
 from collections.abc import Callable, Iterable
 from datetime import UTC, date, datetime
 from math import fsum
@@ -13,8 +12,8 @@ from cachelens.core.errors import CachelensError
 from cachelens.core.period import Period, parse_zone
 from cachelens.core.units import plural, share, usd
 from cachelens.formats.bills import read_bill
-from cachelens.formats.bills.items import Bill, Item, Usage
-from cachelens.pricing.book import PriceBook, Terms
+from cachelens.formats.bills.items import Bill, Item
+from cachelens.pricing.book import PriceBook
 from cachelens.reports.reconciliation.usage_prices import UsagePrices
 from cachelens.results.calls import Calls
 from cachelens.results.redaction import pseudonym, without_values
