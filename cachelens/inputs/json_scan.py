@@ -42,7 +42,7 @@ def without_lone_surrogates(data: bytes) -> bytes:
 
 def without_non_numbers(data: bytes) -> bytes:
     """Python writes NaN and Infinity into JSON, which has neither."""
-    return _NON_NUMBER.sub(b'":null', data) if b"NaN" in data or b"Infinity" in data else data
+    return _NON_NUMBER.sub(b'":null', data)
 
 
 def repaired(data: bytes) -> bytes:
@@ -96,6 +96,9 @@ class ObjectScanner:
         failures = 0
         while (start := self._next_start()) is not None:
             end, fault = _value_end(self._buffer, start)
+            if fault and _NON_NUMBER.search(self._buffer, max(start, end - 8), end + 64):
+                self._buffer = self._buffer[:start] + without_non_numbers(self._buffer[start:])
+                continue
             may_go_on = fault == DAMAGED and end >= len(self._buffer) - 16
             if may_go_on and not self._is_exhausted:
                 if end - start <= MAX_RECORD_BYTES:
@@ -155,6 +158,6 @@ class ObjectScanner:
             if b"\\" not in more[-12:]:
                 break
             more += self._stream.read(12)
-        self._buffer = without_non_numbers(kept + without_lone_surrogates(more))
+        self._buffer = kept + without_lone_surrogates(more)
         self._position = self._counted = keep_from - dropped
         self._damaged_until -= dropped

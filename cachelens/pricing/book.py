@@ -109,6 +109,8 @@ class PriceBook:
         if tiers and fix and when.date() < fix.before:
             if fix.cache_read is not None:
                 tiers = [replace(tier, cache_read=fix.cache_read) for tier in tiers]
+            if fix.audio:
+                tiers = [replace(tiers[0], audio_input=fix.audio[0], audio_output=fix.audio[1])]
             if fix.long_context_tokens:
                 long = replace(tiers[0].times(2, 1.5), above_tokens=fix.long_context_tokens)
                 tiers = [tiers[0], long]

@@ -75,6 +75,7 @@ class Correction(ModelRule, kw_only=True):
     before: date = date.max
     cache_read: float | None = None
     long_context_tokens: int | None = None
+    audio: tuple[float, float] | None = None  # in and out
 
 
 class Ratio(ModelRule, kw_only=True):

@@ -81,7 +81,9 @@ class JoinedText(JoinedJson):
         return []
 
     def has_strays(self, data: bytes) -> bool:
-        for start, end in marked_lines(data, [_TABLE_MARKER, *_markers(self._formats[1:])]):
+        tables = marked_lines(data, [_TABLE_MARKER])
+        tables = [span for span in tables if data.find(_TABLE_MARKER + b'":', *span) < 0]
+        for start, end in tables + marked_lines(data, list(_markers(self._formats[1:]))):
             line = data[start:end]
             try:
                 if any(

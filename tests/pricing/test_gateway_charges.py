@@ -29,6 +29,7 @@ CHARGES = {
     "searches": ({"response": {"output": [SEARCH, OPENED, SEARCH]}}, GPT + 20_000),
     "batch": ({"call_type": "aretrieve_batch", "prompt": 10**6}, (10**6 * 2.5 + 1500) / 2),
     "audio": ({"model": "gpt-audio", "audio": (4000, 60)}, 15_000 + 128_000 + 400 + 3840),
+    "older audio": ({"model": "gpt-4o-audio-preview", "audio": (4000, 60)}, 175_000 + 400 + 4800),
 }
 
 

@@ -15,7 +15,7 @@ CREATE MACRO public_id(request_id, key) AS coalesce(request_id, printf('call_%01
 -- Requests with no price. A pass on another model may lack one where its request has it.
 CREATE MACRO unpriced_count(request_id, key, is_request, cost_usd) AS greatest(
     count(*) FILTER (is_request AND cost_usd IS NULL),
-    count(DISTINCT public_id(request_id, key)) FILTER (cost_usd IS NULL)
+    count(DISTINCT if(cost_usd IS NULL, public_id(request_id, key), NULL))
 );
 
 -- A selection is the value of calls.Selection.as_parameter.
