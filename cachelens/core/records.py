@@ -35,7 +35,7 @@ def dollars(cost: Cost) -> float | None:
     try:
         amount = float(cost.removeprefix("$") or "nan")
     except ValueError:
-        amount = math.nan if cost.lower() in ("none", "null") else -1
+        amount = math.nan if cost.lower() in ("none", "null", "n/a", "-") else -1
     if math.isfinite(amount) and not 0 <= amount <= MAX_DOLLARS:
         raise BadRecord(f"its cost is `{cost[:20]}`; expected dollars, such as 0.0125")
     return amount if math.isfinite(amount) else None

@@ -92,6 +92,7 @@ def no_number(name, cost=float("nan")):
     [
         RUN.add([no_number("n1")]),
         RUN.add([no_number("n2", "NaN")]),
+        RUN.add([no_number("n5", "n/a")]),
         RUN.add([json.dumps([as_row(no_number("n3", float("inf")))], indent=1)]),
         RUN.add([gateway.spend_csv([as_row(no_number("n4"))])]),
         RUN.add(["[", as_row(logged("alone")), "]"]),

@@ -36,7 +36,7 @@ class Result(Struct, gc=False):
     model_usage: dict[str, BilledUsage] | None = field(default=None, name="modelUsage")
 
 
-decode_result = msgspec.json.Decoder(Result).decode
+decode_result = msgspec.json.Decoder(Result, strict=False).decode
 
 
 def run_totals(result: Result, calls: list[Call], blank: Call) -> list[Call]:

@@ -100,7 +100,9 @@ def decode_line(record: bytes) -> Line | Bookkeeping | Result | None:
             if not isinstance(message, dict):
                 raise
             kept["message"] = {name: message.get(name) for name in ("id", "model", "usage")}
-        elif fields.get("type") in ("progress", "attachment", "result") and b'"usage"' in record:
+        elif (fields.get("type") == "result" and "session_id" in fields) or (
+            fields.get("type") in ("progress", "attachment") and b'"usage"' in record
+        ):
             raise
         elif "uuid" not in fields:
             return None
