@@ -78,3 +78,8 @@ def test_the_requests_of_an_export_hold_their_further_passes():
     cachelens.export("all.parquet", logs_of(transcript.records), run)
     for paths in (["all.parquet"], ["all.parquet", run]):
         assert billed(*paths) == (4, 7614, 8000, 9000, 4300)
+
+
+def test_a_first_call_with_no_time_stays_in_its_period():
+    without_prompt = [EVENTS[0], *EVENTS[2:]]
+    assert billed(logs_of(without_prompt), since="2026-11-01") == (3, 604, 8000, 9000, 4200)
