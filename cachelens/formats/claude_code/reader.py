@@ -1,8 +1,5 @@
 """Follows a transcript's parent links and gathers its lines into responses."""
 
-from functools import lru_cache
-from itertools import takewhile
-
 import msgspec
 from msgspec.structs import replace
 
@@ -11,12 +8,13 @@ from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.base import NeedsFullRead, Reader
 from cachelens.formats.claude_code import signals
 from cachelens.formats.claude_code.bookkeeping import Bookkeeping, session_totals
-from cachelens.formats.claude_code.headless import Result, run_totals
+from cachelens.formats.claude_code.calls import SOURCE, call_of_thread, link
+from cachelens.formats.claude_code.headless import Result
 from cachelens.formats.claude_code.lines import NO_PARENT_FIELD, Attachment, Line
+from cachelens.formats.claude_code.runs import end_run, follow_run
 from cachelens.formats.claude_code.side_calls import answered_calls, sent_call
-from cachelens.formats.claude_code.tree import Node, Response, Run, Tree
+from cachelens.formats.claude_code.tree import Node, Response, Tree
 from cachelens.formats.findings import SUMMARIZED
-from cachelens.formats.projects import project_name
 from cachelens.formats.wire.anthropic import (
     TTL_SECONDS,
     ContentBlock,
@@ -27,7 +25,6 @@ from cachelens.formats.wire.anthropic import (
     provider_of,
 )
 
-SOURCE = "claude-code"
 _IMAGE_CHARS = 6000  # an image costs about 1,500 tokens, whatever the size of its base64
 _LIST_START = ord("[")
 _NULL_CHARS = len("null")
@@ -44,7 +41,9 @@ class TranscriptReader(Reader):
             self._add_bookkeeping(line, number)
             return
         if type(line) is Result:
-            self._add_totals(line, number)
+            if self._is_resumed:
+                raise NeedsFullRead
+            self.calls += end_run(self._tree, line, number)
             return
         tree, kind, uuid = self._tree, line.type, line.uuid
         if uuid is None and kind != "assistant":
@@ -53,7 +52,7 @@ class TranscriptReader(Reader):
         vantage: Vantage = "client"
         if line.session_id is None and line.stream_session_id:
             vantage = "echo"
-            self._follow_run(line)
+            follow_run(tree, line)
         node = tree.nodes.get(line.parent_uuid or "")
         if node is None:
             node = self._find_parent(line, thread)
@@ -98,34 +97,6 @@ class TranscriptReader(Reader):
             tree.tips[""].findings += (signals.RESUMED,)
         if not tree.is_fork:  # a fork inherits its parent's totals
             self.calls += session_totals(record, SOURCE, number)
-
-    def _follow_run(self, event: Line) -> None:
-        tree = self._tree
-        if event.stream_session_id != tree.run.session_id:
-            tree.run = Run(event.stream_session_id, settled_line=tree.run.settled_line)
-            tree.tips.clear()
-        run = tree.run
-        event.cwd = run.folder = event.cwd or run.folder
-        event.version = run.version = event.stream_version or run.version
-        run.last_at = event.timestamp or run.last_at
-
-    def _add_totals(self, result: Result, number: int) -> None:
-        if self._is_resumed:
-            raise NeedsFullRead
-        tree = self._tree
-        run = tree.run if tree.run.session_id == result.session_id else Run()
-        recent = takewhile(
-            lambda each: each.call.line > tree.run.settled_line, reversed(tree.responses.values())
-        )
-        rows = [row for each in recent for row in (*each.passes, each.call)][::-1]
-        calls = [row for row in rows if row.session_id == result.session_id]
-        blank = _call_of_thread("echo", result.session_id, None, run.folder, None, run.version)
-        blank = replace(blank, line=number, started_at=epoch_seconds(run.last_at))
-        totals = run_totals(result, calls, blank)
-        for call in calls:
-            call.has_output_stub &= not any(each.model == call.model for each in totals)
-        self.calls += totals
-        tree.run.settled_line = number
 
     def _add_side_call(self, line: Line, attachment: Attachment, number: int) -> None:
         tree, came = self._tree, attachment.came
@@ -289,7 +260,7 @@ class TranscriptReader(Reader):
         agent_id = line.agent_id or line.stream_agent_id or node.run
         answered_at = epoch_seconds(line.timestamp)
         call = replace(
-            _call_of_thread(vantage, session_id, agent_id, line.cwd, line.git_branch, line.version),
+            call_of_thread(vantage, session_id, agent_id, line.cwd, line.git_branch, line.version),
             key=key,
             line=number,
             request_id=request_id or None,
@@ -311,61 +282,13 @@ class TranscriptReader(Reader):
         if node.findings:
             call.findings = list(node.findings)
         if (previous := tree.responses.get(node.response or 0)) is not None:
-            _link(call, previous, node)
+            link(call, previous, node)
         elif (line.agent_id or "") in tree.continued_threads and not node.run:
             call.continues_thread = call.continues_thread or call.thread
         response = Response(call, Node(key, node.run, node.thinking), key, line.request_id)
         tree.responses[key] = response
         tree.keys_by_message_id[request_id] = key
         return response
-
-
-@lru_cache(maxsize=256)
-def _call_of_thread(
-    vantage: Vantage,
-    session_id: str | None,
-    agent_id: str | None,
-    folder: str | None,
-    branch: str | None,
-    version: str | None,
-) -> Call:
-    """What a thread's calls share. To copy it is far quicker than to name every field."""
-    is_compaction = agent_id is not None and agent_id.startswith("acompact")
-    return Call(
-        key=0,
-        source=SOURCE,
-        vantage=vantage,
-        kind="compaction" if is_compaction else "call",
-        session_id=session_id,
-        agent_id=agent_id,
-        thread=f"{session_id}/{agent_id}" if agent_id else str(session_id),
-        continues_thread=session_id if is_compaction else None,
-        input_tokens=0,
-        project=project_name(folder),
-        branch=branch or None,
-        client_version=version,
-    )
-
-
-def _link(call: Call, previous: Response, node: Node) -> None:
-    call.previous_key, call.continues_thread = previous.last_key, None
-    call.ttl_seconds = call.ttl_seconds or previous.call.ttl_seconds
-    positions, added = previous.positions, previous.result_chars.copy()
-    if added:
-        positions += 1
-    if node.prompt_chars:
-        positions += 1
-        added[""] = node.prompt_chars
-    call.added_positions, call.added_chars = positions, added or None
-    findings = node.findings + previous.later_findings
-    thinking = previous.node.thinking
-    if thinking != node.thinking and previous.call.client_version == call.client_version:
-        findings += (signals.thinking_changed(thinking, node.thinking),)
-    if previous.is_continued:
-        findings += (signals.REWOUND,)
-    if findings:
-        call.findings = list(findings)
-    previous.is_continued = True
 
 
 def _noting(node: Node, finding: Finding | None) -> Node:
