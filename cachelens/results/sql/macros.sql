@@ -3,6 +3,8 @@ CREATE MACRO picodollars(usd) AS (usd * 1e12)::BIGINT;
 CREATE MACRO thousandths(amount) AS (amount * 1e3)::BIGINT;
 CREATE MACRO dollars(picos) AS picos::HUGEINT::DOUBLE / 1e12;
 CREATE MACRO usd_sum(usd) AS dollars(sum(picodollars(usd)));
+-- With no miss it is 0, but with no price unknown.
+CREATE MACRO waste_sum(waste_usd, cost_usd) AS coalesce(usd_sum(waste_usd), 0 * usd_sum(cost_usd));
 CREATE MACRO steady_sum(amount) AS coalesce(sum(thousandths(amount))::DOUBLE / 1e3, 0);
 CREATE MACRO plus(one, other) AS coalesce(one + other, one, other);  -- null only if both are
 

@@ -10,6 +10,7 @@ from cachelens.sections.intake import Intake, intake
 
 _NAMED_PROBLEMS = 3
 _NAMED_DISPUTES = 6
+_TOLERATED_COST_SHARE = 0.02
 
 
 def caveats(calls: Calls, totals: spend.Totals, ingest: Intake, is_period: bool) -> list[str]:
@@ -71,12 +72,15 @@ def _unpriced(calls: Calls) -> list[str]:
 
 def _disputed(calls: Calls) -> list[str]:
     """A log that agrees with our price before the user's discount disputes nothing."""
+    rows = calls.tuples(sql("sections/intake/disputed_costs"), tolerance=_TOLERATED_COST_SHARE)
     notes = [
         f"Prices differ for {model}{f' ({tier} tier)' if tier else ''}: the log states "
         f"{usd(logged)} for {plural(number, 'call')}, and this report counts {usd(ours)}. If the "
         "log is right, give its rates with --prices."
-        for model, tier, number, ours, logged in calls.tuples(sql("sections/intake/disputed_costs"))
-        if not isclose(ours, logged * (1 - calls.book.discount(model)), rel_tol=0.02)
+        for model, tier, number, ours, logged in rows
+        if not isclose(
+            ours, logged * (1 - calls.book.discount(model)), rel_tol=_TOLERATED_COST_SHARE
+        )
     ]
     if rest := notes[_NAMED_DISPUTES:]:
         notes[_NAMED_DISPUTES:] = [

@@ -1,4 +1,4 @@
--- One row per model and tier whose logged cost is over 2% from ours. The widest gap first.
+-- One row per model and tier whose logged cost is past the tolerance from ours. The widest gap first.
 WITH runs AS (
     SELECT model_name, min(service_tier) AS service_tier, sum(cost_usd) AS usd,
         sum(run_cost_usd) AS logged_usd, count(*) FILTER (is_request) AS calls
@@ -14,5 +14,5 @@ stated AS (
 SELECT model_name, service_tier, sum(calls), usd_sum(usd) AS ours, usd_sum(logged_usd) AS logged
 FROM stated WHERE logged_usd > 0
 GROUP BY model_name, service_tier
-HAVING abs(ours - logged) > 0.02 * logged
+HAVING abs(ours - logged) > $tolerance * logged
 ORDER BY abs(ours - logged) DESC, model_name, service_tier

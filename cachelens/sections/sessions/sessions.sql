@@ -6,7 +6,7 @@ SELECT
     count(*) FILTER (is_request) AS requests,
     count(cause) AS misses,
     usd_sum(cost_usd) AS cost_usd,
-    coalesce(usd_sum(waste_usd), 0 * usd_sum(cost_usd)) AS waste_usd,
+    waste_sum(waste_usd, cost_usd) AS waste_usd,
     steady_sum(input_equivalents) AS input_equivalents,
     steady_sum(if(is_expected, NULL, rebilled_equivalents)) AS waste_equivalents
 FROM selected($selection)

@@ -3,7 +3,7 @@ SELECT
     {column} AS name,
     count(*) FILTER (is_request) AS requests,
     usd_sum(cost_usd) AS cost_usd,
-    coalesce(usd_sum(waste_usd), 0 * usd_sum(cost_usd)) AS waste_usd,
+    waste_sum(waste_usd, cost_usd) AS waste_usd,
     sum(read_tokens) / nullif(sum(prompt_tokens), 0) AS hit_rate,
     unpriced_count(request_id, key, is_request, cost_usd) AS unpriced_requests
 FROM selected($selection)
