@@ -16,6 +16,7 @@ FORMAT_VERSION = 2
 # Catalogs in that format: the ledger itself, and one for pipes, whose calls are not kept.
 DURABLE, PIPED = "durable", "piped"
 LOCK_WAIT_SECONDS = 120
+_STORAGE_ERRORS = (OSError, duckdb.IOException, duckdb.TransactionException, duckdb.FatalException)
 
 
 class LedgerBusy(CachelensError):
@@ -53,20 +54,13 @@ def attached_ledger(
         yield
         if path:
             db.run("DETACH durable")
-    except (
-        OSError,
-        duckdb.IOException,
-        duckdb.TransactionException,
-        duckdb.FatalException,
-    ) as error:
+    except (OSError, duckdb.Error) as error:
         if _is_damage(error):
             raise _damaged(path) from None
+        if not isinstance(error, _STORAGE_ERRORS):
+            raise
         reason = error.strerror if isinstance(error, OSError) else str(error).splitlines()[0]
         raise CachelensError(f"cannot use the ledger {path or ':memory:'}: {reason}") from None
-    except duckdb.Error as error:
-        if _is_damage(error):
-            raise _damaged(path) from None
-        raise
 
 
 def _create_if_missing(db: Database, path: Path) -> None:
