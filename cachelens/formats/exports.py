@@ -42,14 +42,7 @@ def _check(call: Call) -> None:
     for name in call.__struct_fields__:
         value = getattr(call, name)
         if type(value) is int:
-            limit = (
-                2**64 - 1
-                if name.endswith("key")
-                else (MAX_SUM_TOKENS if call.kind in ("summary", "pass") else MAX_TOKENS)
-                if "tokens" in name
-                else _MAX_INTEGER
-            )
-            if not 0 <= value <= limit:
+            if not 0 <= value <= _limit(name, call.kind):
                 raise BadRecord(f"`{name}` is out of range")
         elif name.endswith("_usd") and not 0 <= (value or 0) <= MAX_DOLLARS:
             raise BadRecord(f"`{name}` is out of range")
@@ -57,6 +50,14 @@ def _check(call: Call) -> None:
         at is not None and epoch_seconds(at) != at for at in (call.started_at, call.answered_at)
     ):
         raise BadRecord("not a call, or its time is out of range")
+
+
+def _limit(name: str, kind: str) -> int:
+    if name.endswith("key"):
+        return 2**64 - 1
+    if "tokens" in name:
+        return MAX_SUM_TOKENS if kind in ("summary", "pass") else MAX_TOKENS
+    return _MAX_INTEGER
 
 
 def check_version(metadata: Mapping[bytes, bytes]) -> None:
