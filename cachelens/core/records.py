@@ -97,6 +97,7 @@ class Call(Struct, kw_only=True, omit_defaults=True, gc=False):
     audio_output_tokens: int | None = None
     image_output_tokens: int | None = None
     web_searches: int | None = None
+    thinking_tokens: int | None = None  # of the output; estimated from sizes if not logged
     logged_cost_usd: float | None = None
     logged_fees_usd: float | None = None  # the part of that for the provider's tools
     logged_write_usd: float | None = None  # and for cache writes
@@ -112,7 +113,10 @@ class Call(Struct, kw_only=True, omit_defaults=True, gc=False):
     turns: int | None = None  # exchanges in the history
     starts_turn: bool | None = None  # follows a person's message, not a tool result
     added_positions: int | None = None  # content blocks since the predecessor
-    added_chars: dict[str, int] | None = None  # since the predecessor, by tool; "" is the person
+    added_chars: dict[str, int] | None = None  # since the predecessor, by tool; see additions.py
+    large_results: dict[str, tuple[int, ...]] | None = None  # the characters of each, by tool
+    compaction_seconds: float | None = None  # that the compaction before this call took
+    launched_agents: list[str] | None = None  # the `agent_id` of each subagent that it started
 
     project: str | None = None
     branch: str | None = None

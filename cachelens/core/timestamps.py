@@ -105,3 +105,8 @@ def epoch_seconds(moment: str | float | None) -> float | None:
         if _FIRST_SECOND * per_second <= moment < _LAST_SECOND * per_second:
             return moment / per_second
     return None
+
+
+def seconds_between(start: float | None, end: float | None) -> float | None:
+    """None unless both are known, and in order."""
+    return end - start if start and end and end >= start else None

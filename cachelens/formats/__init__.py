@@ -29,13 +29,13 @@ class Listed(Format):
 
 
 BUILT_IN = [
-    Listed("claude-code", 2, "claude_code:ClaudeCode"),
-    Listed("pi", 2, "pi:Pi"),
-    Listed("codex", 2, "codex:Codex"),
-    Listed("litellm-payloads", 2, "litellm.payloads:Payloads"),
-    Listed("litellm-spend", 2, "litellm.spend:SpendRows"),
-    Listed("litellm-spans", 2, "litellm.otel:Spans"),
-    Listed("cachelens-export", 2, "exports:Exports"),
+    Listed("claude-code", 3, "claude_code:ClaudeCode"),
+    Listed("pi", 3, "pi:Pi"),
+    Listed("codex", 3, "codex:Codex"),
+    Listed("litellm-payloads", 3, "litellm.payloads:Payloads"),
+    Listed("litellm-spend", 3, "litellm.spend:SpendRows"),
+    Listed("litellm-spans", 3, "litellm.otel:Spans"),
+    Listed("cachelens-export", 3, "exports:Exports"),
 ]
 
 

@@ -10,8 +10,9 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct, field
 
+from cachelens.core.additions import ATTACHMENTS, INSTRUCTIONS, PERSON, SKILLS, Additions
 from cachelens.core.records import Call, TokenCount, digest
-from cachelens.core.timestamps import epoch_seconds
+from cachelens.core.timestamps import epoch_seconds, seconds_between
 from cachelens.formats.base import Format, Reader
 from cachelens.formats.dialogue import Origin, Utterance, origin, spoken
 from cachelens.formats.findings import SUMMARIZED
@@ -28,6 +29,12 @@ _KINDS = (
 # A fork writes its parent's history in one burst. No model answers this fast.
 _MAX_REPLAY_STEP_SECONDS = 0.5
 _MAX_OPEN_TOOL_CALLS = 64
+# What the client sends in a message of its own, by how that begins.
+_OPENINGS = {
+    b'"# AGENTS.md instructions': INSTRUCTIONS,
+    b'"<skill': SKILLS,
+    b'"<environment_context>': ATTACHMENTS,
+}
 
 
 class Usage(Struct, gc=False):
@@ -35,6 +42,12 @@ class Usage(Struct, gc=False):
     cached_input_tokens: TokenCount = 0
     cache_write_input_tokens: TokenCount = 0
     output_tokens: TokenCount = 0
+    reasoning_output_tokens: TokenCount | None = None
+
+    def identity(self) -> str:
+        """Part of a key, so it must not change when a field is added."""
+        counts = (f"{name}={getattr(self, name)}" for name in self.__struct_fields__[:4])
+        return f"Usage({', '.join(counts)})"
 
 
 class Info(Struct, gc=False):
@@ -86,11 +99,13 @@ class State(Struct):
     last_usage: Usage | None = None  # of that, or of a token count whose record may still follow
     own_thread: str | None = None  # in a file that has lost its first line
     is_compacted: bool = False
+    compaction_seconds: float | None = None
+    active_at: float | None = None  # when a task last began, or the conversation last grew
     tool_names: dict[str, str] = field(default_factory=dict)
     # Input since the last response began; and the same, frozen when this one began.
     input_at: float | None = None
-    input_chars: dict[str, int] = field(default_factory=dict)
-    response: tuple[float | None, float | None, dict[str, int]] | None = None
+    added: Additions = field(default_factory=Additions)
+    response: tuple[float | None, float | None, Additions] | None = None
 
 
 class RolloutReader(Reader):
@@ -119,12 +134,16 @@ class RolloutReader(Reader):
             state.model, state.effort = payload.model or state.model, payload.effort
         elif line.type == "compacted":
             state.is_compacted = True
+            state.compaction_seconds = seconds_between(state.active_at, at)
             if state.recorded:
                 state.recorded.kind = "compaction"
         elif line.type == "token_usage_record" and payload.usage:
             self._add_record(payload.response_id, payload.usage, at, number)
         elif line.type == "response_item":
             self._add_item(payload, at)
+            state.active_at = at
+        elif payload.type == "task_started":
+            state.active_at = at
         elif payload.thread_settings:
             state.service_tier = payload.thread_settings.service_tier
         elif payload.info and payload.info.last_token_usage:
@@ -147,14 +166,17 @@ class RolloutReader(Reader):
     def _add_item(self, item: Payload, at: float | None) -> None:
         state = self._state
         if len(item.output) or item.role in ("user", "developer"):
-            name = state.tool_names.pop(item.call_id or "", "unknown tool" if item.call_id else "")
             chars = len(item.output) + len(item.content)
-            state.input_chars[name] = state.input_chars.get(name, 0) + chars
+            if item.call_id:
+                state.added.add_result(state.tool_names.pop(item.call_id, "unknown tool"), chars)
+            else:
+                state.added.add(PERSON, 0)  # whoever wrote it, it starts a turn
+                state.added.add(_sender(item), chars)
             state.input_at = at
             return
-        if state.response is None or "" in state.input_chars:  # the last one was interrupted
-            state.response = state.input_at, at, state.input_chars
-            state.input_at, state.input_chars = None, {}
+        if state.response is None or PERSON in state.added.chars:  # the last one was interrupted
+            state.response = state.input_at, at, state.added
+            state.input_at, state.added = None, Additions()
         if item.call_id and item.name and len(state.tool_names) < _MAX_OPEN_TOOL_CALLS:
             state.tool_names[item.call_id] = item.name
 
@@ -169,7 +191,9 @@ class RolloutReader(Reader):
             self.repeats += 1
             return
         self._settle_recorded()
-        state.recorded = self._call(digest(response_id or (at, usage)), usage, at, number)
+        state.recorded = self._call(
+            digest(response_id or f"({at}, {usage.identity()})"), usage, at, number
+        )
         state.recorded.request_id, state.last_usage = response_id, usage
 
     def _add_usage(self, info: Info, usage: Usage, at: float | None, number: int) -> None:
@@ -199,7 +223,7 @@ class RolloutReader(Reader):
         state = self._state
         state.own_thread = state.own_thread or f"{SOURCE}-{key >> 32:08x}"
         session, is_copy = state.session or Payload(), state.replayed_until is not None
-        started_at, answered_at, added_chars = state.response or (state.input_at, at, {})
+        started_at, answered_at, added = state.response or (state.input_at, at, Additions())
         session_id = session.forked_from_id if is_copy else session.id
         branch = (session.git or {}).get("branch")
         call = Call(
@@ -221,18 +245,26 @@ class RolloutReader(Reader):
             service_tier=state.service_tier,
             input_tokens=0,
             output_tokens=usage.output_tokens,
+            thinking_tokens=usage.reasoning_output_tokens or None,
             settings={"effort": state.effort} if state.effort else None,
             findings=[SUMMARIZED] if state.is_compacted else None,
-            starts_turn="" in added_chars,
-            added_chars=added_chars or None,
+            compaction_seconds=None if is_copy else state.compaction_seconds,
+            starts_turn=PERSON in added.chars,
             project=project_name(session.cwd),
             branch=str(branch) if branch else None,
             client_version=session.cli_version,
         )
         read, written = usage.cached_input_tokens, usage.cache_write_input_tokens
         openai.set_prompt(call, usage.input_tokens, read, written, _TOO_MUCH_CACHED)
-        state.is_compacted, state.response = False, None
+        added.put_on(call)
+        state.is_compacted, state.compaction_seconds, state.response = False, None, None
         return call
+
+
+def _sender(message: Payload) -> str:
+    head = bytes(memoryview(message.content)[:80])
+    other = PERSON if message.role == "user" else ATTACHMENTS
+    return next((source for opening, source in _OPENINGS.items() if opening in head), other)
 
 
 def _is_same(usage: Usage, other: Usage | None) -> bool:

@@ -14,7 +14,7 @@ from cachelens.formats.base import Format
 from cachelens.formats.sightings import Sighted, SightingReader
 from cachelens.inputs.streams import NotALog, RefusedFile
 
-EXPORT_VERSION = 2  # in the file's metadata, under `cachelens_export`
+EXPORT_VERSION = 3  # in the file's metadata, under `cachelens_export`
 _MAX_INTEGER = 2**31 - 1
 
 
@@ -46,6 +46,9 @@ def _check(call: Call) -> None:
                 raise BadRecord(f"`{name}` is out of range")
         elif name.endswith("_usd") and not 0 <= (value or 0) <= MAX_DOLLARS:
             raise BadRecord(f"`{name}` is out of range")
+    sizes = (size for each in (call.large_results or {}).values() for size in each)
+    if not all(0 <= each <= _MAX_INTEGER for each in (*sizes, call.compaction_seconds or 0)):
+        raise BadRecord("a size or a duration is out of range")
     if call.kind.endswith("_total") or any(
         at is not None and epoch_seconds(at) != at for at in (call.started_at, call.answered_at)
     ):

@@ -13,6 +13,7 @@ import msgspec
 from msgspec import Raw, Struct, field
 from msgspec.structs import replace
 
+from cachelens.core.additions import PERSON, Additions
 from cachelens.core.records import Call, Dollars, Finding, TokenCount, digest
 from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.base import Format, NeedsFullRead, Reader
@@ -36,6 +37,7 @@ class Cost(Struct, gc=False):
 class Usage(Struct, gc=False, rename="camel"):
     input: TokenCount = 0
     output: TokenCount = 0
+    reasoning: TokenCount | None = None
     cache_read: TokenCount = 0
     cache_write: TokenCount = 0
     long_write: TokenCount | None = field(default=None, name="cacheWrite1h")
@@ -87,7 +89,7 @@ class Context(Struct, gc=False):
     model: str | None = None
     thinking: str | None = None
     findings: tuple[Finding, ...] = ()
-    added_chars: dict[str, int] = field(default_factory=dict)
+    added: Additions = field(default_factory=Additions)
 
 
 class State(Struct):
@@ -160,9 +162,12 @@ class SessionReader(Reader):
         if message.role == "system":
             return reduce(_noting, _patch_findings(message), context)
         if message.role != "assistant":
-            name = message.tool_name or ("bash" if message.role == "bashExecution" else "")
-            chars = context.added_chars.get(name, 0) + _content_chars(message.content)
-            return replace(context, added_chars={**context.added_chars, name: chars})
+            added, chars = context.added.copy(), _content_chars(message.content)
+            if message.tool_name or message.role == "bashExecution":
+                added.add_result(message.tool_name or "bash", chars)
+            else:
+                added.add(PERSON, chars)
+            return replace(context, added=added)
         if not call:
             return context
         thinking = message.thinking_level or context.thinking
@@ -171,8 +176,8 @@ class SessionReader(Reader):
         call.previous_key = context.previous_key
         call.settings = {"thinking": thinking} if thinking else None
         call.findings = [*context.findings, *[_REWOUND] * is_rewind] or None
-        call.added_chars = context.added_chars or None
-        call.starts_turn = "" in context.added_chars
+        context.added.put_on(call)
+        call.starts_turn = PERSON in context.added.chars
         self._state.last_key = call.key
         return Context(call.key, call.provider, call.model, thinking)
 
@@ -204,6 +209,7 @@ class SessionReader(Reader):
             cache_write_tokens=usage.cache_write,
             long_write_tokens=usage.long_write and min(usage.long_write, usage.cache_write),
             output_tokens=usage.output,
+            thinking_tokens=usage.reasoning or None,
             logged_cost_usd=usage.cost.total if usage.cost else None,
             logged_write_usd=usage.cost.cache_write if usage.cost else None,
             project=state.project,

@@ -4,11 +4,12 @@ from typing import Any
 
 import msgspec
 
+from cachelens.core.additions import PERSON
 from cachelens.core.fingerprints import Fingerprint, Pieces
 from cachelens.core.records import Call
 from cachelens.formats.base import Reader
 from cachelens.formats.wire.requests import Request, fingerprint
-from cachelens.formats.wire.requests.additions import added_chars
+from cachelens.formats.wire.requests.additions import additions
 
 
 class Unbilled:
@@ -27,8 +28,9 @@ def sighted(call: Call, request: Request | None) -> Sighted:
     if request:
         messages = request.message_list()
         attach(call, fingerprint(request, pieces, messages))
-        if added := added_chars(messages):
-            call.added_chars, call.starts_turn = added, added.keys() == {""}
+        additions(messages).put_on(call)
+        if call.added_chars:
+            call.starts_turn = call.added_chars.keys() == {PERSON}
     return Sighted(call, pieces)
 
 

@@ -1,5 +1,6 @@
 """The records in which Claude Code logs its own requests and totals. They are undocumented."""
 
+from contextlib import suppress
 from typing import Annotated, Any, final
 
 import msgspec
@@ -75,10 +76,30 @@ class SentRequest(Struct, gc=False, array_like=True):
     started_at: float | None
     fingerprint: Fingerprint
     message_hashes: list[int] | None
+    tool_chars: dict[str, int]
+
+
+class _Tool(Struct):
+    name: str = ""
+    description: Raw = Raw()
+    input_schema: Raw = Raw()
+    defer_loading: bool = False
+
+
+def _mcp_tool_chars(tools: Raw) -> dict[str, int]:
+    """Of the MCP tools that are sent in full, by name."""
+    with suppress(msgspec.DecodeError):
+        return {
+            tool.name: len(tool.description) + len(tool.input_schema)
+            for tool in msgspec.json.decode(tools, type=list[_Tool])
+            if tool.name.startswith("mcp__") and not tool.defer_loading
+        }
+    return {}
 
 
 class RequestLog(Struct):
     shapes: dict[str, tuple[int, int]] = field(default_factory=dict)  # roots: tools, system
+    tool_chars: dict[str, int] = field(default_factory=dict)  # of the latest shape
     recent: dict[str, SentRequest] = field(default_factory=dict)
 
     def add(self, record: Bookkeeping, pieces: Pieces) -> None:
@@ -87,6 +108,7 @@ class RequestLog(Struct):
             system = system_section(bytes(record.shape.system))
             pieces |= tools.pieces | system.pieces
             self.shapes[record.shape_hash or ""] = tools.root, system.root
+            self.tool_chars = _mcp_tool_chars(record.shape.tools)
         elif record.id:
             hashes = self._message_hashes(record)
             found = Fingerprint(_FORM, *self.shapes.get(record.shape_hash or "", ()))
@@ -96,7 +118,8 @@ class RequestLog(Struct):
             if record.cache_control is not None:
                 places = sorted({marker.place for marker in record.cache_control})
                 found.breakpoints = [Breakpoint(place, 0, 0) for place in places]
-            self.recent[record.id] = SentRequest(epoch_seconds(record.timestamp), found, hashes)
+            sent_at = epoch_seconds(record.timestamp)
+            self.recent[record.id] = SentRequest(sent_at, found, hashes, self.tool_chars)
             if len(self.recent) > _RECENT_REQUESTS:
                 del self.recent[next(iter(self.recent))]
 

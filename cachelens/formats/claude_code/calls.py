@@ -2,10 +2,14 @@
 
 from functools import lru_cache
 
+from msgspec.structs import replace
+
+from cachelens.core.additions import Additions
 from cachelens.core.records import Call, Vantage
-from cachelens.formats.claude_code import signals
+from cachelens.formats.claude_code import contents, signals
 from cachelens.formats.claude_code.tree import Node, Response
 from cachelens.formats.projects import project_name
+from cachelens.formats.wire.anthropic import ContentBlock
 
 SOURCE = "claude-code"
 
@@ -37,16 +41,44 @@ def call_of_thread(
     )
 
 
+def open_thread(call: Call, node: Node, tool_chars: dict[str, int]) -> None:
+    """A first call: all that the log shows of its prompt counts as added."""
+    added = Additions(dict(node.added_chars or {}))
+    for tool, chars in tool_chars.items():
+        added.add(contents.mcp_server_of(tool) or tool, chars)
+    added.put_on(call)
+
+
+def add_blocks(response: Response, blocks: list[ContentBlock]) -> None:
+    for block in blocks:
+        if block.type == "thinking":  # where its text is withheld, the signature still holds it
+            response.thinking_chars += max(len(block.thinking), len(block.signature))
+        else:
+            response.visible_chars += len(block.text) + len(block.input)
+        if block.type == "tool_use":
+            response.tool_names[block.id or ""] = block.name or "unknown tool"
+            if response.last_block_type == "tool_use":
+                continue  # the provider counts a run of tool calls as one position
+        response.positions += 1
+        response.last_block_type = block.type
+
+
+def with_thinking(response: Response) -> Call:
+    """Its call. Only newer clients log how much of the output was thinking."""
+    call = response.call
+    if call.thinking_tokens is not None or not response.thinking_chars:
+        return call
+    share = contents.thinking_share(response.thinking_chars, response.visible_chars)
+    return replace(call, thinking_tokens=round(share * (call.output_tokens or 0)))
+
+
 def link(call: Call, previous: Response, node: Node) -> None:
     call.previous_key, call.continues_thread = previous.last_key, None
     call.ttl_seconds = call.ttl_seconds or previous.call.ttl_seconds
-    positions, added = previous.positions, previous.result_chars.copy()
-    if added:
-        positions += 1
-    if node.prompt_chars:
-        positions += 1
-        added[""] = node.prompt_chars
-    call.added_positions, call.added_chars = positions, added or None
+    results = previous.results
+    call.added_positions = previous.positions + bool(results.chars) + node.is_prompted
+    call.added_chars = results.chars | (node.added_chars or {}) or None
+    call.large_results = results.large_results.copy() or None
     findings = node.findings + previous.later_findings
     thinking = previous.node.thinking
     if thinking != node.thinking and previous.call.client_version == call.client_version:

@@ -31,6 +31,16 @@ class Attachment(Struct, gc=False, rename="camel"):
     sent: SideCall | None = None
     came: SideCall | None = None
     hook_name: str | None = None
+    # Where the kinds of attachment keep what the model gets.
+    content: Raw = Raw()
+    text: Raw = Raw()
+    snippet: Raw = Raw()
+    prompt: Raw = Raw()
+    files: Raw = Raw()
+    skills: Raw = Raw()
+    added_names: Raw = Raw()
+    added_lines: Raw = Raw()
+    added_blocks: Raw = Raw()
 
 
 class Progress(Struct, gc=False, rename="camel"):
@@ -67,6 +77,9 @@ class Line(Struct, gc=False, rename="camel"):
     is_compact_summary: bool | None = None
     compact_metadata: dict[str, Any] | None = None
     content: Raw = Raw()
+    is_meta: bool | None = None
+    source_tool_use_id: str | None = msgspec.field(default=None, name="sourceToolUseID")
+    tool_use_result: Raw = Raw()
     cwd: str | None = None
     session_id: str | None = None
     version: str | None = None

@@ -1,14 +1,23 @@
 """Follows a transcript's parent links and gathers its lines into responses."""
 
+from collections.abc import Iterable
+
 import msgspec
 from msgspec.structs import replace
 
 from cachelens.core.records import Call, Finding, Vantage, digest
 from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.base import NeedsFullRead, Reader
-from cachelens.formats.claude_code import signals
+from cachelens.formats.claude_code import contents, signals
 from cachelens.formats.claude_code.bookkeeping import Bookkeeping, session_totals
-from cachelens.formats.claude_code.calls import SOURCE, call_of_thread, link
+from cachelens.formats.claude_code.calls import (
+    SOURCE,
+    add_blocks,
+    call_of_thread,
+    link,
+    open_thread,
+    with_thinking,
+)
 from cachelens.formats.claude_code.headless import Result
 from cachelens.formats.claude_code.lines import NO_PARENT_FIELD, Attachment, Line
 from cachelens.formats.claude_code.runs import end_run, follow_run
@@ -72,6 +81,7 @@ class TranscriptReader(Reader):
                 node = _noting(node, signals.RESUMED)
             elif attachment.type == "model_call":
                 self._add_side_call(line, attachment, number)
+            node = _adding(node, contents.attached(attachment))
         tree.tips[thread] = node
         if uuid:
             tree.nodes[uuid] = node
@@ -79,7 +89,7 @@ class TranscriptReader(Reader):
     def take_rest(self) -> list[Call]:
         rows = []
         for response in self._tree.responses.values():
-            rows.append(response.call)
+            rows.append(with_thinking(response))
             rows += response.passes
         return self.take_settled() + [row for row in rows if row.output_tokens or row.prompt_tokens]
 
@@ -139,31 +149,36 @@ class TranscriptReader(Reader):
         if line.subtype == "bridge_status" and node.response:
             # It often lies beside the path that the next request takes.
             self._tree.responses[node.response].later_findings += (signals.REMOTE_CONTROL,)
+        if line.subtype == "compact_boundary":
+            return replace(node, compaction_seconds=signals.compaction_seconds(line, node.sent_at))
         if line.subtype == "api_error":  # the request that was billed is the retry
             return replace(node, sent_at=line.timestamp)
         return node
 
     def _add_user(self, line: Line, node: Node, thread: str) -> Node:
         content = line.message.content if line.message is not None else None
-        chars, is_prompt, command = node.prompt_chars, False, None
+        chars, is_prompt, command = 0, False, None
         if type(content) is list:
             is_prompt = len(content) > 0 and content[0].type != "tool_result"
             for block in content:
                 if block.type == "tool_result":
-                    self._add_result(node, block, thread)
+                    self._add_result(line, node, block, thread)
                 else:
                     chars += _IMAGE_CHARS if block.type == "image" else len(block.text)
         elif isinstance(content, str):
-            chars, is_prompt, command = chars + len(content), True, signals.from_command(content)
+            chars, is_prompt, command = len(content), True, signals.from_command(content)
         thinking = node.thinking
-        if line.thinking_metadata or (is_prompt and not node.prompt_chars):
+        if line.thinking_metadata or (is_prompt and not node.is_prompted):
             thinking = signals.thinking_level(line)
-        node = Node(node.response, node.run, thinking, line.timestamp, chars, node.findings)
+        node = replace(node, thinking=thinking, sent_at=line.timestamp)
+        if chars:
+            node.is_prompted = True
+            node = _adding(node, [(contents.sender(line), chars)])
         if command is not None:
             node = _noting(node, command)
         return _noting(node, SUMMARIZED) if line.is_compact_summary else node
 
-    def _add_result(self, node: Node, result: ContentBlock, thread: str) -> None:
+    def _add_result(self, line: Line, node: Node, result: ContentBlock, thread: str) -> None:
         tree = self._tree
         response = tree.responses.get(node.response or 0)
         if response is None:
@@ -178,7 +193,11 @@ class TranscriptReader(Reader):
                 tree.threads_with_loaded_tools.add(thread)
                 response.later_findings += (signals.TOOL_LOADED,)
         name = response.tool_names.get(result.tool_use_id or "", "unknown tool")
-        response.result_chars[name] = response.result_chars.get(name, 0) + chars
+        response.results.add_result(name, chars)
+        if name in contents.AGENT_TOOLS and (agent_id := contents.launched_agent(line)):
+            call = response.call
+            call.launched_agents = call.launched_agents or []
+            call.launched_agents.append(agent_id)
 
     def _add_assistant(self, line: Line, number: int, node: Node, vantage: Vantage) -> Node:
         message = line.message
@@ -206,13 +225,7 @@ class TranscriptReader(Reader):
         ):
             self._take_usage(response, message, usage, counts)
         if type(message.content) is list:
-            for block in message.content:
-                if block.type == "tool_use":
-                    response.tool_names[block.id or ""] = block.name or "unknown tool"
-                    if response.last_block_type == "tool_use":
-                        continue  # the provider counts a run of tool calls as one position
-                response.positions += 1
-                response.last_block_type = block.type
+            add_blocks(response, message.content)
         return response.node
 
     def _take_usage(
@@ -268,7 +281,8 @@ class TranscriptReader(Reader):
             answered_at=answered_at,
             model=message.model,
             provider=provider_of(request_id),
-            starts_turn=node.prompt_chars > 0,
+            starts_turn=node.is_prompted,
+            compaction_seconds=node.compaction_seconds,
         )
         if line.request_session_id or len(line.forked_from) > _NULL_CHARS:
             call.is_copy = tree.is_fork = True
@@ -276,7 +290,7 @@ class TranscriptReader(Reader):
             call.caching, call.ttl_seconds = requested != "off", TTL_SECONDS.get(requested)
         if line.effort and not line.per_turn_effort:  # sent per message, it is harmless
             call.settings = {"effort": str(line.effort)}
-        if line.request_ref and (sent := tree.requests.recent.get(line.request_ref)):
+        if sent := tree.requests.recent.get(line.request_ref or ""):
             call.started_at = sent.started_at or call.started_at
             call.fingerprints = [sent.fingerprint]
         if node.findings:
@@ -285,10 +299,20 @@ class TranscriptReader(Reader):
             link(call, previous, node)
         elif (line.agent_id or "") in tree.continued_threads and not node.run:
             call.continues_thread = call.continues_thread or call.thread
+        else:
+            open_thread(call, node, sent.tool_chars if sent else {})
         response = Response(call, Node(key, node.run, node.thinking), key, line.request_id)
         tree.responses[key] = response
         tree.keys_by_message_id[request_id] = key
         return response
+
+
+def _adding(node: Node, additions: Iterable[tuple[str, int]]) -> Node:
+    added = None
+    for source, chars in additions:
+        added = added or dict(node.added_chars or {})
+        added[source] = added.get(source, 0) + chars
+    return replace(node, added_chars=added) if added else node
 
 
 def _noting(node: Node, finding: Finding | None) -> Node:

@@ -5,6 +5,7 @@ folder, date and deferred tools did not.
 """
 
 from cachelens.core.records import Finding
+from cachelens.core.timestamps import epoch_seconds, seconds_between
 from cachelens.formats.claude_code.lines import Line
 from cachelens.formats.findings import CLEARED
 
@@ -33,6 +34,16 @@ def from_system_line(line: Line) -> Finding | None:
             return CLEARED
         case "local_command":
             return from_command(bytes(line.content).decode("utf-8", "replace"))
+    return None
+
+
+def compaction_seconds(boundary: Line, sent_at: str | None) -> float | None:
+    """An automatic one starts when the prompt or result that it holds up is ready."""
+    match boundary.compact_metadata:
+        case {"durationMs": int(milliseconds)} if 0 <= milliseconds < 1 << 31:
+            return milliseconds / 1e3
+        case {"trigger": "auto"}:
+            return seconds_between(epoch_seconds(sent_at), epoch_seconds(boundary.timestamp))
     return None
 
 

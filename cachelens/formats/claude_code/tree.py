@@ -5,6 +5,7 @@ from itertools import islice
 
 from msgspec import Struct, field
 
+from cachelens.core.additions import Additions
 from cachelens.core.records import Call, Finding
 from cachelens.formats.claude_code.bookkeeping import RequestLog
 
@@ -19,8 +20,10 @@ class Node(Struct, gc=False, array_like=True):
     run: str | None = None  # names an inline subagent, which has no id of its own
     thinking: str | None = None
     sent_at: str | None = None  # of the last prompt or tool result since that response
-    prompt_chars: int = 0
+    is_prompted: bool = False
+    added_chars: dict[str, int] | None = None  # but for tool results
     findings: tuple[Finding, ...] = ()
+    compaction_seconds: float | None = None
 
 
 class Response(Struct, gc=False, array_like=True):
@@ -34,7 +37,9 @@ class Response(Struct, gc=False, array_like=True):
     output_tokens: int = -1
     passes: Sequence[Call] = ()
     tool_names: dict[str, str] = field(default_factory=dict)
-    result_chars: dict[str, int] = field(default_factory=dict)
+    results: Additions = field(default_factory=Additions)
+    thinking_chars: int = 0
+    visible_chars: int = 0
     positions: int = 0
     last_block_type: str = ""
     later_findings: tuple[Finding, ...] = ()

@@ -77,7 +77,7 @@ def gateway_call(
     )
     anthropic.set_terms(call, usage)
     _set_prompt(call, prompt_tokens, usage)
-    usage.set_media(call)
+    usage.set_details(call)
     return call
 
 

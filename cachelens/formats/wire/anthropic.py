@@ -32,6 +32,10 @@ class ServerTools(Struct, gc=False):
     web_search_requests: TokenCount | None = None
 
 
+class OutputDetails(Struct, gc=False):
+    thinking_tokens: TokenCount | None = None
+
+
 # Fields stand in the order in which the API writes them, which msgspec tries first.
 
 
@@ -40,6 +44,7 @@ class Usage(Struct, gc=False):
     cache_creation_input_tokens: TokenCount | None = None
     cache_read_input_tokens: TokenCount | None = None
     output_tokens: TokenCount | None = None
+    output_tokens_details: OutputDetails | None = None
     server_tool_use: ServerTools | None = None
     service_tier: str | None = None
     cache_creation: WriteTiers | None = None
@@ -58,6 +63,9 @@ class ContentBlock(Struct, gc=False):
     name: str | None = None
     content: Raw = Raw()
     text: Raw = Raw()
+    input: Raw = Raw()
+    thinking: Raw = Raw()
+    signature: Raw = Raw()
 
 
 class Message(Struct, gc=False):
@@ -113,6 +121,9 @@ def bill(call: Call, message: Message, usage: Usage) -> tuple[list[Call], int]:
                 findings=None,
                 web_searches=None,
                 added_chars=None,
+                large_results=None,
+                compaction_seconds=None,
+                launched_agents=None,
                 starts_turn=False,
             )
             passes.append(row)
@@ -144,6 +155,8 @@ def _set_counts(call: Call, usage: Usage) -> None:
     call.cache_read_tokens = usage.cache_read_input_tokens or 0
     call.cache_write_tokens = written = usage.cache_creation_input_tokens or 0
     call.output_tokens = usage.output_tokens
+    details = usage.output_tokens_details
+    call.thinking_tokens = details.thinking_tokens if details else None
     if tiers := usage.cache_creation:
         call.long_write_tokens = long = min(written, tiers.ephemeral_1h_input_tokens or 0)
         if written:

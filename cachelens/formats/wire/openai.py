@@ -20,6 +20,7 @@ class PromptDetails(Struct, gc=False):
 class OutputDetails(Struct, gc=False):
     audio_tokens: TokenCount | None = None
     image_tokens: TokenCount | None = None
+    reasoning_tokens: TokenCount | None = None
 
 
 class Usage(Struct, gc=False):
@@ -37,8 +38,8 @@ class Usage(Struct, gc=False):
         read = largest_count(details.cached_tokens, self.prompt_cache_hit_tokens)
         return read, details.cache_write_tokens
 
-    def set_media(self, call: Call) -> None:
-        """Once the call has its prompt."""
+    def set_details(self, call: Call) -> None:
+        """The parts of the counts, once the call has its prompt."""
         details = self.prompt_tokens_details or self.input_tokens_details
         if details and details.audio_tokens:
             cached = details.cached_tokens_details
@@ -47,6 +48,7 @@ class Usage(Struct, gc=False):
         if output := self.completion_tokens_details:
             call.audio_output_tokens = output.audio_tokens or None
             call.image_output_tokens = output.image_tokens or None
+            call.thinking_tokens = output.reasoning_tokens or None
 
 
 def largest_count(*counts: int | None) -> int | None:

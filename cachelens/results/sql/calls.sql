@@ -18,6 +18,7 @@ CREATE OR REPLACE TABLE results.calls (
     long_write_tokens INTEGER, output_tokens INTEGER, logged_cost_usd DOUBLE,
     estimated_tokens BIGINT, base_tokens INTEGER, caching BOOLEAN, turns INTEGER,
     starts_turn BOOLEAN, added_chars JSON, has_output_stub BOOLEAN,
+    thinking_tokens INTEGER, large_results JSON, compaction_seconds DOUBLE, launched_agents JSON,
     run_cost_usd DOUBLE,         -- what a headless client states for the whole session and model
     day DATE,                    -- in the report's time zone
     is_request BOOLEAN,          -- and not a further pass of one

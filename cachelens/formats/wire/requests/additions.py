@@ -4,15 +4,15 @@ from typing import Any
 
 from msgspec import Raw
 
+from cachelens.core.additions import PERSON, Additions
 from cachelens.formats.wire.requests import parts
 
 _MAX_TAIL_MESSAGES = 200
 
 
-def added_chars(messages: list[Raw]) -> dict[str, int]:
-    """By tool. "" is the person."""
+def additions(messages: list[Raw]) -> Additions:
     results: list[tuple[str, int]] = []
-    added: dict[str, int] = {}
+    added = Additions()
     names: dict[str, str] = {}
     for raw in messages[:-_MAX_TAIL_MESSAGES:-1]:
         message = parts.as_message(raw)
@@ -28,10 +28,9 @@ def added_chars(messages: list[Raw]) -> dict[str, int]:
                 if block.get("type") == "tool_result":
                     results.append((str(block.get("tool_use_id")), chars))
                 else:
-                    added[""] = added.get("", 0) + chars
+                    added.add(PERSON, chars)
     for call_id, chars in results:
-        name = names.get(call_id, "unknown tool")
-        added[name] = added.get(name, 0) + chars
+        added.add_result(names.get(call_id, "unknown tool"), chars)
     return added
 
 
