@@ -17,6 +17,11 @@ LARGE_RESULT_CHARS = 4000  # no client lets a limit on tool output go lower
 _MAX_LARGE_RESULTS = 64  # of one tool, between two calls
 
 
+def mcp_server_of(tool: str) -> str | None:
+    """As a key of `Call.added_chars`."""
+    return MCP_SERVER + tool.split("__")[1][:80] if tool.startswith("mcp__") else None
+
+
 class Additions(Struct, gc=False, array_like=True):
     chars: dict[str, int] = field(default_factory=dict)
     large_results: dict[str, tuple[int, ...]] = field(default_factory=dict)

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from cachelens.core.additions import Additions
+from cachelens.core.additions import Additions, mcp_server_of
 from cachelens.core.records import Call, Vantage
 from cachelens.formats.claude_code import contents, signals
 from cachelens.formats.claude_code.tree import Node, Response
@@ -45,7 +45,7 @@ def open_thread(call: Call, node: Node, tool_chars: dict[str, int]) -> None:
     """A first call: all that the log shows of its prompt counts as added."""
     added = Additions(dict(node.added_chars or {}))
     for tool, chars in tool_chars.items():
-        added.add(contents.mcp_server_of(tool) or tool, chars)
+        added.add(mcp_server_of(tool) or tool, chars)
     added.put_on(call)
 
 

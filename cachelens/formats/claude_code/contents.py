@@ -7,7 +7,14 @@ from contextlib import suppress
 import msgspec
 from msgspec import Raw, Struct
 
-from cachelens.core.additions import ATTACHMENTS, INSTRUCTIONS, MCP_SERVER, PERSON, SKILLS
+from cachelens.core.additions import (
+    ATTACHMENTS,
+    INSTRUCTIONS,
+    MCP_SERVER,
+    PERSON,
+    SKILLS,
+    mcp_server_of,
+)
 from cachelens.formats.claude_code.lines import Attachment, Line
 
 AGENT_TOOLS = ("Task", "Agent")
@@ -49,11 +56,6 @@ def _texts(listed: Raw) -> Iterable[str]:
     with suppress(msgspec.DecodeError):
         return msgspec.json.decode(listed, type=list[str])
     return ()
-
-
-def mcp_server_of(tool: str) -> str | None:
-    """As a key of `Call.added_chars`."""
-    return MCP_SERVER + tool.split("__")[1][:80] if tool.startswith("mcp__") else None
 
 
 def sender(message: Line) -> str:

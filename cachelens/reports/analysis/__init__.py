@@ -5,7 +5,15 @@ from msgspec import Struct, field
 from cachelens.results.calls import Calls
 from cachelens.sections import cuts, estimates, gaps, leaks, sessions, spend, thresholds, waste
 from cachelens.sections.actions import Action, actions
-from cachelens.sections.context import ContextPart, UnreadWrites, context_parts, unread_writes
+from cachelens.sections.bands import Band, context_bands
+from cachelens.sections.context import (
+    CarriedResult,
+    ContextPart,
+    UnreadWrites,
+    UnusedServer,
+    context,
+    unread_writes,
+)
 from cachelens.sections.cuts import CutPayoff, cut_payoffs
 from cachelens.sections.intake import Intake, intake
 from cachelens.sections.intake.caveats import caveats
@@ -35,7 +43,10 @@ class Analysis(Struct, kw_only=True):
     gaps: gaps.Gaps
     leaks: list[leaks.Leak]
     estimates: estimates.Estimates | None
+    context_bands: list[Band]
     context: list[ContextPart]
+    unused_mcp_servers: list[UnusedServer]
+    costliest_results: list[CarriedResult]
     unread_writes: UnreadWrites
     unlogged: Unlogged
     ingest: Intake
@@ -46,6 +57,7 @@ class Analysis(Struct, kw_only=True):
 def analyze(calls: Calls) -> Analysis:
     period = calls.period
     totals, causes, ingest = spend.totals(calls), waste.causes(calls), intake(calls)
+    carried = context(calls, totals)
     return Analysis(
         timezone=period.zone.key,
         totals=totals,
@@ -68,7 +80,10 @@ def analyze(calls: Calls) -> Analysis:
         gaps=gaps.gaps(calls),
         leaks=leaks.leaks(calls, calls.floor.tokens),
         estimates=estimates.estimates(calls),
-        context=context_parts(calls, totals),
+        context_bands=context_bands(calls),
+        context=carried.parts,
+        unused_mcp_servers=carried.unused_servers,
+        costliest_results=carried.costliest_results,
         unread_writes=unread_writes(calls),
         unlogged=unlogged(calls),
         ingest=ingest,

@@ -6,6 +6,7 @@ from cachelens.render.labels import day_range
 from cachelens.render.terminal import Screen
 from cachelens.reports.analysis import Analysis
 from cachelens.sections.actions.wording import worth
+from cachelens.sections.bands.wording import large_calls
 from cachelens.sections.context.wording import part_name
 from cachelens.sections.intake.wording import intake_summary
 from cachelens.sections.spend.wording import TOKEN_CLASSES, cost
@@ -54,6 +55,8 @@ def show(screen: Screen, analysis: Analysis) -> None:
     if rest := causes[_SHOWN_CAUSES:]:
         screen.say(f"and {plural(len(rest), 'more cause')} in the report", "dim")
     screen.say()
+    if note := large_calls(analysis.context_bands, totals):
+        screen.say(note)
     if analysis.context:
         parts = (
             f"{part_name(part.part, part.tool)} {percent(part.share)}"

@@ -8,7 +8,14 @@ from cachelens.core.database import sql
 from cachelens.reports.lookup import whole_id
 from cachelens.results.calls import Calls
 from cachelens.sections import spend, waste
-from cachelens.sections.context import ContextPart, UnreadWrites, context_parts, unread_writes
+from cachelens.sections.context import (
+    CarriedResult,
+    ContextPart,
+    UnreadWrites,
+    UnusedServer,
+    context,
+    unread_writes,
+)
 from cachelens.sections.cuts import CutPayoff, cut_payoffs
 from cachelens.sections.intake import intake
 from cachelens.sections.intake.caveats import caveats
@@ -45,6 +52,8 @@ class Session(Struct, kw_only=True):
     misses: list[waste.Miss]
     agents: list[spend.Group]  # the main thread has no name
     context: list[ContextPart]
+    unused_mcp_servers: list[UnusedServer]
+    costliest_results: list[CarriedResult]
     unread_writes: UnreadWrites
     cut_payoffs: list[CutPayoff]
     calls: list[TimelineCall]
@@ -56,6 +65,7 @@ def session(calls: Calls, given_id: str) -> Session:
     session_id = whole_id(calls.db, "session_id", "session", given_id)
     calls = calls.at_any_time().of_session(session_id)
     totals = spend.totals(calls)
+    carried = context(calls, totals)
     return Session(
         timezone=zone.key,
         session_id=session_id,
@@ -65,7 +75,9 @@ def session(calls: Calls, given_id: str) -> Session:
         causes=waste.causes(calls),
         misses=waste.misses(calls),
         agents=spend.groups(calls, "agent_id"),
-        context=context_parts(calls, totals),
+        context=carried.parts,
+        unused_mcp_servers=carried.unused_servers,
+        costliest_results=carried.costliest_results,
         unread_writes=unread_writes(calls),
         cut_payoffs=cut_payoffs(calls),
         calls=calls.rows(TimelineCall, sql("reports/session/timeline")),

@@ -12,7 +12,7 @@ from cachelens.results.calls import Calls
 from cachelens.sections import spend, waste
 from cachelens.sections.actions import Action, actions
 from cachelens.sections.comparison.drivers import Driver, Sums, drivers, sums
-from cachelens.sections.context import ContextPart, context_parts
+from cachelens.sections.context import ContextPart, context
 from cachelens.sections.intake import intake
 from cachelens.sections.intake.caveats import caveats, period_caveats
 
@@ -151,7 +151,7 @@ def _difference(after_usd: float | None, before_usd: float | None) -> float | No
 def _side(calls: Calls) -> _Side:
     totals = spend.totals(calls)
     groups = {name: spend.groups(calls, column) for name, column in DIMENSIONS.items()}
-    return _Side(totals, sums(calls), groups, context_parts(calls, totals))
+    return _Side(totals, sums(calls), groups, context(calls, totals).parts)
 
 
 def _stretch(

@@ -1,10 +1,10 @@
--- Takes what the base prompt and each tool's results cost to send, in some batches.
+-- Takes what the base prompt, and each thing that was added to it, cost to send in some batches.
 -- A run is a stretch of a thread with no compaction or cut.
-INSERT INTO sections.batch_parts
+INSERT INTO sections.batch_parts BY NAME
 WITH calls AS (
     SELECT
         batch, hash(thread) AS thread, started_at, file_rank, line, key, prompt_tokens, base_tokens,
-        output_tokens, added_chars,
+        output_tokens, thinking_tokens, added_chars, large_results,
         coalesce(cause IN resets_history_causes(), false) AS is_cut,
         if(is_in_period($selection, started_at), coalesce(input_usd + read_usd + write_usd, 0), 0) AS usd,
         input_tokens + write_tokens AS paid_tokens,
@@ -16,10 +16,11 @@ WITH calls AS (
 ),
 ordered AS (
     SELECT
-        * EXCLUDE (started_at, file_rank, line, key, base_tokens, output_tokens),
+        * EXCLUDE (started_at, file_rank, line, base_tokens, output_tokens, thinking_tokens),
         row_number() OVER in_order AS position,
         lag(prompt_tokens) OVER in_order AS before,
-        lag(output_tokens) OVER in_order AS reply,
+        coalesce(lag(output_tokens) OVER in_order, 0) AS output,
+        coalesce(lag(thinking_tokens) OVER in_order, 0) AS thought,
         min(least(prompt_tokens, base_tokens)) OVER (in_order ROWS UNBOUNDED PRECEDING) AS base
     FROM calls
     WINDOW in_order AS (PARTITION BY thread ORDER BY started_at, file_rank, line, key)
@@ -43,10 +44,11 @@ charged AS (
 ),
 steps AS MATERIALIZED (
     SELECT
-        batch, thread, position, starts_run, loss,
-        -- What is left of the growth after the model's own reply.
-        greatest(growth - coalesce(reply, 0), 0) AS received,
-        if(received > 0, added_chars, NULL) AS added_chars,
+        batch, key, thread, position, starts_run, loss, prompt_tokens, added_chars, large_results,
+        -- A provider that does not keep all of the last output drops the thinking.
+        least(growth, greatest(output - thought, 0)) AS replied,
+        least(growth, output) - replied AS thinking,
+        greatest(growth - output, 0) AS received,
         usd > 0 AS is_charged,
         growth_usd / greatest(growth, 1) AS new_rate,
         (usd - growth_usd) / greatest(prompt_tokens - growth, 1) AS old_rate,
@@ -57,35 +59,66 @@ scaled AS (
     SELECT
         *,
         sum(starts_run::INTEGER) OVER to_the_end - starts_run::INTEGER AS run,
-        sum(loss) OVER to_the_end - loss AS later_loss
+        sum(loss) OVER to_the_end - loss AS later_loss,
+        sum(base_usd) OVER to_the_end AS lasting_base_usd
     FROM steps
     WINDOW to_the_end AS (PARTITION BY thread ORDER BY position DESC ROWS UNBOUNDED PRECEDING)
 ),
-carried AS (
+carried AS MATERIALIZED (
     SELECT
-        batch, added_chars, received, is_charged,
-        -- Doubles hold no factor much above e^700, so tokens lose their tool at every 500.
-        new_rate + coalesce(sum(old_rate * exp(later_loss % 500)) OVER (
-            PARTITION BY thread, run, floor(later_loss / 500) ORDER BY position DESC
-            ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
-        ), 0) / exp(later_loss % 500) AS lifetime_rate
+        batch, key, position, prompt_tokens, large_results, replied, thinking, received, is_charged,
+        lasting_base_usd,
+        from_json(added_chars, '"MAP(VARCHAR, BIGINT)"') AS chars,
+        greatest(list_sum(map_values(chars)), 1) AS all_chars,
+        -- Doubles hold no factor much above e^700, so tokens lose their source at every 500.
+        new_rate + coalesce(sum(old_rate * exp(later_loss % 500)) OVER later, 0) / exp(later_loss % 500)
+            AS lifetime_rate,
+        is_charged::INTEGER + coalesce(sum(is_charged::INTEGER) OVER later, 0) AS carrying_calls
     FROM scaled
-    QUALIFY added_chars NOTNULL AND lifetime_rate > 0
+    WINDOW later AS (
+        PARTITION BY thread, run, floor(later_loss / 500) ORDER BY position DESC
+        ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+    )
 ),
-parsed AS (
-    SELECT * EXCLUDE (added_chars), from_json(added_chars, '"MAP(VARCHAR, BIGINT)"') AS chars FROM carried
-),
-results AS (
+added AS (
     SELECT
         batch, is_charged, lifetime_rate,
-        unnest(map_keys(chars)) AS tool,
-        unnest(map_values(chars)) * (received / greatest(list_sum(map_values(chars)), 1)) AS tokens
-    FROM parsed
+        unnest(map_keys(chars)) AS source, unnest(map_values(chars)) * (received / all_chars) AS tokens
+    FROM carried WHERE position > 1
+    UNION ALL
+    SELECT batch, is_charged, lifetime_rate, unnest(['+replies', '+thinking']), unnest([replied, thinking])
+    FROM carried WHERE replied + thinking > 0
+),
+-- No call shows how many tokens these are, so they go by their characters.
+opening AS (
+    SELECT
+        batch, lasting_base_usd, unnest(map_keys(chars)) AS source,
+        unnest(map_values(chars)) / greatest(all_chars, $chars_per_token * prompt_tokens) AS part
+    FROM carried WHERE position = 1
+),
+listed_results AS (
+    SELECT
+        batch, key, lifetime_rate, carrying_calls, received / all_chars AS tokens_per_char,
+        unnest(map_entries(from_json(large_results, '"MAP(VARCHAR, BIGINT[])"'))) AS entry
+    FROM carried WHERE large_results NOTNULL AND received * lifetime_rate > 0
+),
+results AS (
+    SELECT *, entry.key AS source, unnest(entry.value) * tokens_per_char AS tokens FROM listed_results
 )
+SELECT batch, 'base' AS place, sum(picodollars(lasting_base_usd)) AS picos
+FROM carried WHERE position = 1 GROUP BY batch
+UNION ALL BY NAME
+SELECT batch, 'base' AS place, source, sum(picodollars(part * lasting_base_usd)) AS picos
+FROM opening GROUP BY batch, source
+UNION ALL BY NAME
 SELECT
-    batch, tool,
-    coalesce(sum(thousandths(if(is_charged, tokens, 0))), 0),
-    sum(picodollars(tokens * lifetime_rate))
-FROM results WHERE tool != '' GROUP BY batch, tool
-UNION ALL
-SELECT batch, NULL, NULL, sum(picodollars(base_usd)) FROM steps GROUP BY batch
+    batch, 'added' AS place, source,
+    coalesce(sum(thousandths(if(is_charged, tokens, 0))), 0) AS token_thousandths,
+    sum(picodollars(tokens * lifetime_rate)) AS picos
+FROM added GROUP BY batch, source
+UNION ALL BY NAME
+SELECT
+    batch, 'result' AS place, source, thousandths(tokens) AS token_thousandths,
+    picodollars(tokens * lifetime_rate) AS picos, key, carrying_calls
+FROM results
+QUALIFY row_number() OVER (PARTITION BY batch ORDER BY picos DESC, key, source) <= $results

@@ -28,6 +28,13 @@ def caveats(calls: Calls, totals: spend.Totals, ingest: Intake, is_period: bool)
             f"Too low: the output of {plural(stubs, 'call')} is missing, because their headless "
             "run has no `result` line. Add the session's transcript."
         )
+    agents, sessions = calls.tuples(sql("sections/intake/absent_agents"))[0]
+    if agents:
+        notes.append(
+            f"Too low: {plural(sessions, 'session')} started {plural(agents, 'subagent')} whose "
+            "logs are absent, so their cost is not counted. Add the `subagents` folder that lies "
+            "beside each transcript."
+        )
     if is_period and (
         undated := calls.value("SELECT count(*) FROM chosen($selection) WHERE started_at IS NULL")
     ):

@@ -32,6 +32,8 @@ class Totals(Struct):
     last_day: date | None
     undated_requests: int
     requests_without_output: int
+    requests_without_cache_counts: int
+    judged_requests: int  # with cache counts and a call before them, so that a miss would show
     input_equivalents: float
     waste_equivalents: float
     input_usd: float | None
@@ -44,6 +46,10 @@ class Totals(Struct):
     @property
     def is_priced(self) -> bool:
         return self.cost_usd is not None
+
+    @property
+    def can_show_misses(self) -> bool:
+        return bool(self.judged_requests or self.misses or not self.requests)
 
     def share_of_cost(self, usd: float | None, equivalents: float | None = None) -> float | None:
         if self.is_priced:

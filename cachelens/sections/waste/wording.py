@@ -23,20 +23,37 @@ def conclusion(totals: Totals, causes: list[CauseTotal]) -> tuple[str, str]:
         opening += f" (without {totals.unpriced_requests:,} unpriced)"
     wasteful = [cause for cause in causes if not cause.is_expected]
     if not wasteful:
-        return f"{opening}, and no avoidable cache miss was found.", ""
+        return f"{opening}{_no_miss(totals)}.", ""
     main = wasteful[0]
     if totals.is_priced and totals.waste_usd is None:
-        wasted = f"{plural(sum(cause.misses for cause in wasteful), 'cache miss')} had no price"
+        lost = f"{plural(sum(cause.misses for cause in wasteful), 'cache miss')} had no price"
     else:
         amount = cost(totals, totals.waste_usd, totals.waste_equivalents)
-        wasted = f"{amount} of it ({percent(totals.waste_share)}) was wasted on cache misses"
+        lost = f"{amount} of it ({percent(totals.waste_share)}) was wasted on cache misses"
     size = cost(totals, main.rebilled_usd, main.rebilled_equivalents)
     why = (
         f"the logs show no cause for the largest part ({size})"
         if main.cause == "unexplained"
         else f"main cause: {CAUSES[main.cause].title.lower()} ({size})"
     )
-    return f"{opening}, and {wasted}; {why}.", CAUSES[main.cause].fix
+    return f"{opening}, and {lost}; {why}.", CAUSES[main.cause].fix
+
+
+def _no_miss(totals: Totals) -> str:
+    blind = totals.requests_without_cache_counts
+    if blind == totals.requests:
+        return ". The logs have no cache counts, so a miss cannot be seen in them"
+    if not totals.can_show_misses:
+        return ". None is seen to continue another, so a miss cannot be seen in them"
+    unseen = f", but {plural(blind, 'call')} had no cache counts" if blind else ""
+    return f", and no avoidable cache miss was found{unseen}"
+
+
+def wasted(totals: Totals) -> str:
+    """As a figure on its own."""
+    if not totals.can_show_misses:
+        return "unknown"
+    return cost(totals, totals.waste_usd, totals.waste_equivalents)
 
 
 def root(fault: Root) -> str:
