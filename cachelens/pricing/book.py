@@ -92,6 +92,18 @@ class PriceBook:
             replace(tier.times(ratio * paid), web_search=tier.web_search * paid) for tier in tiers
         ]
 
+    def token_ratio(self, logged: str | None, model: str) -> float:
+        """The tokens that `model` makes of one that was logged. 1 where that is not known."""
+        old, new = (
+            rule_for(own_table().tokenizers, self.name(each or "").canonical)
+            for each in (logged, model)
+        )
+        return new.ratio / old.ratio if old and new else 1
+
+    def cheaper_model(self, model: str) -> str | None:
+        rule = rule_for(own_table().cheaper, self.name(model).canonical)
+        return rule.model if rule else None
+
     def _target(self, model: str) -> str:
         return self._aliases.get(model.lower(), model)
 

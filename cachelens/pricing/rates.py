@@ -82,6 +82,10 @@ class Ratio(ModelRule, kw_only=True):
     ratio: float
 
 
+class Cheaper(ModelRule, kw_only=True):
+    model: str
+
+
 class ServiceTier(Ratio, kw_only=True):
     names: list[str]
 
@@ -128,6 +132,8 @@ class OwnTable(Struct, forbid_unknown_fields=True):
     service_tiers: list[ServiceTier]
     regional: list[Ratio]
     gov: list[Ratio]
+    tokenizers: list[Ratio]
+    cheaper: list[Cheaper]
 
 
 class Overrides(Struct, forbid_unknown_fields=True):
