@@ -4,6 +4,7 @@ Usage: python -m tools.make_causes_page
 """
 
 from cachelens.diagnosis.causes import CAUSES
+from cachelens.diagnosis.causes.definition import Cause
 
 OPENING = """\
 <!-- Generated from cachelens/diagnosis/causes/ by `make generated`. -->
@@ -21,15 +22,22 @@ it. An expected cause is the price of something done on purpose, and is not coun
 
 [Sources](sources.md#what-each-source-can-show) says which logs can show which cause.
 
-| Cause | What happened | Fix |
-|---|---|---|
+| Cause | What happened | Fix in your own code | Fix in a coding agent |
+|---|---|---|---|
 """
+
+
+def _in_agent(cause: Cause) -> str:
+    if cause.fix_for(is_agent=True) == cause.fix:
+        return "The same."
+    return cause.agent_fix or "None: the client decides."
 
 
 def page() -> str:
     return OPENING + "".join(
         f"| `{cause.name}`{' (expected)' * cause.is_expected} "
-        f"| **{cause.title}.** {cause.explanation} | {cause.fix} |\n"
+        f"| **{cause.title}.** {cause.explanation} | {cause.fix} "
+        f"| {_in_agent(cause)} |\n"
         for cause in CAUSES.values()
     )
 

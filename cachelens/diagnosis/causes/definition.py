@@ -46,7 +46,8 @@ class Cause(Struct, frozen=True, kw_only=True):
     name: str
     title: str
     explanation: str
-    fix: str
+    fix: str  # in the user's own code
+    agent_fix: str | None = None  # a habit of a coding agent's user; None if they have no say
     goal: str = ""  # heads the fix in a list of actions
     traits: Trait = Trait(0)
     rules: Mapping[Rank, Rule]
@@ -55,6 +56,11 @@ class Cause(Struct, frozen=True, kw_only=True):
     @property
     def is_expected(self) -> bool:
         return Trait.EXPECTED in self.traits
+
+    def fix_for(self, is_agent: bool) -> str:
+        if not is_agent or self.traits & (Trait.EXPECTED | Trait.LAST_RESORT):
+            return self.fix
+        return self.agent_fix or "None: the client does this itself, and has no setting for it."
 
     def evidence(self, confidence: Confidence, code: str, **values: object) -> Evidence:
         return Evidence(self.name, confidence, code, values)

@@ -18,6 +18,7 @@ MODEL_SWITCH = Cause(
     explanation="Each model has its own cache, so the new one read the conversation from the "
     "start.",
     fix="Choose the model when a conversation starts, and give side tasks to a subagent.",
+    agent_fix="Choose the model when a session begins. To change it, compact or start anew first.",
     goal="Keep one model per conversation",
     rules={Rank.FRESH_START: _model_switch},
     wording={"model": lambda before, after: own_root(f"model changed from {before} to {after}")},
@@ -44,6 +45,7 @@ ROUTE_CHANGE = Cause(
     title="Sent to another provider or deployment",
     explanation="The call went to a provider or deployment that did not hold this conversation.",
     fix="Pin each conversation to one deployment.",
+    agent_fix="Keep one provider for a whole session.",
     goal="Keep each conversation on one route",
     rules={Rank.PROVIDER: _provider_change, Rank.DEPLOYMENT: _deployment_change},
     wording={

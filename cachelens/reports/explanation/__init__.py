@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from cachelens.clients import agents
 from cachelens.core.database import sql
 from cachelens.core.records import Finding
 from cachelens.diagnosis.causes import CAUSES
@@ -65,6 +66,7 @@ class Explanation(Struct, kw_only=True):
 
 class _Subject(Struct):
     key: int
+    source: str
     previous_key: int | None
     root: str | None
     spots: list[Spot] | None
@@ -75,7 +77,7 @@ def explain(calls: Calls, request_id: str) -> Explanation:
     request_id = whole_id(db, "public_id(request_id, key)", "call", request_id)
     subject = db.row(
         _Subject,
-        "SELECT key, previous_key, root, spots FROM results.calls "
+        "SELECT key, source, previous_key, root, spots FROM results.calls "
         "WHERE public_id(request_id, key) = $id "
         "ORDER BY rebilled_tokens DESC, NOT is_request, key LIMIT 1",
         id=request_id,
@@ -88,7 +90,7 @@ def explain(calls: Calls, request_id: str) -> Explanation:
             CallDetails, sql("reports/explanation/call_details"), key=subject.previous_key
         )
     if result.cause:
-        result.fix = CAUSES[result.cause].fix
+        result.fix = CAUSES[result.cause].fix_for(subject.source in agents())
         result.root = next((each for each in roots(calls) if each.root == subject.root), None)
     if subject.spots and result.previous and not calls.settings.redact:
         ids = [request_id, result.previous.request_id]

@@ -4,8 +4,10 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from cachelens.clients import agents
 from cachelens.core.database import sql
 from cachelens.core.records import Finding
+from cachelens.diagnosis.causes import CAUSES
 from cachelens.results.calls import Calls
 
 
@@ -17,6 +19,11 @@ class CauseTotal(Struct):
     rebilled_equivalents: float
     is_expected: bool
     likely_misses: int
+    is_of_agents: bool  # every miss is a coding agent's
+
+    @property
+    def fix(self) -> str:
+        return CAUSES[self.cause].fix_for(self.is_of_agents)
 
 
 class Root(Struct):
@@ -49,7 +56,7 @@ class Miss(Struct, gc=False):
 
 
 def causes(calls: Calls) -> list[CauseTotal]:
-    return calls.rows(CauseTotal, sql("sections/waste/causes"))
+    return calls.rows(CauseTotal, sql("sections/waste/causes"), agents=list(agents()))
 
 
 def roots(calls: Calls) -> list[Root]:

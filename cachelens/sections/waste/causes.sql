@@ -6,7 +6,8 @@ SELECT
     usd_sum(rebilled_usd) AS rebilled_usd,
     steady_sum(rebilled_equivalents) AS rebilled_equivalents,
     any_value(is_expected) AS is_expected,
-    count(*) FILTER (confidence = 'likely') AS likely_misses
+    count(*) FILTER (confidence = 'likely') AS likely_misses,
+    bool_and(list_contains($agents, source)) AS is_of_agents
 FROM selected($selection)
 WHERE cause NOTNULL
 GROUP BY cause

@@ -36,7 +36,7 @@ def conclusion(totals: Totals, causes: list[CauseTotal]) -> tuple[str, str]:
         if main.cause == "unexplained"
         else f"main cause: {CAUSES[main.cause].title.lower()} ({size})"
     )
-    return f"{opening}, and {lost}; {why}.", CAUSES[main.cause].fix
+    return f"{opening}, and {lost}; {why}.", main.fix
 
 
 def _no_miss(totals: Totals) -> str:
