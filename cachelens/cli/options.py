@@ -81,7 +81,8 @@ policies = click.option(
     multiple=True,
     metavar="P",
     help="none, ttl:5m, ttl:1h, fixed:PAIRS, sliding:PAIRS, stepped:LOW-HIGH, compact:TOKENS, "
-    "keepalive:MINUTES or model:NAME, joined by +. May be repeated.",
+    "idle:TOKENS, limit:[TOOL=]TOKENS, keepalive:MINUTES or model:NAME, joined by +. "
+    "May be repeated.",
 )
 yes = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 json_output = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")

@@ -1,64 +1,32 @@
 """Runs policies over the table `replay.steps`."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from msgspec import Struct, structs
 
-from cachelens.core.database import Database, listed, sql
+from cachelens.core.database import Database, sql
 from cachelens.core.errors import UsageError
-from cachelens.pricing.apply import TERMS_COLUMNS, KeyedTerms, rate_rows
+from cachelens.pricing.apply import KeyedTerms, rate_rows
 from cachelens.pricing.book import PriceBook, Terms
-from cachelens.replay.history import Step, rewrite
-from cachelens.replay.policy import Policy
-from cachelens.results.calls import Calls
+from cachelens.replay.aftermath import Assumptions
+from cachelens.replay.history import IDLE_SECONDS, Rewriter, Rewritten, Step, shape_of
+from cachelens.replay.policy import IN_FORCE, Policy
 
 
-class Cost(Struct):
-    """Of one policy, on the calls of one workload that share a lasting fault or have none."""
-
-    policy_id: int
-    source: str
-    team: str | None
-    is_subagent: bool
-    fault: str | None
-    usd: float
-    actual_usd: float
-    requests: int
-    automatic_requests: int
-    largest_prompt_tokens: int
+class Trial(Struct, frozen=True):
+    policy: Policy
+    workload: int = 0
+    assumed: Assumptions = Assumptions()
 
 
-def replayed_costs(calls: Calls, policies: Sequence[Policy]) -> list[Cost]:
-    """Of the selected calls. A `policy_id` is the place in `policies`."""
-
-    def replay_batches(batches: Set[int]) -> None:
-        load_steps(calls, batches)
-        query = (
-            f"SELECT DISTINCT {TERMS_COLUMNS} FROM selected($selection) "
-            "WHERE batch IN (FROM listed($batches))"
-        )
-        replay(
-            calls.db, calls.book, calls.rows(KeyedTerms, query, batches=listed(batches)), policies
-        )
-        calls.db.run(sql("replay/sql/sum_bills"))
-
-    calls.create_by_batch("replay/sql/batch_costs", replay_batches, key=list(policies))
-    return calls.db.rows(Cost, sql("replay/sql/costs"))
-
-
-def load_steps(calls: Calls, batches: Set[int]) -> None:
-    """Fills `replay.steps` from the selected threads in these batches."""
-    calls.db.create("replay/sql/steps")
-    calls.run(
-        sql("replay/sql/logged_steps"), floor_tokens=calls.floor.tokens, batches=listed(batches)
-    )
-
-
-def threads(db: Database) -> Iterator[list[Step]]:
-    columns = ", ".join(Step.__struct_fields__)
-    order = "thread, started_at, file_rank, line, is_request DESC, key"
-    steps = db.stream(Step, f"SELECT {columns} FROM replay.steps ORDER BY {order}")
+def threads(db: Database, takes_all: bool) -> Iterator[list[Step]]:
+    """Unless it takes all, only those whose history `replay.policies` may change."""
+    if takes_all:
+        db.create("replay/sql/policies")
+    query = sql("replay/sql/rewritable")
+    steps = db.stream(Step, query, takes_all=takes_all, idle_seconds=IDLE_SECONDS)
     return (list(thread) for _, thread in groupby(steps, lambda step: step.thread))
 
 
@@ -68,26 +36,47 @@ def check_priced(book: PriceBook, model: str) -> None:
 
 
 def replay(
-    db: Database, book: PriceBook, all_terms: Sequence[KeyedTerms], policies: Sequence[Policy]
+    db: Database,
+    book: PriceBook,
+    all_terms: Sequence[KeyedTerms],
+    trials: Sequence[Trial],
+    bills_every_call: bool = False,
 ) -> None:
-    """Creates `replay.bills`. Its `policy_id` is the place in `policies`."""
-    rules = list(dict.fromkeys(policy.history for policy in policies if policy.history))
-    db.fill(
-        "replay/sql/policies",
-        (
-            structs.asdict(policy)
-            | {
-                "policy_id": number,
-                "model": policy.model or "",
-                "history_id": rules.index(policy.history) if policy.history else -1,
-            }
-            for number, policy in enumerate(policies)
-        ),
-    )
-    db.fill("replay/sql/rates", _rates(book, all_terms, {policy.model for policy in policies}))
-    rewritten = (row for steps in threads(db) for row in rewrite(steps, rules)) if rules else ()
-    db.fill("replay/sql/rewritten", rewritten)
+    """Creates `replay.bills`. Its `policy_id` is the place in `trials`.
+
+    Unless every call is asked for, it leaves out those that a policy cannot change.
+    """
+    rows = (_policy_row(*each, bills_every_call) for each in enumerate(trials))
+    db.fill("replay/sql/policies", rows)
+    db.fill("replay/sql/rates", _rates(book, all_terms, {each.policy.model for each in trials}))
+    db.fill("replay/sql/rewritten", _rewritten(db, trials))
     db.create("replay/sql/bills")
+
+
+def _policy_row(policy_id: int, trial: Trial, bills_every_call: bool) -> dict[str, object]:
+    policy = trial.policy
+    triggers = policy.compact_tokens, policy.idle_tokens, 0 if policy.is_window else None
+    return structs.asdict(policy) | {
+        "policy_id": policy_id,
+        "workload": trial.workload,
+        "model": policy.model or "",
+        "bills_every_call": bills_every_call or policy.changes_every_call or policy == IN_FORCE,
+        "watched_tokens": min((each for each in triggers if each is not None), default=None),
+        "has_limits": bool(policy.output_limits),
+    }
+
+
+def _rewritten(db: Database, trials: Sequence[Trial]) -> Iterator[Rewritten]:
+    by_workload: dict[int, list[tuple[int, Trial]]] = defaultdict(list)
+    for policy_id, trial in enumerate(trials):
+        if trial.policy.drops_context:
+            by_workload[trial.workload].append((policy_id, trial))
+    for steps in threads(db, takes_all=False) if by_workload else ():
+        shape, least_tokens = shape_of(steps), min(step.prompt_tokens for step in steps)
+        for workload in {step.workload for step in steps}:
+            for policy_id, trial in by_workload[workload]:
+                rewriter = Rewriter(trial.policy, trial.assumed, shape, least_tokens)
+                yield from rewriter.rewrite(steps, policy_id)
 
 
 def _rates(
@@ -98,4 +87,18 @@ def _rates(
             check_priced(book, model)
         for own in all_terms:
             terms = structs.replace(own, model=model, provider=None, speed=None) if model else own
-            yield from (row | {"target": model or ""} for row in rate_rows(book, terms))
+            ratio = book.token_ratio(own.model, model) if model else 1
+            for row in rate_rows(book, terms):
+                yield _per_logged_token(row, ratio) | {"target": model or ""}
+
+
+def _per_logged_token(row: dict[str, object], ratio: float) -> dict[str, object]:
+    """For a model that makes `ratio` tokens of each logged one."""
+    scaled = dict(row)
+    for name, value in row.items():
+        if ratio != 1 and isinstance(value, int | float) and value > 0:
+            if name.endswith("_rate"):
+                scaled[name] = value * ratio
+            elif name.endswith("_tokens"):
+                scaled[name] = int(value / ratio)
+    return scaled

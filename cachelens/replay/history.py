@@ -1,16 +1,24 @@
 """What each prompt of a thread would have held under a rule for its history."""
 
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from math import inf
 from statistics import median
 from typing import NamedTuple
 
 from msgspec import Struct
 
-from cachelens.replay.policy import HistoryRule
+from cachelens.core.additions import CHARS_PER_TOKEN
+from cachelens.core.lifetimes import LONG_TTL_SECONDS
+from cachelens.replay.aftermath import REREADING_CALLS, Assumptions
+from cachelens.replay.policy import Policy
 
 # Assumed: a summary is a fifth of the history that it replaces, up to a limit.
 SUMMARY_SHARE = 0.2
 MAX_SUMMARY_TOKENS = 10_000
+# A thread whose base prompt is near the trigger would otherwise be compacted on every call.
+_MAX_LEFT_SHARE = 0.75
+IDLE_SECONDS = 0.9 * LONG_TTL_SECONDS
 
 
 class Step(Struct, gc=False):
@@ -19,22 +27,32 @@ class Step(Struct, gc=False):
     thread: str
     prompt_tokens: int
     previous_prompt_tokens: int | None
-    previous_output_tokens: int | None
-    base_tokens: int | None
-    starts_turn: bool
-    is_cut: bool
-    is_compacted: bool
+    previous_output_tokens: int | None = None
+    base_tokens: int | None = None
+    starts_turn: bool = True
+    is_cut: bool = False
+    is_compacted: bool = False
+    is_summarized: bool = False
+    shared_tokens: int = 0
+    large_results: dict[str, list[int]] | None = None
+    resting_ttl_seconds: int | None = None  # of its cache, if a pause of `IDLE_SECONDS` follows
+    workload: int = 0
 
 
-class Rewritten(Struct, gc=False):
+class Rewritten(Struct, gc=False, omit_defaults=True):
     """A call that differs from the log."""
 
-    history_id: int
+    policy_id: int
     key: int
     prompt_tokens: int
     previous_prompt_tokens: int | None
-    kept_tokens: int | None  # after a cut, the start of the prompt that is unchanged
-    summary_tokens: int | None  # of a compaction that follows the call
+    shared_tokens: int = 0
+    kept_tokens: int | None = None  # after a cut, the start of the prompt that is unchanged
+    is_undone: bool = False  # the compaction that the log has here would not have happened
+    summarized_tokens: int | None = None  # by a compaction just before the call
+    summary_tokens: int | None = None
+    idle_summary_tokens: int | None = None  # of a compaction in the pause after it
+    extra_calls: float = 0  # that fetch what a limit cut off
 
 
 class Shape(NamedTuple):
@@ -43,12 +61,12 @@ class Shape(NamedTuple):
     message_tokens: int
 
 
-class _State(NamedTuple):
-    opening_tokens: int  # the first prompt, which no rule cuts
-    history_tokens: int = 0
+class _Prompt(Struct, gc=False):
+    opening_tokens: int  # which no rule cuts
+    tokens: int
     exchanges: tuple[int, ...] = ()  # kept for a window only
-    sent_tokens: int = 0
-    is_summarized: bool = False
+    calls_since_summary: int | None = None  # that the policy made
+    sent_tokens: int = 0  # by the last call
 
 
 def shape_of(steps: Sequence[Step]) -> Shape:
@@ -65,57 +83,140 @@ def shape_of(steps: Sequence[Step]) -> Shape:
     return Shape(min(max(0, system), first.prompt_tokens), round(median(growths or [0])), message)
 
 
-def rewrite(steps: Sequence[Step], rules: Sequence[HistoryRule]) -> Iterator[Rewritten]:
-    """`steps` are one thread's, in order. A window replaces the logged cuts."""
-    shape = shape_of(steps)
-    for history_id, rule in enumerate(rules):
-        states: dict[int | None, _State] = {}
+class Rewriter:
+    """One policy on one thread. A window replaces the logged cuts."""
+
+    def __init__(
+        self, policy: Policy, assumed: Assumptions, shape: Shape, least_tokens: int
+    ) -> None:
+        """`least_tokens` is the thread's smallest prompt: no summary brings it below that."""
+        self._policy, self._assumed, self._shape = policy, assumed, shape
+        self._least_tokens = least_tokens
+        self._is_window = policy.is_window
+        self._trigger = inf if policy.compact_tokens is None else policy.compact_tokens
+        self._idle_trigger = inf if policy.idle_tokens is None else policy.idle_tokens
+        self._reread_tokens = round(assumed.reread_tokens / REREADING_CALLS)
+        self._kept_tokens = round(assumed.kept_share * min(shape.system_tokens, least_tokens))
+
+    def rewrite(self, steps: Sequence[Step], policy_id: int) -> Iterator[Rewritten]:
+        """`steps` are in order."""
+        states: dict[int | None, _Prompt] = {}
+        watched = -1 if self._is_window else min(self._trigger, self._idle_trigger)
+        has_limits = bool(self._policy.output_limits)
         for step in steps:
-            before = states.get(step.previous_key)
-            state, is_cut = (
-                _advance(before, step, rule, shape)
-                if before
-                else (_State(step.prompt_tokens), False)
-            )
-            prompt = state.opening_tokens + state.history_tokens
-            summary = None
-            if rule.compact_tokens is not None and prompt > rule.compact_tokens:
-                summary = min(int(state.history_tokens * SUMMARY_SHARE), MAX_SUMMARY_TOKENS) or None
-            states[step.key] = (
-                _State(state.opening_tokens, summary, (), prompt, True)
-                if summary
-                else _State(state.opening_tokens, state.history_tokens, state.exchanges, prompt)
-            )
-            previous = before.sent_tokens if before else step.previous_prompt_tokens
-            is_as_logged = (prompt, previous) == (step.prompt_tokens, step.previous_prompt_tokens)
-            is_undone = bool(before and step.is_cut and rule.is_window)
-            if is_cut or summary or is_undone or not is_as_logged:
-                kept = shape.system_tokens if is_cut or (step.is_cut and not is_undone) else None
-                yield Rewritten(history_id, step.key, prompt, previous, kept, summary)
+            before, is_limited = states.get(step.previous_key), has_limits and step.large_results
+            if before is None and step.prompt_tokens <= watched and not is_limited:
+                continue  # as logged so far
+            logged = Rewritten(policy_id, step.key, step.prompt_tokens, step.previous_prompt_tokens)
+            row = Rewritten(policy_id, step.key, 0, step.previous_prompt_tokens)
+            if before:
+                prompt = self._grown(before, step, row)
+            else:
+                opening = step.prompt_tokens if self._is_window else self._least_tokens
+                prompt = _Prompt(opening, step.prompt_tokens)
+            if is_limited:
+                self._limit(prompt, step, row)
+            if before and self._is_window:
+                self._slide(prompt, step, row)
+            if prompt.tokens > self._trigger and step.previous_key is not None:
+                self._compact(prompt, row)
+            row.prompt_tokens = prompt.sent_tokens = prompt.tokens
+            if step.resting_ttl_seconds and prompt.tokens > self._idle_trigger:
+                self._rest(prompt, step, row)
+            states[step.key] = prompt
+            if row != logged or (before and step.is_cut and self._is_window):
+                if step.shared_tokens or step.is_cut:
+                    self._keep_misses(step, row)
+                yield row
 
-
-def _advance(before: _State, step: Step, rule: HistoryRule, shape: Shape) -> tuple[_State, bool]:
-    """The history as this call would send it, and whether its start has changed."""
-    opening, tokens, exchanges = before[:3]
-    is_cut = before.is_summarized
-    logged_before = step.previous_prompt_tokens or 0
-    # A logged cut hides how much was added, so the thread's usual growth stands in.
-    is_undone = step.is_cut and rule.is_window
-    growth = shape.exchange_tokens if is_undone else step.prompt_tokens - logged_before
-    if growth < 0 or step.is_compacted:
-        left = max(0, step.prompt_tokens - opening)
-        if step.is_compacted:
-            tokens, exchanges = min(max(0, tokens + max(0, growth)), left), ()
+    def _grown(self, before: _Prompt, step: Step, row: Rewritten) -> _Prompt:
+        """The prompt as this call would send it, before any rule acts on it."""
+        opening, exchanges, since = (
+            before.opening_tokens,
+            before.exchanges,
+            before.calls_since_summary,
+        )
+        row.previous_prompt_tokens, logged_before = (
+            before.sent_tokens,
+            step.previous_prompt_tokens or 0,
+        )
+        growth = step.prompt_tokens - logged_before
+        if before.tokens != before.sent_tokens:  # summarized in the pause
+            row.kept_tokens = self._kept_tokens
+        row.is_undone = step.is_summarized and since is not None and logged_before > self._trigger
+        if row.is_undone or (step.is_cut and self._is_window):
+            # The log hides how much was added, so the thread's usual growth stands in.
+            tokens = before.tokens + self._shape.exchange_tokens
+        elif step.is_compacted:
+            tokens, exchanges = min(before.tokens + max(0, growth), step.prompt_tokens), ()
+        elif growth < 0:
+            kept = max(0, step.prompt_tokens - opening) / max(1, logged_before - opening)
+            tokens = min(opening, step.prompt_tokens) + round((before.tokens - opening) * kept)
+            exchanges = tuple(int(each * kept) for each in exchanges)
         else:
-            kept = left / max(1, logged_before - opening)
-            tokens, exchanges = round(tokens * kept), tuple(int(each * kept) for each in exchanges)
-        opening = min(opening, step.prompt_tokens)
-    else:
-        tokens += growth
-    if rule.window_pairs is not None and step.starts_turn:
-        exchanges += (tokens - sum(exchanges),)
-        if len(exchanges) > rule.window_pairs:
-            tokens, exchanges, is_cut = tokens - exchanges[0], exchanges[1:], True
-    if rule.step_tokens and opening + tokens > rule.step_tokens[1]:
-        tokens, is_cut = max(0, rule.step_tokens[0] - opening), True
-    return _State(opening, tokens, exchanges), is_cut
+            tokens = before.tokens + growth
+        if since is not None:
+            since += 1
+            tokens += self._reread_tokens if since <= REREADING_CALLS else 0
+        return _Prompt(opening if opening < tokens else tokens, tokens, exchanges, since)
+
+    def _limit(self, prompt: _Prompt, step: Step, row: Rewritten) -> None:
+        excesses = [
+            chars // CHARS_PER_TOKEN - limit
+            for tool, sizes in (step.large_results or {}).items()
+            if (limit := self._limit_of(tool))
+            for chars in sizes
+            if chars // CHARS_PER_TOKEN > limit
+        ]
+        growth = step.prompt_tokens - (step.previous_prompt_tokens or step.prompt_tokens)
+        if excesses and growth > 0:
+            refetched = self._assumed.refetched_share
+            prompt.tokens -= round(min(sum(excesses), growth) * (1 - refetched))
+            row.extra_calls = refetched
+
+    def _limit_of(self, tool: str) -> int | None:
+        limits = self._policy.output_limits
+        fitting = (size for tools, size in limits if fnmatchcase(tool.lower(), tools.lower()))
+        return min(fitting, default=None)
+
+    def _slide(self, prompt: _Prompt, step: Step, row: Rewritten) -> None:
+        pairs, steps = self._policy.window_pairs, self._policy.step_tokens
+        if pairs is not None and step.starts_turn:
+            prompt.exchanges += (prompt.tokens - prompt.opening_tokens - sum(prompt.exchanges),)
+            if len(prompt.exchanges) > pairs:
+                prompt.tokens -= prompt.exchanges[0]
+                prompt.exchanges, row.kept_tokens = prompt.exchanges[1:], self._shape.system_tokens
+        if steps and prompt.tokens > steps[1]:
+            prompt.tokens = max(steps[0], prompt.opening_tokens)
+            row.kept_tokens = self._shape.system_tokens
+
+    def _compact(self, prompt: _Prompt, row: Rewritten) -> None:
+        """Clients do it when a prompt is about to pass the trigger."""
+        tokens = prompt.tokens
+        if summary := self._summarize(prompt):
+            row.summarized_tokens, row.summary_tokens = tokens, summary
+            row.kept_tokens = self._kept_tokens
+
+    def _rest(self, prompt: _Prompt, step: Step, row: Rewritten) -> None:
+        if (self._policy.ttl_seconds or step.resting_ttl_seconds or 0) >= LONG_TTL_SECONDS:
+            row.idle_summary_tokens = self._summarize(prompt)
+
+    def _summarize(self, prompt: _Prompt) -> int | None:
+        """Returns the size of the summary, or None if that would not be worth making."""
+        least, carried = self._least_tokens, self._assumed.carried_tokens
+        summary = min(int((prompt.tokens - least) * SUMMARY_SHARE), MAX_SUMMARY_TOKENS)
+        summary = min(summary, carried or summary)
+        after_tokens = least + (carried or summary)
+        if summary <= 0 or after_tokens > _MAX_LEFT_SHARE * prompt.tokens:
+            return None
+        prompt.opening_tokens, prompt.tokens = min(prompt.opening_tokens, least), after_tokens
+        prompt.exchanges, prompt.calls_since_summary = (), 0
+        return summary
+
+    def _keep_misses(self, step: Step, row: Rewritten) -> None:
+        """A logged miss loses as many tokens as it did, down to the base prompt."""
+        shortened = max(0, (step.previous_prompt_tokens or 0) - (row.previous_prompt_tokens or 0))
+        shared = step.shared_tokens
+        row.shared_tokens = max(min(shared, self._least_tokens), shared - shortened)
+        if step.is_cut and row.kept_tokens is None and not self._is_window:
+            row.kept_tokens = self._shape.system_tokens

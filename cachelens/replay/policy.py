@@ -2,28 +2,20 @@
 
 import re
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
+from cachelens.core.additions import CHARS_PER_TOKEN, LARGE_RESULT_CHARS
 from cachelens.core.errors import UsageError
 from cachelens.core.lifetimes import LONG_TTL_SECONDS, SHORT_TTL_SECONDS
 from cachelens.core.records import MAX_TOKENS
 
 FORMS = (
     "none, ttl:5m, ttl:1h, fixed:PAIRS, sliding:PAIRS, stepped:LOW-HIGH, compact:TOKENS, "
-    "keepalive:MINUTES or model:NAME, joined by +"
+    "idle:TOKENS, limit:[TOOL=]TOKENS, keepalive:MINUTES or model:NAME, joined by +"
 )
-_TTLS = {"5m": SHORT_TTL_SECONDS, "1h": LONG_TTL_SECONDS, "60m": LONG_TTL_SECONDS}
+TTLS = {"5m": SHORT_TTL_SECONDS, "1h": LONG_TTL_SECONDS}
+MIN_LIMIT_TOKENS = LARGE_RESULT_CHARS // CHARS_PER_TOKEN  # smaller results are not kept singly
 _NUMBER = re.compile(r"(\d{1,3}(?:[,_]\d{3}){1,2}|\d{1,9})(k?)")
-
-
-class HistoryRule(Struct, frozen=True):
-    window_pairs: int | None = None
-    step_tokens: tuple[int, int] | None = None
-    compact_tokens: int | None = None
-
-    @property
-    def is_window(self) -> bool:
-        return self.window_pairs is not None or self.step_tokens is not None
 
 
 class Policy(Struct, frozen=True):
@@ -32,32 +24,67 @@ class Policy(Struct, frozen=True):
     name: str
     caching: bool | None = None
     ttl_seconds: int | None = None
-    keepalive_seconds: int = 0
+    keepalive_seconds: int | None = None
     model: str | None = None
-    history: HistoryRule | None = None
-    # These two replay the fix for a cause.
-    without_cause: str | None = None
-    caches_whole_prompt: bool = False
+
+    window_pairs: int | None = None
+    step_tokens: tuple[int, int] | None = None
+    compact_tokens: int | None = None
+    idle_tokens: int | None = None  # above this, a thread is compacted before its hour is up
+    output_limits: tuple[tuple[str, int], ...] = ()  # tokens, by a pattern for the tool's name
+
+    # Only the plan sets these.
+    fixed_causes: tuple[str, ...] = ()
+    caches_whole_prompt: bool | None = None
+    replaced_model: str | None = None  # the policy holds only for its calls
+
+    @property
+    def is_window(self) -> bool:
+        return self.window_pairs is not None or self.step_tokens is not None
+
+    @property
+    def compacts(self) -> bool:
+        return self.compact_tokens is not None or self.idle_tokens is not None
+
+    @property
+    def drops_context(self) -> bool:
+        return self.is_window or self.compacts or bool(self.output_limits)
+
+    @property
+    def changes_every_call(self) -> bool:
+        settings = self.caching, self.ttl_seconds, self.keepalive_seconds, self.model
+        return any(each is not None for each in settings)
+
+    def joined(self, other: "Policy") -> "Policy":
+        """Where both set a thing, this one holds."""
+        fields = structs.asdict(other) | {
+            name: value for name, value in structs.asdict(self).items() if value is not None
+        }
+        fields["name"] = f"{self.name}+{other.name}"
+        fields["output_limits"] = self.output_limits + other.output_limits
+        fields["fixed_causes"] = self.fixed_causes + other.fixed_causes
+        return Policy(**fields)
 
 
 IN_FORCE = Policy("as logged")
 
 
 def parse_policy(given: str) -> Policy:
-    parts = [part.strip() for part in given.split("+")]
-    settings: dict[str, object] = {}
-    for part in parts:
-        for name, value in _settings(part).items():
-            if settings.setdefault(name, value) != value:
-                raise UsageError(f"in the policy `{given}`, `{part}` contradicts an earlier part")
-    rule = {name: settings.pop(name) for name in HistoryRule.__struct_fields__ if name in settings}
-    if "window_pairs" in rule and "step_tokens" in rule:
+    policy, *rest = (_part(each.strip()) for each in given.split("+"))
+    for part in rest:
+        if _settings(policy.joined(part)) != _settings(part.joined(policy)):
+            raise UsageError(f"in the policy `{given}`, `{part.name}` contradicts an earlier part")
+        policy = policy.joined(part)
+    if policy.window_pairs is not None and policy.step_tokens:
         raise UsageError(f"the policy `{given}` has two windows; keep one")
-    history = HistoryRule(**rule) if rule else None  # type: ignore[arg-type]
-    return Policy("+".join(parts), history=history, **settings)  # type: ignore[arg-type]
+    return policy
 
 
-def _settings(part: str) -> dict[str, object]:
+def _settings(policy: Policy) -> Policy:
+    return structs.replace(policy, name="", output_limits=())
+
+
+def _part(part: str) -> Policy:
     kind, _, argument = (each.strip() for each in part.partition(":"))
 
     def number(text: str) -> int:
@@ -69,21 +96,28 @@ def _settings(part: str) -> dict[str, object]:
 
     match kind.lower():
         case "none" if not argument:
-            return {"caching": False}
-        case "ttl" if argument.lower() in _TTLS:
-            return {"caching": True, "ttl_seconds": _TTLS[argument.lower()]}
+            return Policy(part, caching=False)
+        case "ttl" if ttl_seconds := TTLS.get(argument.lower().replace("60m", "1h")):
+            return Policy(part, caching=True, ttl_seconds=ttl_seconds)
         case "fixed" | "sliding":
-            return {"caching": kind.lower() == "sliding", "window_pairs": number(argument)}
+            return Policy(part, caching=kind.lower() == "sliding", window_pairs=number(argument))
         case "stepped":
             low, _, high = argument.replace("–", "-").partition("-")
             if number(low) >= number(high):
                 raise UsageError(f"in `{part}`, LOW must be below HIGH")
-            return {"caching": True, "step_tokens": (number(low), number(high))}
+            return Policy(part, caching=True, step_tokens=(number(low), number(high)))
         case "compact":
-            return {"compact_tokens": number(argument)}
+            return Policy(part, compact_tokens=number(argument))
+        case "idle":
+            return Policy(part, idle_tokens=number(argument))
+        case "limit":
+            tools, _, size = argument.rpartition("=")
+            if number(size) < MIN_LIMIT_TOKENS:
+                raise UsageError(f"in `{part}`, the least limit is {MIN_LIMIT_TOKENS:,} tokens")
+            return Policy(part, output_limits=((tools.strip() or "*", number(size)),))
         case "keepalive":
             minutes = number(argument.lower().removesuffix("m"))
-            return {"caching": True, "keepalive_seconds": 60 * minutes}
+            return Policy(part, caching=True, keepalive_seconds=60 * minutes)
         case "model" if argument:
-            return {"model": argument}
+            return Policy(part, model=argument)
     raise UsageError(f"`{part}` is not a policy; expected {FORMS}")

@@ -11,7 +11,7 @@ from cachelens.diagnosis.models import ModelCache
 from cachelens.diagnosis.verdicts import Floor
 from cachelens.pricing.book import PriceBook
 from cachelens.results.shelves import Shelf
-from cachelens.results.store import Store
+from cachelens.results.store import KEPT_QUERIES, Store
 
 T = TypeVar("T")
 
@@ -77,7 +77,8 @@ class Calls:
         It is stored between runs, and `insert` adds the batches that the store lacks.
         """
         table = self.db.create(name)
-        shelf = Shelf(self.db, self.store.under(name, self.selection, self.models, key).folder)
+        part = self.store.under(name, self.selection, self.models, key, kept=KEPT_QUERIES)
+        shelf = Shelf(self.db, part.folder)
         if fresh := shelf.load(self.batches(), table):
             insert(fresh)
             shelf.save(table, fresh)

@@ -13,7 +13,7 @@ import duckdb
 from xxhash import xxh3_64, xxh3_64_hexdigest
 
 _PACKAGE = Path(__file__).parent.parent
-_KEPT_FOLDERS = 12  # in each folder; the one that was used longest ago goes first
+KEPT_RECIPES, KEPT_QUERIES = 12, 60  # the folder that was used longest ago goes first
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Store:
                 self.folder.mkdir(mode=0o700, exist_ok=True)
         return self
 
-    def under(self, *key: object) -> "Store":
+    def under(self, *key: object, kept: int = KEPT_RECIPES) -> "Store":
         """The part for what this version of the code makes of a key. It is told by its `repr`."""
         if self.folder is None:
             return self
@@ -47,7 +47,7 @@ class Store:
             others.sort(key=lambda each: each.stat().st_mtime_ns, reverse=True)
         except OSError:
             return Store()
-        for unused in others[_KEPT_FOLDERS - 1 :]:
+        for unused in others[kept - 1 :]:
             shutil.rmtree(unused, ignore_errors=True)
         return Store(part)
 

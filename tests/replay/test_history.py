@@ -2,29 +2,41 @@
 
 import pytest
 
-from cachelens.replay.history import Step, rewrite
-from cachelens.replay.policy import HistoryRule
+from cachelens.replay.aftermath import Assumptions
+from cachelens.replay.history import Rewriter, Step, shape_of
+from cachelens.replay.policy import parse_policy
 
 
-def rewritten(prompts, **rule):
+def rewritten(prompts, policy, **assumed):
     """The calls that differ from the log, by their place in it, counted from 1."""
     steps = [
-        Step(key, key - 1 or None, "t", prompt, before, 0, None, True, False, False)
+        Step(key, key - 1 or None, "t", prompt, before)
         for key, (before, prompt) in enumerate(zip([None, *prompts], prompts, strict=False), 1)
     ]
-    return {call.key: call for call in rewrite(steps, [HistoryRule(**rule)])}
+    rewriter = Rewriter(parse_policy(policy), Assumptions(**assumed), shape_of(steps), min(prompts))
+    return {call.key: call for call in rewriter.rewrite(steps, 0)}
 
 
 @pytest.mark.parametrize(
     ("history", "summary"), [(45_000, 9000), (50_000, 10_000), (100_000, 10_000)]
 )
 def test_a_summary_is_a_fifth_of_the_history_up_to_a_limit(history, summary):
-    calls = rewritten([10_000, 10_000 + history, 10_500 + history], compact_tokens=50_000)
+    calls = rewritten([10_000, 10_000 + history, 10_500 + history], "compact:50k")
     assert calls[2].summary_tokens == summary
     assert calls[3].prompt_tokens == 10_000 + summary + 500
 
 
+def test_files_are_read_again_over_twenty_calls():
+    prompts = [10_000, *[60_000] * 23]
+    calls = rewritten(prompts, "compact:50k", carried_tokens=15_000, reread_tokens=4000)
+    assert [calls[key].prompt_tokens for key in (2, 3, 22, 24)] == [25_000, 25_200, 29_000, 29_000]
+
+
+def test_a_thread_that_a_summary_would_not_shorten_is_left_alone():
+    assert rewritten([60_000, 61_000, 62_000], "compact:50k", carried_tokens=15_000) == {}
+
+
 def test_a_window_keeps_the_first_prompt_and_the_latest_exchanges():
-    calls = rewritten([1000, 1100, 1300, 1700, 2500], window_pairs=2)
+    calls = rewritten([1000, 1100, 1300, 1700, 2500], "fixed:2")
     prompts = {key: call.prompt_tokens for key, call in calls.items()}
     assert prompts == {4: 1000 + 200 + 400, 5: 1000 + 400 + 800}

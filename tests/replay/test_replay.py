@@ -61,7 +61,7 @@ def test_replay_agrees_with_simulate_on_logs_of_the_same_profile(
 ):
     cache, exchange = Cache("x"), current + reply
     calls = [cache.call(n * gap, system + n * exchange + current, reply) for n in range(turns)]
-    with cachelens.load(logs_of(Transcript().turns(*calls).records)) as logs:
+    with cachelens.load(logs_of([gateway.payload(call, "s") for call in calls])) as logs:
         replayed = logs.whatif(*POLICIES).to_dict()
         fitted = cachelens.simulate(*POLICIES, from_logs=logs, turns=[turns]).to_dict()
     assert list(fitted["profile"].values())[1:5] == [system, exchange, current, gap]
@@ -96,11 +96,15 @@ def test_lifetimes_pings_and_their_combination_by_hand():
     assert off == approx(21_000 * INPUT)
 
 
-def test_a_compaction_after_the_last_call_is_paid_for():
+def test_a_compaction_reads_the_history_writes_a_summary_and_caches_it():
     cache = Cache("x")
-    records = Transcript().turns(cache.call(0, 10_000, 0), cache.call(9, 30_000, 0)).records
-    plain, compacted = replayed([records], "ttl:5m", "compact:20k")
-    assert compacted - plain == approx(30_000 * READ + 4000 * OUTPUT)
+    prompts = enumerate([10_000, 10_100, 10_200, 30_000])
+    calls = [gateway.payload(cache.call(at, prompt, 0), "s") for at, prompt in prompts]
+    (compacted,) = replayed([calls], "compact:20k")
+    before = 10_200 * WRITE + 20_100 * READ
+    summarizing = 10_200 * READ + 19_800 * INPUT + 4000 * OUTPUT
+    # The first prompt, less a message of 100, stays cached.
+    assert compacted == approx(before + summarizing + 9900 * READ + 4100 * WRITE)
 
 
 def test_a_miss_that_the_policy_would_not_prevent_stays():

@@ -1,6 +1,4 @@
--- One row per batch, policy, workload and lasting fault.
+-- One row per batch and policy, for the calls that it bills.
 CREATE OR REPLACE TABLE replay.batch_costs (
-    batch UBIGINT, policy_id INTEGER, source VARCHAR, team VARCHAR, is_subagent BOOLEAN, fault VARCHAR,
-    picos DECIMAL(38, 0), actual_picos DECIMAL(38, 0), requests BIGINT, automatic_requests BIGINT,
-    largest_prompt_tokens BIGINT
+    batch UBIGINT, policy_id INTEGER, saved_picos DECIMAL(38, 0), compactions BIGINT
 )

@@ -1,20 +1,34 @@
 -- The cache model. One row per policy and call: what it would have read, written and cost.
 CREATE OR REPLACE VIEW replay.bills AS
-WITH planned AS (
+WITH affected AS (
+    SELECT steps.*, policy_id FROM replay.steps
+    JOIN (FROM replay.policies WHERE bills_every_call OR len(fixed_causes) > 0) AS policies USING (workload)
+    ANTI JOIN replay.rewritten USING (policy_id, key)
+    WHERE bills_every_call OR fault NOTNULL AND list_contains(fixed_causes, fault)
+    UNION ALL BY NAME
     SELECT
-        steps.*, policy_id, model AS target, caching, keepalive_seconds, without_cause,
-        caches_whole_prompt, kept_tokens, summary_tokens,
+        steps.* REPLACE (
+            coalesce(rewritten.shared_tokens, 0) AS shared_tokens, false AS is_cut,
+            if(is_undone, NULL, fault) AS fault
+        ),
+        policy_id, kept_tokens, is_undone, summarized_tokens, summary_tokens, idle_summary_tokens,
+        extra_calls, rewritten.prompt_tokens AS new_prompt, rewritten.previous_prompt_tokens AS new_previous
+    FROM replay.rewritten JOIN replay.steps USING (key)
+),
+
+planned AS (
+    SELECT
+        affected.*, model AS target, caching, caches_whole_prompt IS TRUE AS caches_whole_prompt,
+        coalesce(keepalive_seconds, 0) AS keepalive_seconds,
         policies.ttl_seconds AS asked_ttl_seconds,
-        coalesce(rewritten.prompt_tokens, steps.prompt_tokens) AS prompt,
-        coalesce(rewritten.previous_prompt_tokens, steps.previous_prompt_tokens) AS previous_prompt,
-        is_cut AND rewritten.key IS NULL
-            OR fault NOTNULL AND fault IS DISTINCT FROM without_cause
-                AND (fault != 'model_switch' OR model = '') AS is_broken
-    FROM replay.steps
-    CROSS JOIN replay.policies
-    LEFT JOIN replay.rewritten ON rewritten.key = steps.key AND rewritten.history_id = policies.history_id
-    -- The fix for a cause changes only the calls that have it.
-    WHERE is_selected AND (without_cause IS NULL OR without_cause = fault)
+        coalesce(new_prompt, prompt_tokens) AS prompt,
+        coalesce(new_previous, previous_prompt_tokens) AS previous_prompt,
+        fault NOTNULL AND (
+            list_contains(fixed_causes, fault) OR fault = 'model_switch' AND model != '' AND replaced_model IS NULL
+        ) AS is_fixed,
+        is_cut OR fault NOTNULL AND NOT is_fixed AS is_broken
+    FROM affected JOIN replay.policies USING (policy_id, workload)
+    WHERE is_selected AND (replaced_model IS NULL OR replaced_model = model_name)
 ),
 
 ruled AS (
@@ -69,12 +83,14 @@ split AS MATERIALIZED (
         *,
         if(is_alive AND NOT is_broken AND intact >= minimum, intact, 0) AS own_read,
         CASE
-            WHEN previous_prompt IS NULL OR without_cause = 'concurrent_write'
-                THEN shared_tokens + if(without_cause = 'concurrent_write', raced_tokens, 0)
+            WHEN is_fixed AND fault = 'concurrent_write' THEN shared_tokens + raced_tokens
+            WHEN previous_prompt IS NULL THEN shared_tokens
             WHEN is_alive OR lifetime >= previous_ttl_seconds THEN least(shared_tokens, kept_tokens)
             ELSE 0
         END AS shared_read,
         least(cacheable, greatest(own_read, shared_read)) AS read,
+        if(is_caching AND is_alive AND NOT is_broken, least(greatest(previous_marked, 0), summarized_tokens), 0)
+            AS summarized_read,
         CASE
             WHEN new_ttl_seconds NOTNULL THEN (new_ttl_seconds > short_ttl_seconds())::DOUBLE
             WHEN is_asked_for = is_explicit THEN long_share
@@ -84,17 +100,24 @@ split AS MATERIALIZED (
 )
 
 SELECT
-    policy_id, key, batch, thread, line, source, team, is_subagent, is_request, is_asked_for, fault,
-    prompt, read, cost_usd AS actual_usd, input_rate,
+    policy_id, key, batch, thread, line, read, cost_usd AS actual_usd, input_rate,
     if(is_asked_for OR has_written, cacheable - read, 0) AS written,
+    (summary_tokens NOTNULL)::INTEGER + (idle_summary_tokens NOTNULL)::INTEGER - (is_undone IS TRUE)::INTEGER
+        AS compactions,
+    -- A compaction reads the history, from the cache if that is warm, and writes a summary.
+    coalesce(
+        summarized_read * read_rate + (summarized_tokens - summarized_read) * input_rate
+            + summary_tokens * output_rate,
+        0
+    ) + coalesce(
+        cacheable * read_rate + (prompt - cacheable + output_tokens) * input_rate
+            + idle_summary_tokens * output_rate,
+        0
+    ) AS summaries_usd,
     (prompt - read - written) * input_rate + read * read_rate
         + write_cost(written, written * long_part, write_rate, long_write_rate)
         + pings * cacheable * read_rate
-        -- A compaction reads the prompt that was just cached and the reply, and writes a summary.
-        + coalesce(
-            cacheable * read_rate + (prompt - cacheable + output_tokens) * input_rate
-                + summary_tokens * output_rate,
-            0
-        ) AS input_usd,
-    if(has_rates, input_usd + output_tokens * output_rate + search_usd, cost_usd) AS usd
+        + coalesce(extra_calls, 0) * (cacheable * read_rate + (prompt - cacheable) * input_rate)
+        + summaries_usd AS input_usd,
+    if(has_rates, input_usd + output_tokens * output_rate + extra_usd, cost_usd) AS usd
 FROM split

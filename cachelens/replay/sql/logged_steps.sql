@@ -15,17 +15,19 @@ faults AS (
     FROM results.calls WHERE cause NOTNULL
 )
 SELECT
-    key, batch, thread, source, team, terms_key, started_at, file_rank, line, base_tokens,
+    key, batch, thread, model_name, terms_key, started_at, file_rank, line, base_tokens, large_results,
     prompt_tokens, previous_prompt_tokens, previous_output_tokens, gap_seconds, cost_usd,
-    search_usd + media_usd AS search_usd,
+    search_usd + media_usd AS extra_usd,
     coalesce(output_tokens, 0) AS output_tokens,
     if(previous_prompt_tokens NOTNULL, previous_key, NULL) AS previous_key,
     is_in_period($selection, started_at) AS is_selected,
     is_request,
     input_usd NOTNULL AND NOT is_sum AS has_rates,
-    agent_id NOTNULL AS is_subagent,
+    workload_id(source, team, agent_id) AS workload,
+    kind IN ('call', 'keepalive', 'pass') AS is_in_conversation,
     coalesce(starts_turn, true) AND kind = 'call' AS starts_turn,
     coalesce(cause = 'compaction', false) AS is_compacted,
+    is_summarized(cause, prompt_tokens, previous_prompt_tokens) AS is_summarized,
     coalesce(
         list_has_any(fitting, drops_oldest_causes())
             OR cause IS NULL AND shortfall_tokens > read_tokens
@@ -53,7 +55,7 @@ SELECT
     if(write_tokens > 0, coalesce(long_write_tokens, 0) / write_tokens,
         (coalesce(chosen.ttl_seconds, 0) > short_ttl_seconds())::DOUBLE) AS long_share,
     write_tokens > 0 AS has_written,
-    if(kind IN ('call', 'keepalive', 'pass'), coalesce(own.idle_seconds, 'infinity'), 0) AS idle_seconds,
+    if(is_in_conversation, coalesce(own.idle_seconds, 'infinity'), 0) AS idle_seconds,
     earlier.idle_seconds AS previous_idle_seconds
 FROM chosen($selection) AS chosen
 LEFT JOIN faults USING (key)

@@ -1,9 +1,7 @@
--- One row per rule and call that it changes. The columns are those of history.Rewritten.
+-- One row per policy and call that it changes. The columns are those of history.Rewritten.
 CREATE OR REPLACE TABLE replay.rewritten (
-    history_id INTEGER,
-    key UBIGINT,
-    prompt_tokens BIGINT,
-    previous_prompt_tokens BIGINT,
-    kept_tokens BIGINT,
-    summary_tokens BIGINT
+    policy_id INTEGER, key UBIGINT,
+    prompt_tokens BIGINT, previous_prompt_tokens BIGINT, shared_tokens BIGINT, kept_tokens BIGINT,
+    is_undone BOOLEAN, summarized_tokens BIGINT, summary_tokens BIGINT, idle_summary_tokens BIGINT,
+    extra_calls DOUBLE
 )

@@ -2,10 +2,12 @@
 CREATE OR REPLACE TABLE replay.steps (
     key UBIGINT, previous_key UBIGINT, batch UBIGINT, thread VARCHAR,
     started_at DOUBLE, file_rank INTEGER, line BIGINT,
-    source VARCHAR, team VARCHAR, is_subagent BOOLEAN, is_request BOOLEAN, starts_turn BOOLEAN,
+    workload UBIGINT, is_request BOOLEAN, starts_turn BOOLEAN,
+    is_in_conversation BOOLEAN,  -- and not a summary or another call beside it
     is_selected BOOLEAN,  -- else it only builds up its thread's history
 
-    terms_key UBIGINT, has_rates BOOLEAN, search_usd DOUBLE, cost_usd DOUBLE,
+    model_name VARCHAR, terms_key UBIGINT, has_rates BOOLEAN, cost_usd DOUBLE,
+    extra_usd DOUBLE,     -- for searches, audio and images
     does_cache BOOLEAN, is_explicit BOOLEAN, minimum_tokens INTEGER,
 
     base_tokens BIGINT, prompt_tokens BIGINT, output_tokens BIGINT, cached_tokens BIGINT,
@@ -16,7 +18,7 @@ CREATE OR REPLACE TABLE replay.steps (
     ttl_seconds INTEGER, previous_ttl_seconds INTEGER, gap_seconds DOUBLE, has_expired BOOLEAN,
     idle_seconds DOUBLE, previous_idle_seconds DOUBLE,  -- until the first call that continues it
 
-    is_compacted BOOLEAN, is_cut BOOLEAN,
+    is_compacted BOOLEAN, is_summarized BOOLEAN, is_cut BOOLEAN, large_results JSON,
     fault VARCHAR,        -- a cause that no lifetime or history rule prevents
     shared_tokens BIGINT, -- that other threads kept warm, or a change left intact
     raced_tokens BIGINT

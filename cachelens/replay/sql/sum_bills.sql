@@ -1,8 +1,9 @@
--- Takes the costs of the batches that were just replayed.
+-- Takes the savings in the batches that were just replayed. The policy in force, which saves
+-- nothing against itself, is set against the bill.
 INSERT INTO replay.batch_costs
 SELECT
-    batch, policy_id, source, team, is_subagent, fault,
-    sum(picodollars(usd)), sum(picodollars(actual_usd)),
-    count(*) FILTER (is_request), count(*) FILTER (is_request AND NOT is_asked_for), max(prompt)
-FROM replay.bills
-GROUP BY batch, policy_id, source, team, is_subagent, fault
+    batch, policy_id,
+    sum(if(policy_id IN (FROM listed($in_force)), picodollars(actual_usd), picos) - picodollars(usd)),
+    sum(compactions)
+FROM replay.bills JOIN replay.baseline USING (key)
+GROUP BY batch, policy_id

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from math import fsum
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -11,8 +10,8 @@ from msgspec import Struct
 from cachelens.core.errors import CachelensError
 from cachelens.formats import known_formats
 from cachelens.pricing.book import Terms
-from cachelens.replay.engine import replayed_costs
 from cachelens.replay.policy import IN_FORCE, parse_policy
+from cachelens.replay.replayer import Change, Replayer
 from cachelens.reports.depth.judge import Judge, NoVerdict, request_chars
 from cachelens.reports.depth.turns import MAX_EXCHANGES, Turn, sample_turns
 from cachelens.reports.depth.verdicts import Verdicts
@@ -121,11 +120,11 @@ def _judge_all(judge: Judge, turns: list[Turn], verdicts: Verdicts) -> Counter[s
 
 def _windows(calls: Calls, depths: list[int]) -> tuple[float | None, list[Window]]:
     names = [f"{kind}:{size}" for size in _WINDOWS for kind in ("fixed", "sliding")]
-    costs = replayed_costs(calls, [IN_FORCE, *map(parse_policy, names)])
-    in_force, *totals = (
-        fsum(row.usd for row in costs if row.policy_id == number) or None
-        for number in range(len(names) + 1)
-    )
+    replayer = Replayer(calls)
+    changes = [Change(each, replayer.workloads) for each in (IN_FORCE, *map(parse_policy, names))]
+    replayer.run(changes)
+    in_force = replayer.replayed_usd(replayer.workloads) or None
+    totals = [in_force and in_force - replayer.effect(each).saving_usd for each in changes[1:]]
     return in_force, [
         Window(size, sum(each <= size for each in depths) / len(depths), uncached, cached)
         for size, uncached, cached in zip(_WINDOWS, totals[::2], totals[1::2], strict=True)

@@ -14,9 +14,10 @@ from cachelens.core.errors import CachelensError, UsageError
 from cachelens.diagnosis.misses import prepare_diagnosis
 from cachelens.pricing.apply import KeyedTerms, prepare_pricing
 from cachelens.pricing.book import PriceBook
-from cachelens.replay.engine import check_priced, load_steps, replay, threads
+from cachelens.replay.engine import Trial, check_priced, replay, threads
 from cachelens.replay.history import shape_of
 from cachelens.replay.policy import Policy, parse_policy
+from cachelens.replay.replayer import load_steps
 from cachelens.replay.settings import describe
 from cachelens.results.calls import Calls
 
@@ -79,7 +80,11 @@ def profile_of(given: dict[str, Any], calls: Calls | None) -> Profile:
 def _fitted(calls: Calls) -> dict[str, Any]:
     """The medians over the threads that grew."""
     load_steps(calls, calls.batches())
-    shapes = [shape for steps in threads(calls.db) if (shape := shape_of(steps)).exchange_tokens]
+    shapes = [
+        shape
+        for steps in threads(calls.db, takes_all=True)
+        if (shape := shape_of(steps)).exchange_tokens
+    ]
     if not shapes:
         raise CachelensError("these logs hold no conversation that grows from call to call")
     system, exchange, current = (round(median(sizes)) for sizes in zip(*shapes, strict=True))
@@ -115,7 +120,7 @@ def simulate(
             cache_style=rules.style,
             minimum_tokens=rules.minimum_tokens,
         )
-        replay(db, book, terms, policies)
+        replay(db, book, terms, [*map(Trial, policies)], bills_every_call=True)
         turns: dict[tuple[int, int], list[tuple[float, float, bool]]] = {}
         for number, length, *turn in db.tuples(
             "SELECT policy_id, thread::INTEGER, input_usd, "
@@ -128,13 +133,12 @@ def simulate(
         costs, equivalents, cached = zip(*turns[number, longest + 1][:-1], strict=True)
         totals = {str(n): fsum(usd for usd, _, _ in turns[number, n]) for n in lengths}
         first_cached = cached.index(True) + 1 if any(cached) else None
-        is_lossy = policy.history is not None
         curves.append(
             Curve(
                 policy.name,
                 totals,
                 describe(policy),
-                is_lossy,
+                policy.drops_context,
                 first_cached,
                 [*costs],
                 [*equivalents],

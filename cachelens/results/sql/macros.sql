@@ -20,6 +20,13 @@ CREATE MACRO unpriced_count(request_id, key, is_request, cost_usd) AS greatest(
     count(DISTINCT if(cost_usd IS NULL, public_id(request_id, key), NULL))
 );
 
+-- A compaction that only clears old results leaves most of the prompt.
+CREATE MACRO is_summarized(cause, prompt_tokens, previous_prompt_tokens) AS
+    (cause = 'compaction' AND prompt_tokens < previous_prompt_tokens / 2) IS TRUE;
+
+-- The calls that one setting governs.
+CREATE MACRO workload_id(source, team, agent_id) AS hash(source, team, agent_id NOTNULL);
+
 -- A selection is the value of calls.Selection.as_parameter.
 CREATE MACRO has_period(selection) AS
     selection['start_seconds'] NOTNULL OR selection['end_seconds'] NOTNULL;

@@ -1,0 +1,107 @@
+"""What follows when context is dropped, measured from the logs' own compactions."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from statistics import fmean, median, quantiles
+from typing import Literal
+
+from msgspec import Struct
+
+from cachelens.clients import agents
+from cachelens.core.database import sql
+from cachelens.results.calls import Calls
+
+Outlook = Literal["expected", "best", "worst"]
+REREADING_CALLS = 20  # after a compaction, in which the agent reads its files again
+_ENOUGH_FOR_QUARTILES = 5
+# No log shows how often an agent fetches the part of a result that a limit cut off.
+_REFETCHED_SHARES: dict[Outlook, float] = {"best": 0, "expected": 0.5, "worst": 1}
+
+
+class Assumptions(Struct, frozen=True):
+    carried_tokens: int | None = None  # on top of the base prompt; None is the summary alone
+    reread_tokens: int = 0
+    kept_share: float = 1  # of the base prompt, that stays cached
+    refetched_share: float = _REFETCHED_SHARES["expected"]
+
+
+class Compaction(Struct):
+    source: str
+    thread: str
+    after_tokens: int
+    carried_tokens: int | None  # None if the thread began above its size afterwards
+    kept_share: float
+    reread_tokens: float | None  # None if too few calls lie around it
+    seconds: float | None
+
+
+class Spread(Struct, frozen=True):
+    best: int
+    expected: int
+    worst: int
+
+
+class Aftermath(Struct, frozen=True):
+    compactions: int = 0  # that it was measured from
+    after_tokens: int | None = None
+    seconds: float | None = None
+    carried_tokens: Spread | None = None
+    reread_tokens: Spread = Spread(0, 0, 0)
+    kept_share: float = 1
+
+    def assumed(self, outlook: Outlook) -> Assumptions:
+        return Assumptions(
+            getattr(self.carried_tokens, outlook, None),
+            getattr(self.reread_tokens, outlook),
+            self.kept_share,
+            _REFETCHED_SHARES[outlook],
+        )
+
+
+# From the public logs of docs/sources.md; benchmarks/compaction_check.py prints them.
+AGENTS_USUAL = Aftermath(
+    0, None, 70, Spread(13_000, 17_000, 21_000), Spread(0, 10_000, 20_000), 0.6
+)
+
+
+def logged_compactions(calls: Calls) -> list[Compaction]:
+    return calls.rows(Compaction, sql("replay/sql/compactions"), calls=REREADING_CALLS)
+
+
+def usual_aftermath(source: str) -> Aftermath:
+    return AGENTS_USUAL if source in agents() else Aftermath()
+
+
+def aftermaths(calls: Calls) -> dict[str, Aftermath]:
+    """By source, for those that compacted at any time."""
+    by_source = groupby(logged_compactions(calls), lambda each: each.source)
+    return {source: measured([*found], usual_aftermath(source)) for source, found in by_source}
+
+
+def measured(found: Sequence[Compaction], usual: Aftermath) -> Aftermath:
+    """Rounded, so that one more call seldom makes stored replays stale."""
+    carried = [each.carried_tokens for each in found if each.carried_tokens is not None]
+    reread = [each.reread_tokens for each in found if each.reread_tokens is not None]
+    seconds = [each.seconds for each in found if each.seconds is not None]
+    return Aftermath(
+        len(found),
+        _thousands(median(each.after_tokens for each in found)),
+        median(seconds) if seconds else None,
+        _spread(carried, usual.carried_tokens) if carried else usual.carried_tokens,
+        _spread(reread, usual.reread_tokens) if reread else usual.reread_tokens,
+        round(fmean(each.kept_share for each in found), 1),
+    )
+
+
+def _spread(sizes: Sequence[float], usual: Spread | None) -> Spread:
+    """The mean and the quartiles. A few sizes say little, so the usual range then counts too."""
+    mean = fmean(sizes)
+    if len(sizes) >= _ENOUGH_FOR_QUARTILES:
+        edges = quantiles(sizes)
+    else:
+        edges = [*sizes, *((usual.best, usual.worst) if usual else ())]
+    return Spread(*map(_thousands, (min(*edges, mean), mean, max(*edges, mean))))
+
+
+def _thousands(tokens: float) -> int:
+    return max(0, int(round(tokens, -3)))

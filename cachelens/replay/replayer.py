@@ -1,0 +1,99 @@
+"""What policies would have saved on the selected calls. Results are stored between runs."""
+
+from collections.abc import Iterable, Sequence, Set
+from math import fsum
+
+from msgspec import Struct, structs
+
+from cachelens.core.database import listed, sql
+from cachelens.pricing.apply import TERMS_COLUMNS, KeyedTerms
+from cachelens.replay.aftermath import Aftermath, Assumptions, Outlook, aftermaths, usual_aftermath
+from cachelens.replay.engine import Trial, replay
+from cachelens.replay.policy import IN_FORCE, Policy
+from cachelens.replay.workloads import Workload, workloads
+from cachelens.results.calls import Calls
+
+
+class Change(Struct, frozen=True):
+    """A policy, and where it holds."""
+
+    policy: Policy
+    workloads: tuple[Workload, ...]
+    outlook: Outlook = "expected"
+
+
+class Effect(Struct, frozen=True):
+    saving_usd: float = 0  # against the replay of the logs as they are, so that its error cancels
+    compactions: int = 0  # more than were logged
+
+
+class Replayer:
+    def __init__(self, calls: Calls) -> None:
+        self.calls = calls
+        self.workloads = tuple(workloads(calls))
+        self._aftermaths = aftermaths(calls)
+        self._effects: dict[Trial, Effect] = {}
+        self._loaded: Set[int] = frozenset()
+        self._terms: list[KeyedTerms] = []
+
+    def aftermath(self, source: str) -> Aftermath:
+        return self._aftermaths.get(source) or usual_aftermath(source)
+
+    def run(self, changes: Iterable[Change]) -> None:
+        """One pass over the calls for all of them. `effect` then answers at once."""
+        wanted = dict.fromkeys(trial for change in changes for trial in self._trials(change))
+        trials = [trial for trial in wanted if trial not in self._effects]
+        if not trials:
+            return
+        calls = self.calls
+        calls.create_by_batch(
+            "replay/sql/batch_costs", lambda batches: self._replay(batches, trials), key=trials
+        )
+        found = {
+            number: Effect(*sums) for number, *sums in calls.db.tuples(sql("replay/sql/costs"))
+        }
+        self._effects |= {trial: found.get(n, Effect()) for n, trial in enumerate(trials)}
+
+    def effect(self, change: Change) -> Effect:
+        effects = [self._effects[trial] for trial in self._trials(change)]
+        return Effect(fsum(e.saving_usd for e in effects), sum(e.compactions for e in effects))
+
+    def replayed_usd(self, of: Sequence[Workload]) -> float:
+        """The logs as they are. `IN_FORCE` must have been run."""
+        error_usd = self.effect(Change(IN_FORCE, tuple(of))).saving_usd
+        return fsum(each.cost_usd for each in of) - error_usd
+
+    def _trials(self, change: Change) -> Iterable[Trial]:
+        for each in change.workloads:
+            policy, assumed = change.policy, self.aftermath(each.source).assumed(change.outlook)
+            if each.is_agent and each.write_tokens and policy.caching and not policy.is_window:
+                # An agent chooses which calls to cache, whatever lifetime it is given.
+                policy = structs.replace(policy, caching=None)
+            yield Trial(policy, each.id, assumed if policy.drops_context else Assumptions())
+
+    def _replay(self, batches: Set[int], trials: list[Trial]) -> None:
+        db, book = self.calls.db, self.calls.book
+        if batches != self._loaded:
+            load_steps(self.calls, batches)
+            self._loaded, self._terms = batches, _terms(self.calls, batches)
+            replay(db, book, self._terms, [Trial(IN_FORCE, each.id) for each in self.workloads])
+            db.create("replay/sql/baseline")
+        replay(db, book, self._terms, trials)
+        in_force = (number for number, trial in enumerate(trials) if trial.policy == IN_FORCE)
+        db.run(sql("replay/sql/sum_bills"), in_force=listed(in_force))
+
+
+def load_steps(calls: Calls, batches: Set[int]) -> None:
+    """Fills `replay.steps` from the selected threads in these batches."""
+    calls.db.create("replay/sql/steps")
+    calls.run(
+        sql("replay/sql/logged_steps"), floor_tokens=calls.floor.tokens, batches=listed(batches)
+    )
+
+
+def _terms(calls: Calls, batches: Set[int]) -> list[KeyedTerms]:
+    query = (
+        f"SELECT DISTINCT {TERMS_COLUMNS} FROM selected($selection) "
+        "WHERE batch IN (FROM listed($batches))"
+    )
+    return calls.rows(KeyedTerms, query, batches=listed(batches))

@@ -1,0 +1,73 @@
+"""The kinds of thread in the logs, and what is already so in each."""
+
+from msgspec import Struct
+
+from cachelens.clients import agents, clients
+from cachelens.clients.levers import Levers
+from cachelens.core.database import sql
+from cachelens.core.lifetimes import LONG_TTL_SECONDS
+from cachelens.results.calls import Calls
+
+
+class Workload(Struct, frozen=True):
+    """The selected calls of one source and team, on main threads or in subagents."""
+
+    id: int
+    source: str
+    team: str | None
+    is_subagent: bool
+    requests: int
+    automatic_requests: int  # whose cache the provider manages
+    cost_usd: float
+    read_tokens: int
+    write_tokens: int
+    ttl_seconds: int | None  # in use; None if it is mixed, or nothing was written
+    has_keepalive: bool
+    largest_prompt_tokens: int
+    cut_to_tokens: int | None  # the usual prompt after old messages were dropped
+
+    @property
+    def client_name(self) -> str:
+        return clients()[self.source].name if self.source in clients() else self.source
+
+    @property
+    def levers(self) -> Levers:
+        return clients()[self.source].levers if self.source in clients() else Levers()
+
+    @property
+    def is_agent(self) -> bool:
+        return self.source in agents()
+
+    @property
+    def asks_for_cache(self) -> bool:
+        return self.automatic_requests < self.requests
+
+
+class ModelUse(Struct):
+    workload: int
+    provider: str | None
+    model: str  # as logged
+    model_name: str
+    cost_usd: float
+    largest_prompt_tokens: int
+
+
+class Waste(Struct):
+    workload: int
+    cause: str
+    misses: int
+    likely_misses: int
+    usd: float
+
+
+def workloads(calls: Calls) -> list[Workload]:
+    """Those with a price."""
+    return calls.rows(Workload, sql("replay/sql/workloads"), long_ttl_seconds=LONG_TTL_SECONDS)
+
+
+def model_uses(calls: Calls) -> list[ModelUse]:
+    return calls.rows(ModelUse, sql("replay/sql/model_uses"))
+
+
+def wastes(calls: Calls) -> list[Waste]:
+    return calls.rows(Waste, sql("replay/sql/wastes"))
