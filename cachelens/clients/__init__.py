@@ -8,6 +8,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from cachelens.clients.levers import Levers
 from cachelens.core.tomlfile import load_toml
 
 
@@ -28,29 +29,13 @@ class LogFolders(Struct, forbid_unknown_fields=True):
         return [Template(each).substitute(HOME=home, XDG_CONFIG_HOME=config) for each in self.homes]
 
 
-class Fixes(Struct, frozen=True, forbid_unknown_fields=True):
-    """What a user does to change each setting, as a sentence. None where there is no way."""
-
-    model: str | None = None  # names it as {model}
-    caching_off: str | None = None
-    short_ttl: str | None = None
-    long_ttl: str | None = None
-    keepalive: str | None = None
-    window: str | None = None
-    compact: str | None = None
-
-
 class Client(Struct, forbid_unknown_fields=True):
     source: str  # as on the calls that its format yields
     name: str
     kind: Literal["agent", "gateway"] = "agent"  # an agent's user cannot edit its requests
     logs: LogFolders | None = None
-    fixes: Fixes = Fixes()
-    subagent_fixes: Fixes | None = None  # stands in for all of `fixes`
+    levers: Levers = Levers()
     logging_fixes: dict[str, str] = field(default_factory=dict)  # by what the log hides
-
-    def fixes_for(self, is_subagent: bool) -> Fixes:
-        return self.subagent_fixes if is_subagent and self.subagent_fixes else self.fixes
 
 
 @cache

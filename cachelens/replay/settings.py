@@ -1,71 +1,175 @@
 """The setting or code change that puts a policy into force.
 
-An agent's settings are in clients/. The request fields are those of the Anthropic Messages API.
+A client's settings are in clients/. The request fields are those of the Anthropic Messages API.
 """
 
-from cachelens.clients import Fixes, agents
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct, field
+
+from cachelens.clients.levers import Lever, Levers, SizeLever
 from cachelens.core.lifetimes import LONG_TTL_SECONDS
 from cachelens.core.units import count, duration, plural
+from cachelens.diagnosis.causes import CAUSES
 from cachelens.replay.policy import Policy
+from cachelens.replay.snippets import Entry, Snippet, snippets
+from cachelens.replay.workloads import ModelUse, Workload
+
+
+class Setting(Struct):
+    client: str
+    file: str
+    name: str
+    value: object
+
+
+class HowTo(Struct):
+    note: str  # all of it, where there is no setting
+    settings: list[Setting] = field(default_factory=list)
+    snippets: list[Snippet] = field(default_factory=list)
+
+    @property
+    def sentence(self) -> str:
+        places = (f"In {each.file}: {each.text}" for each in self.snippets)
+        return " · ".join(filter(None, (*places, self.note)))
 
 
 def describe(policy: Policy) -> str:
     """In the imperative, with no full stop."""
-    rule, steps = policy.history, []
-    if policy.model:
-        steps.append(f"switch to {policy.model}")
-    if policy.caching is False:
-        steps.append("turn caching off")
-    if policy.ttl_seconds:
-        is_long = policy.ttl_seconds == LONG_TTL_SECONDS
-        steps.append(f"use the {'1-hour' if is_long else '5-minute'} cache")
-    if policy.keepalive_seconds:
-        steps.append(f"keep the cache warm for {duration(policy.keepalive_seconds)} after a call")
-    if rule and rule.window_pairs is not None:
-        steps.append(f"send only the last {plural(rule.window_pairs, 'exchange')}")
-    if rule and rule.step_tokens:
-        steps.append(
-            "cut the prompt to {} tokens when it passes {}".format(*map(count, rule.step_tokens))
-        )
-    if rule and rule.compact_tokens is not None:
-        steps.append(f"compact at {count(rule.compact_tokens)} tokens")
-    text = " and ".join(steps) or "change nothing"
+    text = " and ".join(_steps(policy)) or "change nothing"
     return text[0].upper() + text[1:]
 
 
-def how_to(policy: Policy, source: str, is_subagent: bool) -> str | None:
-    """None where the client offers no way to do it."""
-    agent = agents().get(source)
-    steps = _in_agent(policy, agent.fixes_for(is_subagent)) if agent else _in_own_code(policy)
-    return None if steps is None else " ".join(steps)
-
-
-def _in_agent(policy: Policy, fixes: Fixes) -> list[str] | None:
-    steps = []
+def _steps(policy: Policy) -> Iterator[str]:
     if policy.model:
-        steps.append(fixes.model and fixes.model.replace("{model}", policy.model))
+        yield f"switch to {policy.model}"
     if policy.caching is False:
-        steps.append(fixes.caching_off)
+        yield "turn caching off"
     if policy.ttl_seconds:
-        steps.append(fixes.long_ttl if policy.ttl_seconds == LONG_TTL_SECONDS else fixes.short_ttl)
+        yield f"use the {'1-hour' if policy.ttl_seconds == LONG_TTL_SECONDS else '5-minute'} cache"
     if policy.keepalive_seconds:
-        steps.append(fixes.keepalive)
-    if policy.history:
-        steps.append(fixes.window if policy.history.is_window else fixes.compact)
-    return [step for step in steps if step] if all(steps) else None
+        yield f"keep the cache warm for {duration(policy.keepalive_seconds)} after a call"
+    if policy.window_pairs is not None:
+        yield f"send only the last {plural(policy.window_pairs, 'exchange')}"
+    if policy.step_tokens:
+        yield "cut the prompt to {} tokens when it passes {}".format(
+            *map(count, policy.step_tokens)
+        )
+    if policy.compact_tokens is not None:
+        yield f"compact at {count(policy.compact_tokens)} tokens"
+    if policy.idle_tokens is not None:
+        yield f"compact idle sessions above {count(policy.idle_tokens)} tokens"
+    for tools, tokens in policy.output_limits:
+        whose = {"*": "tool", "mcp__*": "MCP"}.get(tools, tools)
+        yield f"limit {whose} results to {count(tokens)} tokens"
 
 
-def _in_own_code(policy: Policy) -> list[str]:
-    steps = [f'Send "model": "{policy.model}".'] if policy.model else []
+def how_to(policy: Policy, workload: Workload, models: Sequence[ModelUse] = ()) -> HowTo | None:
+    """None where the client offers no way to do all of it. `models` are those in use."""
+    if not workload.is_agent:
+        return HowTo(" ".join(_in_own_code(policy)))
+    pulled = list(_pulled(policy, workload))
+    if not all(lever for lever, _ in pulled):
+        return None
+    if not pulled:
+        return HowTo("It is already so.")
+    return _set(workload, [(lever, given) for lever, given in pulled if lever], models)
+
+
+def how_to_end(cause: str, workload: Workload) -> HowTo | None:
+    """None where the user has no say in that cause of misses."""
+    levers = workload.levers
+    if lever := levers.causes.get(cause):
+        found = _set(workload, [(lever, None)])
+        found.note = f"{found.note} Or, in the code that calls it: {CAUSES[cause].fix}".strip()
+        return found
+    if not workload.is_agent:
+        return HowTo(CAUSES[cause].fix)
+    if cause == "cache_not_requested" and levers.caching_on and not workload.write_tokens:
+        return _set(workload, [(levers.caching_on, None)])
+    habit = CAUSES[cause].agent_fix
+    return HowTo(habit) if habit else None
+
+
+Pull = tuple[Lever | None, int | str | None]  # and the tokens or model that it is given
+
+
+def _pulled(policy: Policy, workload: Workload) -> Iterator[Pull]:
+    levers = workload.levers
+    if policy.model:
+        yield levers.model, policy.model
     if policy.caching is False:
-        steps.append("Remove every cache_control marker from the requests.")
+        yield levers.caching_off, None
+    if policy.ttl_seconds and policy.ttl_seconds != workload.ttl_seconds:
+        lever = levers.long_ttl if policy.ttl_seconds == LONG_TTL_SECONDS else levers.short_ttl
+        yield lever if workload.asks_for_cache else None, None
+    if policy.keepalive_seconds:
+        warming = levers.keepalive
+        yield (
+            warming if warming and 60 * warming.minutes == policy.keepalive_seconds else None,
+            None,
+        )
+    if policy.is_window:
+        yield None, None
+    for sized, tokens in _sizes(policy, levers):
+        yield sized if sized and sized.accepts(tokens) else None, tokens
+
+
+def _sizes(policy: Policy, levers: Levers) -> Iterator[tuple[SizeLever | None, int]]:
+    if policy.compact_tokens is not None:
+        yield levers.compact, policy.compact_tokens
+    if policy.idle_tokens is not None:
+        yield levers.idle, policy.idle_tokens
+    limits = {each.tools.lower(): each for each in levers.limits}
+    for tools, tokens in policy.output_limits:
+        yield limits.get(tools.lower()), tokens
+
+
+def _set(
+    workload: Workload,
+    pulled: Sequence[tuple[Lever, int | str | None]],
+    models: Sequence[ModelUse] = (),
+) -> HowTo:
+    entries, notes = [], []
+    for lever, given in pulled:
+        file = lever.file or workload.levers.file
+        key = (workload.is_subagent and lever.subagent_key) or lever.key
+        entries += [Entry(file, [name], value) for name, value in lever.requires.items()]
+        notes.append(lever.note)
+        if not (isinstance(lever, SizeLever) and isinstance(given, int)):
+            entries.append(Entry(file, key, given or lever.value))
+        elif not lever.windows:
+            entries.append(Entry(file, key, given * lever.per_token + lever.plus))
+        else:
+            for model in _models_above(given, models):
+                path = [part.replace("{model}", model) for part in key]
+                if window := lever.window_tokens(model):
+                    entries.append(Entry(file, path, max(0, window - given)))
+                else:
+                    notes.append(f"Set {'.'.join(path)} in {file} to its window less {given}.")
+    settings = [Setting(workload.source, each.file, each.name, each.written) for each in entries]
+    return HowTo(" ".join(filter(None, notes)), settings, snippets(entries))
+
+
+def _models_above(tokens: int, models: Sequence[ModelUse]) -> list[str]:
+    large = (each for each in models if each.largest_prompt_tokens > tokens)
+    return sorted({f"{each.provider}/{each.model}" for each in large})
+
+
+def _in_own_code(policy: Policy) -> Iterator[str]:
+    if policy.model:
+        yield f'Send "model": "{policy.model}".'
+    if policy.caching is False:
+        yield "Remove every cache_control marker from the requests."
     elif policy.caching:
         ttl = ', "ttl": "1h"' if policy.ttl_seconds == LONG_TTL_SECONDS else ""
-        steps.append(f'Mark the last message with "cache_control": {{"type": "ephemeral"{ttl}}}.')
+        yield f'Mark the last message with "cache_control": {{"type": "ephemeral"{ttl}}}.'
     if policy.keepalive_seconds:
-        steps.append(
-            "While idle, resend the last request just before it expires, with max_tokens 1."
-        )
-    if policy.history:
-        steps.append("Shorten `messages` in the code that builds the request.")
-    return steps
+        yield "While idle, resend the last request just before it expires, with max_tokens 1."
+    if policy.is_window:
+        yield "Shorten `messages` in the code that builds the request."
+    if policy.compacts:
+        when = "At that size" if policy.compact_tokens is not None else "Before the cache expires"
+        yield f"{when}, have the model summarize `messages`, and go on from the summary."
+    if policy.output_limits:
+        yield "Cut each tool result to that size before it joins `messages`."

@@ -7,6 +7,7 @@ from cachelens.clients import agent_log_folders, agents, clients, listed_agents
 from cachelens.core.fingerprints import Blindness
 from cachelens.replay.policy import parse_policy
 from cachelens.replay.settings import how_to
+from cachelens.replay.workloads import ModelUse, Workload
 
 
 def test_the_default_log_folders(scratch_home, monkeypatch):
@@ -47,33 +48,58 @@ def test_every_way_to_hide_a_request_has_a_fix():
     assert set(clients()["litellm"].logging_fixes) == {"no_request", *get_args(Blindness)}
 
 
+def change_for(policy, source, is_subagent=False, ttl_seconds=None, model="claude-opus-4-5"):
+    automatic = source == "codex"
+    workload = Workload(
+        0, source, None, is_subagent, 1, automatic, 1, 1, 1, ttl_seconds, False, 1, 1
+    )
+    way = how_to(parse_policy(policy), workload, [ModelUse(0, "anthropic", model, model, 1, 10**6)])
+    return way and ([each.text for each in way.snippets] or way.note)
+
+
 @pytest.mark.parametrize(
-    ("policy", "source", "is_subagent", "change"),
+    ("policy", "source", "change"),
     [
-        ("model:m", "claude-code", False, "Set ANTHROPIC_MODEL=m."),
-        ("model:m", "claude-code", True, "Set CLAUDE_CODE_SUBAGENT_MODEL=m."),
+        ("model:m", "claude-code", ['"model": "m"']),
+        ("compact:167k", "claude-code", ['"autoCompactWindow": 200000']),
+        ("compact:66k", "claude-code", None),
+        ("limit:bash=2000", "claude-code", ['"bashOutputMaxChars": 8000']),
+        ("limit:Grep=2000", "claude-code", None),
         (
-            "none",
+            "none+limit:mcp__*=5k",
             "claude-code",
-            False,
-            "Set DISABLE_PROMPT_CACHING=1; it applies to subagents too.",
+            ['"env": {"DISABLE_PROMPT_CACHING": "1", "MAX_MCP_OUTPUT_TOKENS": "5000"}'],
         ),
-        ("none", "claude-code", True, None),
-        ("stepped:1-2", "claude-code", False, None),
-        ("ttl:1h+keepalive:9", "claude-code", False, None),
-        ("ttl:5m", "pi", True, "Unset PI_CACHE_RETENTION."),
+        ("stepped:1-2", "claude-code", None),
+        ("ttl:1h+keepalive:9", "claude-code", None),
+        ("ttl:1h", "pi", ["export PI_CACHE_RETENTION=long"]),
+        ("keepalive:30", "pi", ['"cacheWarming": "idle"']),
         (
-            "ttl:1h+compact:9",
+            "compact:120k",
             "pi",
-            False,
-            "Set PI_CACHE_RETENTION=long. Run /compact at that size.",
+            [
+                '"compaction": {"modelOverrides": '
+                '{"anthropic/claude-opus-4-5": {"reserveTokens": 80000}}}'
+            ],
         ),
-        ("model:m", "codex", False, "Start with --model m."),
-        ("model:m+ttl:1h", "codex", False, None),
-        ("none", "litellm", False, "Remove every cache_control marker from the requests."),
+        ("model:m+compact:90k", "codex", ['model = "m"', "model_auto_compact_token_limit = 90000"]),
+        ("ttl:5m", "codex", None),
+        ("none", "litellm", "Remove every cache_control marker from the requests."),
     ],
 )
-def test_a_policy_is_advised_only_if_the_client_has_all_of_its_settings(
-    policy, source, is_subagent, change
-):
-    assert how_to(parse_policy(policy), source, is_subagent) == change
+def test_a_policy_is_advised_only_in_values_that_the_client_accepts(policy, source, change):
+    assert change_for(policy, source) == change
+
+
+def test_subagents_have_settings_of_their_own():
+    assert change_for("model:m+ttl:1h", "claude-code", is_subagent=True) == [
+        '"env": {"CLAUDE_CODE_SUBAGENT_MODEL": "m"}, "subagentPromptCacheTtl": "1h"'
+    ]
+
+
+def test_a_lifetime_in_use_is_not_set_again():
+    assert change_for("ttl:1h", "claude-code", ttl_seconds=3600) == "It is already so."
+
+
+def test_pi_gets_no_value_for_a_model_whose_window_is_unknown():
+    assert "its window less 120000" in change_for("compact:120k", "pi", model="claude-new")

@@ -1,5 +1,6 @@
 """Everything that `cachelens whatif` reports."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain
 from math import fsum
@@ -10,17 +11,19 @@ from cachelens.clients import agents
 from cachelens.core.database import sql
 from cachelens.core.errors import CachelensError
 from cachelens.core.units import plural, share
-from cachelens.replay.engine import Cost, load_steps, replayed_costs
+from cachelens.replay.candidates import candidates
+from cachelens.replay.engine import check_priced
 from cachelens.replay.policy import IN_FORCE, Policy, parse_policy
+from cachelens.replay.replayer import Change, Replayer
 from cachelens.replay.settings import describe, how_to
+from cachelens.replay.workloads import ModelUse, Workload, model_uses, wastes
 from cachelens.results.calls import Calls
 from cachelens.sections import spend
 from cachelens.sections.cuts import CutPayoff, cut_payoffs
 from cachelens.sections.intake.caveats import period_caveats
 
-_LIFETIMES = ("ttl:5m", "ttl:1h", "none", "ttl:5m+keepalive:15", "ttl:5m+keepalive:45")
-_COMPACT_TOKENS = (100_000, 200_000, 400_000)
-_WINDOWS = ("fixed:4", "fixed:6", "fixed:10", "sliding:6")
+_IN_OWN_CODE = ("none", "ttl:5m", "fixed:4", "fixed:6", "fixed:10", "sliding:6")
+_MIN_SHOWN_SHARE = 0.0005  # of the cost: less would read as 0.0%
 
 
 class Outcome(Struct):
@@ -31,6 +34,7 @@ class Outcome(Struct):
     drops_context: bool
     description: str
     change: str | None = None  # None where the client has no setting for it
+    compactions: int = 0  # more than were logged
 
 
 class ThreadGroup(Struct):
@@ -64,101 +68,112 @@ def whatif(calls: Calls, given: Sequence[Policy]) -> WhatIf:
     totals = spend.totals(calls)
     if totals.input_usd is None:
         raise CachelensError(f"there is no call with known rates to replay. {' '.join(warnings)}")
-    windows = {} if given else _windows_by_source(calls)
-    candidates = given or [*_general_candidates(calls), *chain(*windows.values())]
-    policies = list(dict.fromkeys([IN_FORCE, *candidates]))
-    costs = replayed_costs(calls, policies)
-    if any(policy.model for policy in given):
-        warnings.append("Another model is priced on the same tokens; its own counts would differ.")
-    if automatic := sum(row.automatic_requests for row in costs if not row.policy_id):
-        warnings.append(
-            f"The provider manages the cache of {plural(automatic, 'call')}, "
-            "so none, ttl and keepalive leave those as they are."
-        )
+    for model in filter(None, (each.model for each in given)):
+        check_priced(calls.book, model)
+    replayer, models = Replayer(calls), model_uses(calls)
+    everything, named = replayer.workloads, defaultdict[str, list[Workload]](list)
+    for each in everything:
+        named[_group_name(each)].append(each)
+    suited = {} if given else _suited(calls, everything)
+    policies = list(given or dict.fromkeys(chain(*suited.values())))
+    replayer.run(Change(each, everything) for each in (IN_FORCE, *policies))
 
-    groups = []
-    for name in dict.fromkeys(map(_group_name, costs)):
-        rows = [row for row in costs if _group_name(row) == name]
-        shown = given or [each for each in policies[1:] if _suits(each, rows, windows)]
-        groups.append(_ranked(_group(name, rows, policies, shown)))
-    whole = _group("all", costs, policies, given or policies[1:])
+    groups = [
+        _group(name, replayer, tuple(members), given or suited[name], models)
+        for name, members in named.items()
+    ]
+    whole = _group("all", replayer, everything, policies, models)
+    if not given:
+        for group in (*groups, whole):
+            group.policies = [each for each in group.policies if _changes_something(each)]
+    for group in groups if given else (*groups, whole):
+        group.policies.sort(key=lambda each: (round(each.cost_usd, 9), each.drops_context))
     return WhatIf(
         actual_usd=totals.cost_usd or 0,
         replayed_usd=whole.replayed_usd,
         replay_error=share(whole.replayed_usd - whole.actual_usd, whole.actual_usd),
-        policies=(whole if given else _ranked(whole)).policies,
+        policies=whole.policies,
         groups=sorted(groups, key=lambda group: -group.actual_usd),
         totals=totals,
         cut_payoffs=cut_payoffs(calls),
-        warnings=warnings,
+        warnings=warnings + _caveats(given, everything),
     )
 
 
-def _general_candidates(calls: Calls) -> list[Policy]:
-    largest = calls.value("SELECT max(prompt_tokens) FROM selected($selection)")
-    compactions = (
-        f"{lifetime}compact:{tokens}"
-        for tokens in _COMPACT_TOKENS
-        if tokens < largest
-        for lifetime in ("ttl:5m+", "ttl:1h+")
-    )
-    return [parse_policy(name) for name in (*_LIFETIMES, *compactions)]
+def _caveats(given: Sequence[Policy], workloads: Sequence[Workload]) -> list[str]:
+    found = []
+    if any(each.model for each in given):
+        found.append(
+            "Another model is priced on the same text. Claude 4.7 and later are taken to count "
+            "30% more tokens than earlier ones, and other models as many as were logged."
+        )
+    automatic = sum(each.automatic_requests for each in workloads)
+    if automatic and any(each.caching is not None for each in given):
+        found.append(
+            f"The provider manages the cache of {plural(automatic, 'call')}, "
+            "so none, ttl and keepalive leave those as they are."
+        )
+    return found
 
 
-def _windows_by_source(calls: Calls) -> dict[str, list[Policy]]:
-    """A window of a few exchanges is no way to run a coding agent."""
-    load_steps(calls, calls.batches())
-    windows = {}
-    for usual in calls.db.rows(
-        _Application, sql("reports/whatif/applications"), agents=list(agents())
-    ):
-        # The cut must leave the prompt clear of the minimum, with room for several exchanges.
-        low = max(1.125 * usual.minimum_tokens, usual.opening_tokens + 6 * usual.growth_tokens, 100)
-        high = max(1.5 * usual.minimum_tokens, low + 8 * usual.growth_tokens, low + 200)
-        stepped = f"stepped:{round(low, -2):.0f}-{round(high, -2):.0f}"
-        windows[usual.source] = [parse_policy(name) for name in (*_WINDOWS, stepped)]
-    return windows
+def _suited(calls: Calls, workloads: Sequence[Workload]) -> dict[str, list[Policy]]:
+    """What the plan tries, by group. The user's own code also gets windows of a few exchanges."""
+    suited = defaultdict[str, dict[Policy, None]](dict)
+    for candidate in candidates(workloads, wastes(calls)):
+        for each in () if candidate.is_fix else candidate.workloads:
+            suited[_group_name(each)][candidate.policy] = None
+    query = sql("reports/whatif/applications")
+    applications = {
+        each.source: each for each in calls.rows(_Application, query, agents=[*agents()])
+    }
+    for each in workloads:
+        if usual := applications.get(each.source):
+            names = *_IN_OWN_CODE, _stepped(usual)
+            suited[_group_name(each)] |= dict.fromkeys(map(parse_policy, names))
+    return {name: list(policies) for name, policies in suited.items()}
 
 
-def _suits(policy: Policy, costs: list[Cost], windows: dict[str, list[Policy]]) -> bool:
-    if policy.history is None:
-        return True
-    if policy.history.compact_tokens:
-        logged = (row.largest_prompt_tokens for row in costs if not row.policy_id)
-        return max(logged) > policy.history.compact_tokens
-    return policy in windows.get(costs[0].source, ())
+def _stepped(usual: _Application) -> str:
+    """The cut must leave the prompt clear of the minimum, with room for several exchanges."""
+    low = max(1.125 * usual.minimum_tokens, usual.opening_tokens + 6 * usual.growth_tokens, 100)
+    high = max(1.5 * usual.minimum_tokens, low + 8 * usual.growth_tokens, low + 200)
+    return f"stepped:{round(low, -2):.0f}-{round(high, -2):.0f}"
 
 
-def _group_name(row: Cost) -> str:
-    if row.source not in agents():
-        return f"{row.source} threads"
-    return f"{agents()[row.source].name} {'subagents' if row.is_subagent else 'main threads'}"
+def _changes_something(outcome: Outcome) -> bool:
+    return abs(outcome.saving_share or 0) >= _MIN_SHOWN_SHARE
+
+
+def _group_name(workload: Workload) -> str:
+    if not workload.is_agent:
+        return f"{workload.source} threads"
+    return f"{workload.client_name} {'subagents' if workload.is_subagent else 'main threads'}"
 
 
 def _group(
-    name: str, costs: list[Cost], policies: list[Policy], shown: Sequence[Policy]
+    name: str,
+    replayer: Replayer,
+    members: tuple[Workload, ...],
+    policies: Sequence[Policy],
+    models: Sequence[ModelUse],
 ) -> ThreadGroup:
-    logged = [row for row in costs if not row.policy_id]
-    replayed_usd = fsum(row.usd for row in logged)
-    largest = max(logged, key=lambda row: row.usd)
+    replayed_usd = replayer.replayed_usd(members)
+    largest = max(members, key=lambda each: each.cost_usd)
+    used = [each for each in models if each.workload == largest.id]
     outcomes = []
-    for policy in shown:
-        cost_usd = fsum(row.usd for row in costs if policies[row.policy_id] == policy)
+    for policy in policies:
+        effect, way = replayer.effect(Change(policy, members)), how_to(policy, largest, used)
         outcomes.append(
             Outcome(
                 policy.name,
-                cost_usd,
-                replayed_usd - cost_usd,
-                share(replayed_usd - cost_usd, replayed_usd),
-                policy.history is not None,
+                replayed_usd - effect.saving_usd,
+                effect.saving_usd,
+                share(effect.saving_usd, replayed_usd),
+                policy.drops_context,
                 describe(policy),
-                how_to(policy, largest.source, largest.is_subagent),
+                way.sentence if way else None,
+                effect.compactions,
             )
         )
-    requests, actual_usd = sum(row.requests for row in logged), fsum(r.actual_usd for r in logged)
+    requests, actual_usd = sum(e.requests for e in members), fsum(e.cost_usd for e in members)
     return ThreadGroup(name, requests, actual_usd, replayed_usd, outcomes)
-
-
-def _ranked(group: ThreadGroup) -> ThreadGroup:
-    group.policies.sort(key=lambda outcome: (round(outcome.cost_usd, 9), outcome.drops_context))
-    return group

@@ -6,7 +6,7 @@ from cachelens.render.terminal import Screen
 from cachelens.reports.whatif import WhatIf, wording
 from cachelens.sections.cuts.wording import payoffs
 
-_SHOWN_POLICIES = 10
+_SHOWN_POLICIES = 15
 
 
 def show(screen: Screen, report: WhatIf) -> None:
@@ -27,7 +27,9 @@ def show(screen: Screen, report: WhatIf) -> None:
                     usd(each.cost_usd),
                     usd(each.saving_usd),
                     percent(each.saving_share),
-                    "drops context" * each.drops_context,
+                    ", ".join(
+                        filter(None, (wording.price(each), "no setting" * (not each.change)))
+                    ),
                 )
                 for each in group.policies[:_SHOWN_POLICIES]
             ),

@@ -1,6 +1,8 @@
 """Sentences about replayed policies."""
 
 from cachelens.core.units import percent, plural, share, usd
+from cachelens.replay.candidates import NOTABLE_SHARE, knee
+from cachelens.replay.replayer import Effect
 from cachelens.reports.whatif import Outcome, ThreadGroup, WhatIf
 
 DROPS_CONTEXT_NOTE = (
@@ -8,19 +10,31 @@ DROPS_CONTEXT_NOTE = (
     "about what that does to the replies; cachelens depth estimates how much history they need."
 )
 NO_SETTING = "The client has no setting for this."
-_NOTABLE_SAVING_SHARE = 0.005
 
 
 def best_outcomes(group: ThreadGroup) -> list[Outcome]:
-    """Of those that the client allows: the cheapest that keeps all context, and the cheapest."""
-    saving = [each for each in group.policies if (each.saving_share or 0) > _NOTABLE_SAVING_SHARE]
-    lossless = [each for each in saving if not each.drops_context and each.change][:1]
-    doable = [each for each in saving if each.change][:1] or saving[:1]
-    return lossless + [each for each in doable if each not in lossless]
+    """Of those with a setting: the best that keeps all context, and the knee of the rest."""
+    saving = [each for each in group.policies if (each.saving_share or 0) > NOTABLE_SHARE]
+    doable = [each for each in saving if each.change] or saving[:1]
+    lossless = [each for each in doable if not each.drops_context][:1]
+    enough_usd = lossless[0].saving_usd if lossless else 0
+    lossy = [each for each in doable if each.drops_context and each.saving_usd > enough_usd]
+    if not lossy:
+        return lossless
+    return [*lossless, knee(lossy, lambda each: Effect(each.saving_usd, each.compactions))]
+
+
+def price(each: Outcome) -> str:
+    """In other terms than dollars."""
+    if each.compactions > 0:
+        return plural(each.compactions, "more compaction")
+    return "drops context" * each.drops_context
 
 
 def outcome(best: Outcome) -> str:
     caution = " It drops context." if best.drops_context else ""
+    if best.compactions > 0:
+        caution = f" It drops context, in {price(best)}."
     return (
         f"{best.description} ({best.policy}): saves {usd(best.saving_usd)}, or "
         f"{percent(best.saving_share)}.{caution}"

@@ -1,0 +1,56 @@
+"""The settings of a client that change what it costs."""
+
+import re
+
+from msgspec import Struct, field
+
+SHELL = "shell profile"  # in place of a file, for a variable of the environment
+
+
+class Lever(Struct, frozen=True, forbid_unknown_fields=True):
+    key: list[str]  # its path in the file. {model} stands for provider/model
+    value: object = None  # None for one that takes a size or a model's name
+    subagent_key: list[str] | None = None  # None if `key` holds for subagents too
+    file: str | None = None  # if not the client's own
+    requires: dict[str, object] = field(default_factory=dict)  # other keys of that file
+    note: str = ""
+
+
+class SizeLever(Lever, frozen=True):
+    """Its value follows from a number of tokens."""
+
+    tried_tokens: list[int] = field(default_factory=list)
+    least_tokens: int = 0
+    most_tokens: int | None = None
+    per_token: int = 1
+    plus: int = 0
+    # By a pattern for provider/model. With these, the value is what the tokens leave of the window.
+    windows: dict[str, int] = field(default_factory=dict)
+    tools: str = "*"  # whose results it limits
+
+    def accepts(self, tokens: int) -> bool:
+        return self.least_tokens <= tokens <= (self.most_tokens or tokens)
+
+    def window_tokens(self, model: str) -> int | None:
+        fitting = (size for models, size in self.windows.items() if re.fullmatch(models, model))
+        return next(fitting, None)
+
+
+class KeepAlive(Lever, frozen=True):
+    minutes: int = 0
+
+
+class Levers(Struct, frozen=True, forbid_unknown_fields=True):
+    """None where the client has no such setting."""
+
+    file: str = ""
+    model: Lever | None = None
+    caching_off: Lever | None = None
+    caching_on: Lever | None = None
+    short_ttl: Lever | None = None
+    long_ttl: Lever | None = None
+    keepalive: KeepAlive | None = None
+    compact: SizeLever | None = None
+    idle: SizeLever | None = None
+    limits: list[SizeLever] = field(default_factory=list)
+    causes: dict[str, Lever] = field(default_factory=dict)  # that end a cause of misses

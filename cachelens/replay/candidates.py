@@ -1,0 +1,115 @@
+"""The policies that are worth trying on the logs, and the choice among a lever's values."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+from typing import TypeVar
+
+from msgspec import Struct
+
+from cachelens.clients.levers import SizeLever
+from cachelens.diagnosis.causes import Trait, causes_with
+from cachelens.replay.policy import TTLS, Policy, parse_policy
+from cachelens.replay.replayer import Change, Effect
+from cachelens.replay.workloads import Waste, Workload
+
+T = TypeVar("T")
+NOTABLE_SHARE = 0.005  # of the cost: less is within the replay's own error
+KNEE_SHARE = 0.8  # of the largest saving, that a milder value must keep to be chosen instead
+_COMPACT_TOKENS = [n * 1000 for n in (50, 75, 100, 125, 150, 200, 250, 300, 400, 600)]
+_OWN_LIMITS = [SizeLever([], tried_tokens=[5000, 10_000])]
+_KEEPALIVE_MINUTES = {"5m": (15, 30, 60), "1h": (60, 120, 240)}
+_STEP_RATIOS = (1.5, 2, 3)  # of the size at which a history is cut to the size that it is cut to
+_WHOLE_PROMPT = Policy("cache_not_requested", caching=True, caches_whole_prompt=True)
+_NO_FIX = {*causes_with(Trait.REPLAYED), *causes_with(Trait.LAST_RESORT)}
+
+
+class Candidate(Struct, frozen=True):
+    lever: str  # those with the same lever and workloads are alternatives
+    policy: Policy
+    workloads: tuple[Workload, ...]
+    cause: str | None = None  # of misses, that it ends
+
+    @property
+    def change(self) -> Change:
+        return Change(self.policy, self.workloads)
+
+    @property
+    def is_fix(self) -> bool:
+        """It ends a cause, and is no policy that a user could type."""
+        return self.lever == self.cause
+
+
+def candidates(workloads: Sequence[Workload], wastes: Sequence[Waste]) -> Iterator[Candidate]:
+    """None that is already in force. Some may have no setting in their client."""
+    for _, grouped in groupby(workloads, lambda each: (each.source, each.team)):
+        owned = tuple(grouped)
+        wasted = [each for each in wastes if each.workload in {one.id for one in owned}]
+        yield from _lifetimes(owned, wasted)
+        yield from _sizes(owned)
+        yield from _fixes(owned, wasted)
+
+
+def knee(options: Sequence[T], effect: Callable[[T], Effect]) -> T:
+    """Of policies that drop context: the mildest that keeps most of the largest saving."""
+    largest_usd = max(effect(each).saving_usd for each in options)
+    enough_usd = min(largest_usd, KNEE_SHARE * largest_usd)
+    return min(
+        (each for each in options if effect(each).saving_usd >= enough_usd),
+        key=lambda each: (effect(each).compactions, effect(each).saving_usd),
+    )
+
+
+def _lifetimes(owned: tuple[Workload, ...], wasted: Sequence[Waste]) -> Iterator[Candidate]:
+    asking = tuple(each for each in owned if each.asks_for_cache)
+    lever = owned[0].levers.long_ttl
+    scopes = [(each,) for each in asking] if lever and lever.subagent_key else [asking]
+    for scope in filter(None, scopes):
+        main = scope[0]
+        expires = any(w.cause == "idle_ttl" for w in wasted for e in scope if w.workload == e.id)
+        for ttl, seconds in TTLS.items():
+            names = [f"ttl:{ttl}"] * (
+                seconds != main.ttl_seconds and any(_caches(e) for e in scope)
+            )
+            if expires and not main.has_keepalive:
+                names += [f"ttl:{ttl}+keepalive:{minutes}" for minutes in _KEEPALIVE_MINUTES[ttl]]
+            yield from (Candidate("lifetime", parse_policy(name), scope) for name in names)
+    # Where reads are twice the writes, even the dearer lifetime has paid for itself.
+    if any(each.read_tokens < 2 * each.write_tokens for each in asking):
+        yield Candidate("lifetime", parse_policy("none"), asking)
+
+
+def _caches(workload: Workload) -> bool:
+    """Or its user can ask for that along with a lifetime."""
+    return bool(workload.write_tokens) or not workload.is_agent
+
+
+def _sizes(owned: tuple[Workload, ...]) -> Iterator[Candidate]:
+    """Sizes above every prompt too: stored replays then hold when a prompt grows past one."""
+    levers = owned[0].levers
+    compact_tokens = (levers.compact and levers.compact.tried_tokens) or _COMPACT_TOKENS
+    names = {"compact": [f"compact:{tokens}" for tokens in compact_tokens]}
+    if levers.idle:
+        names["idle"] = [f"idle:{tokens}" for tokens in levers.idle.tried_tokens]
+    for limit in levers.limits if owned[0].is_agent else _OWN_LIMITS:
+        lever = "limit:" if limit.tools == "*" else f"limit:{limit.tools}="
+        names[lever] = [f"{lever}{tokens}" for tokens in limit.tried_tokens]
+    for lever, alternatives in names.items():
+        yield from (Candidate(lever, parse_policy(name), owned) for name in alternatives)
+
+
+def _fixes(owned: tuple[Workload, ...], wasted: Sequence[Waste]) -> Iterator[Candidate]:
+    for cause in dict.fromkeys(each.cause for each in wasted):
+        if cause == _WHOLE_PROMPT.name:
+            yield Candidate(cause, _WHOLE_PROMPT, owned, cause)
+        elif cause in causes_with(Trait.DROPS_OLDEST):
+            yield from _rarer_cuts(owned, cause)
+        elif cause not in _NO_FIX:
+            yield Candidate(cause, Policy(cause, fixed_causes=(cause,)), owned, cause)
+
+
+def _rarer_cuts(owned: tuple[Workload, ...], cause: str) -> Iterator[Candidate]:
+    """To the size that the history is cut to now, so that no call sees less of it."""
+    low = max(100, round(max(each.cut_to_tokens or 0 for each in owned), -2))
+    largest = max(each.largest_prompt_tokens for each in owned)
+    for high in sorted({round(max(ratio * low, largest) + 50, -2) for ratio in _STEP_RATIOS}):
+        yield Candidate("window", parse_policy(f"stepped:{low}-{high:.0f}"), owned, cause)
