@@ -1,10 +1,10 @@
 """Everything that `cachelens analyze` reports."""
 
-from msgspec import Struct, field
+from msgspec import field, structs
 
 from cachelens.results.calls import Calls
 from cachelens.sections import cuts, estimates, gaps, leaks, sessions, spend, thresholds, waste
-from cachelens.sections.actions import Action, actions
+from cachelens.sections.actions import Advice, advice
 from cachelens.sections.bands import Band, context_bands
 from cachelens.sections.context import (
     CarriedResult,
@@ -21,12 +21,11 @@ from cachelens.sections.thresholds import Crossing, NeverCached, Threshold
 from cachelens.sections.unlogged import Unlogged, unlogged
 
 
-class Analysis(Struct, kw_only=True):
+class Analysis(Advice, kw_only=True):
     timezone: str
     totals: spend.Totals
     bill: list[spend.BillLine]
     causes: list[waste.CauseTotal]
-    actions: list[Action]
     roots: list[waste.Root]
     misses: list[waste.Miss]
     days: list[spend.Day]
@@ -63,7 +62,7 @@ def analyze(calls: Calls) -> Analysis:
         totals=totals,
         bill=spend.bill_lines(totals),
         causes=causes,
-        actions=actions(calls, causes),
+        **structs.asdict(advice(calls, totals.cost_usd)),
         roots=waste.roots(calls),
         misses=waste.misses(calls),
         days=spend.days(calls),

@@ -5,7 +5,8 @@ from cachelens.diagnosis.causes import CAUSES
 from cachelens.render.labels import day_range
 from cachelens.render.terminal import Screen
 from cachelens.reports.analysis import Analysis
-from cachelens.sections.actions.wording import worth
+from cachelens.reports.analysis.wording import headline
+from cachelens.sections.actions.screen import show_plan
 from cachelens.sections.bands.wording import large_calls
 from cachelens.sections.context.wording import part_name
 from cachelens.sections.intake.wording import intake_summary
@@ -18,12 +19,14 @@ _SHOWN_CAUSES = 5
 
 def show(screen: Screen, analysis: Analysis) -> None:
     totals = analysis.totals
-    summary, advice = conclusion(totals, analysis.causes)
-    screen.say(summary, "bold")
-    for action in analysis.actions[:1]:
-        advice = f"{action.title}: {worth(action)}. {action.change}"
-    if advice:
-        screen.say(advice)
+    summary, fix = conclusion(totals, analysis.causes)
+    screen.say(headline(analysis), "bold")
+    if fix and not analysis.actions:
+        screen.say(fix)
+    show_plan(screen, analysis)
+    if analysis.actions:
+        screen.say()
+        screen.say(summary)
     if not totals.requests:
         return
     period = day_range(totals.first_day, totals.last_day)

@@ -4,7 +4,7 @@ from cachelens.core.units import plural, signed_usd, usd
 from cachelens.render.labels import short_id
 from cachelens.render.terminal import Screen
 from cachelens.reports.postmortem import NoIncident, Postmortem, wording
-from cachelens.sections.actions.screen import show_actions
+from cachelens.sections.actions.screen import show_plan
 from cachelens.sections.comparison.screen import show_drivers
 from cachelens.sections.comparison.wording import GROUP_HEADINGS
 from cachelens.sections.waste import wording as waste_wording
@@ -16,6 +16,8 @@ def show(screen: Screen, report: Postmortem | NoIncident) -> None:
         screen.say(wording.search_note(report.search))
         return
     screen.say(wording.incident_headline(report), "bold")
+    show_plan(screen, report)
+    screen.say()
     if report.search:
         screen.say(wording.search_note(report.search))
     show_drivers(screen, report)
@@ -35,4 +37,3 @@ def show(screen: Screen, report: Postmortem | NoIncident) -> None:
         )
     for change in report.changes[:3]:
         screen.say(f"Coincides with: {wording.circumstance(change, report.timezone)}")
-    show_actions(screen, report.actions[:3])

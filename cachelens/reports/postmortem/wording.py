@@ -5,6 +5,7 @@ from cachelens.diagnosis.causes import CAUSES
 from cachelens.render.labels import local_time
 from cachelens.reports.postmortem import Circumstance, Postmortem
 from cachelens.reports.postmortem.incidents import MIN_ACTIVE_DAYS, Search
+from cachelens.sections.actions.wording import with_plan
 from cachelens.sections.comparison import Comparison, GroupChange
 from cachelens.sections.comparison.wording import headline, span
 
@@ -19,7 +20,7 @@ _CIRCUMSTANCES = {
 
 
 def incident_headline(report: Comparison) -> str:
-    return headline(report, span(report.period), span(report.baseline))
+    return with_plan(headline(report, span(report.period), span(report.baseline)), report)
 
 
 def search_note(search: Search) -> str:

@@ -5,14 +5,17 @@ import re
 from cachelens.core.units import percent, printable, signed_usd, usd
 from cachelens.diagnosis.causes import CAUSES
 from cachelens.reports.weekly import Weekly, wording
-from cachelens.sections.actions.wording import worth
+from cachelens.sections.actions import Action
+from cachelens.sections.actions.wording import plan_note, planned, worth
 from cachelens.sections.comparison.wording import (
     GROUP_HEADINGS,
     coverage_notes,
     driver_title,
+    main_reason,
     shown_drivers,
 )
 from cachelens.sections.spend.wording import LIST_PRICE_NOTE
+from cachelens.sections.waste.wording import wasted
 
 _SHOWN = 5
 
@@ -22,6 +25,14 @@ def plain(text: object) -> str:
     return "`" + re.sub(r"[`<>]", "'", printable(text)) + "`"
 
 
+def _action(action: Action) -> str:
+    """Its title may name a team, and its settings a model."""
+    places = (f"In {plain(each.file)}: {plain(each.text)}" for each in action.snippets)
+    note = plain(action.note) if "/" in action.note else action.note
+    parts = f"{plain(action.title)}: {worth(action)}.", action.tradeoff, *places, note
+    return " ".join(filter(None, parts))
+
+
 def weekly_markdown(report: Weekly) -> str:
     period = report.period
     lines = [
@@ -29,7 +40,10 @@ def weekly_markdown(report: Weekly) -> str:
         "",
         f"**{wording.weekly_headline(report)}**",
         "",
-        f"Wasted on cache misses: {usd(period.waste_usd)} ({percent(report.totals.waste_share)}). "
+        *(f"{n}. {_action(each)}" for n, each in enumerate(planned(report), 1)),
+        *(("", plan_note(report), "") if report.actions else ()),
+        f"{main_reason(report)} Wasted on cache misses: {wasted(report.totals)} ".lstrip()
+        + f"({percent(report.totals.waste_share)}). "
         f"Cache hit rate: {percent(period.hit_rate)}.",
         *coverage_notes(report),
     ]
@@ -38,10 +52,6 @@ def weekly_markdown(report: Weekly) -> str:
             f"{driver_title(each)}: {signed_usd(each.usd)}"
             for each in shown_drivers(report)
             if report.baseline.requests
-        ],
-        "What to do": [
-            f"{plain(each.title) if each.policy else each.title}: {worth(each)}. {each.change}"
-            for each in report.actions[:3]
         ],
         "Waste by cause": [
             f"{CAUSES[each.cause].title}: {usd(each.rebilled_usd)}"

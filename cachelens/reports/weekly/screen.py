@@ -3,17 +3,18 @@
 from cachelens.core.units import percent, signed_usd, usd
 from cachelens.render.terminal import Screen
 from cachelens.reports.weekly import Weekly, wording
-from cachelens.sections.actions.screen import show_actions
+from cachelens.sections.actions.screen import show_plan
 from cachelens.sections.comparison.screen import show_drivers
 from cachelens.sections.comparison.wording import GROUP_HEADINGS
+from cachelens.sections.waste.wording import wasted
 
 
 def show(screen: Screen, report: Weekly) -> None:
     screen.say(wording.weekly_headline(report), "bold")
-    period = report.period
-    screen.say(
-        f"Wasted on cache misses: {usd(period.waste_usd)}. Hit rate {percent(period.hit_rate)}."
-    )
+    show_plan(screen, report)
+    screen.say()
+    hit_rate = percent(report.period.hit_rate)
+    screen.say(f"Wasted on cache misses: {wasted(report.totals)}. Hit rate {hit_rate}.")
     show_drivers(screen, report)
     name = next((each for each in ("team", "user", "project") if report.groups[each][1:]), "model")
     screen.table(
@@ -23,4 +24,3 @@ def show(screen: Screen, report: Weekly) -> None:
             for group in report.groups[name][:5]
         ),
     )
-    show_actions(screen, report.actions[:3])

@@ -1,8 +1,11 @@
 """Sentences about a week."""
 
+from cachelens.sections.actions.wording import with_plan
 from cachelens.sections.comparison import Comparison
 from cachelens.sections.comparison.wording import headline, span
 
 
 def weekly_headline(report: Comparison) -> str:
-    return headline(report, f"The week of {span(report.period)}", "the week before")
+    return with_plan(
+        headline(report, f"The week of {span(report.period)}", "the week before"), report
+    )

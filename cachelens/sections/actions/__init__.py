@@ -1,104 +1,208 @@
-"""What to change, with the saving replayed on the selected calls. No action drops context."""
+"""What to change, with the saving replayed on the selected calls. See docs/costs.md."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import fsum
+from typing import get_args
 
-from msgspec import Struct
+from msgspec import Struct, field
 
-from cachelens.clients import agents
-from cachelens.diagnosis.causes import CAUSES, Trait, causes_with
-from cachelens.replay.engine import Cost, replayed_costs
-from cachelens.replay.policy import IN_FORCE, Policy, parse_policy
-from cachelens.replay.settings import describe, how_to
+from cachelens.core.units import count, duration, plural, share
+from cachelens.diagnosis.causes import CAUSES
+from cachelens.replay.aftermath import Outlook
+from cachelens.replay.candidates import NOTABLE_SHARE, Candidate, candidates
+from cachelens.replay.policy import Policy
+from cachelens.replay.replayer import Replayer
+from cachelens.replay.settings import HowTo, Setting, describe, how_to, how_to_end
+from cachelens.replay.snippets import Snippet
+from cachelens.replay.workloads import ModelUse, Workload, model_uses, wastes
 from cachelens.results.calls import Calls
-from cachelens.sections.waste import CauseTotal
+from cachelens.sections.actions import search
 
-_LIFETIMES = [parse_policy(name) for name in ("ttl:5m", "ttl:1h", "none")]
-_WHOLE_PROMPT = Policy("cache_not_requested", caching=True, caches_whole_prompt=True)
-# What follows from the policy cannot be replayed as if it were gone, but for this one fix.
-_NO_REPLAY = set(causes_with(Trait.REPLAYED)) - {_WHOLE_PROMPT.name}
-_NO_ACTION = causes_with(Trait.LAST_RESORT)
-_MIN_SAVING_SHARE = 0.005  # of a workload's cost: less is within the model's own error
+
+class CurvePoint(Struct):
+    trigger_tokens: int
+    saving_usd: float
+    compactions: int  # more than were logged
+    is_chosen: bool
 
 
 class Action(Struct):
     title: str
-    change: str
-    saving_usd: float | None  # replayed
+    change: str  # `snippets` and `note`, as one line
+    saving_usd: float  # if nothing else were changed
     waste_usd: float | None = None  # what its cause cost
     policy: str | None = None
     cause: str | None = None
     is_likely: bool = False  # most of the cause's misses were inferred
+    tradeoff: str = ""
+    settings: list[Setting] = field(default_factory=list)
+    snippets: list[Snippet] = field(default_factory=list)
+    note: str = ""
+    is_in_plan: bool = False
+    added_usd: float = 0  # on top of the plan's larger actions
+    low_usd: float = 0
+    high_usd: float = 0
+    compactions: int = 0
+    curve: list[CurvePoint] = field(default_factory=list)
 
 
-def actions(calls: Calls, causes: list[CauseTotal]) -> list[Action]:
-    """Best first. Each is replayed alone, so their savings overlap."""
-    wasted = {
-        each.cause: each
-        for each in causes
-        if each.rebilled_usd and not each.is_expected and each.cause not in _NO_ACTION
-    }
-    fixes = [
-        _WHOLE_PROMPT if cause == _WHOLE_PROMPT.name else Policy(cause, without_cause=cause)
-        for cause in wasted
-        if cause not in _NO_REPLAY
-    ]
-    policies = [IN_FORCE, *_LIFETIMES, *fixes]
-    costs = replayed_costs(calls, policies)
-    in_force = {(*_workload(row), row.fault): row.usd for row in costs if not row.policy_id}
-    savings: dict[Policy, dict[Workload, float]] = defaultdict(lambda: defaultdict(float))
-    for row in costs:
-        saving = in_force[*_workload(row), row.fault] - row.usd if row.policy_id else row.usd
-        savings[policies[row.policy_id]][_workload(row)] += saving
-
-    found = list(_lifetime_actions(savings))
-    for cause, total in wasted.items():
-        fix = next((each for each in fixes if each.name == cause), None)
-        saving = _fix_saving(fix, savings[fix]) if fix else 0
-        if saving or not fix:
-            definition = CAUSES[cause]
-            found.append(
-                Action(
-                    definition.goal,
-                    definition.fix,
-                    saving or None,
-                    total.rebilled_usd,
-                    cause=cause,
-                    is_likely=2 * total.likely_misses > total.misses,
-                )
-            )
-    return sorted(found, key=lambda each: (-(each.saving_usd or 0), -(each.waste_usd or 0)))
+class Plan(Struct):
+    saving_usd: float
+    cost_usd: float | None  # what the calls would have cost with it
+    saving_share: float | None
+    low_usd: float
+    high_usd: float
 
 
-Workload = tuple[str, str | None, bool]
+class ModelOption(Struct):
+    title: str
+    model: str
+    replaces: str
+    saving_usd: float
+    saving_share: float | None  # of what the replaced model cost
+    token_ratio: float  # the tokens that it makes of each logged one
+    change: str
+    settings: list[Setting]
 
 
-def _workload(row: Cost) -> Workload:
-    return row.source, row.team, row.is_subagent
+class Advice(Struct, kw_only=True):
+    """The part of a report that says what to do."""
+
+    plan: Plan
+    actions: list[Action]
+    model_options: list[ModelOption]
 
 
-def _fix_saving(fix: Policy, savings: dict[Workload, float]) -> float:
-    """A coding agent places its own breakpoints: its user cannot move them."""
-    return fsum(
-        usd
-        for (source, _, _), usd in savings.items()
-        if usd > 0 and not (fix is _WHOLE_PROMPT and source in agents())
+def advice(calls: Calls, cost_usd: float | None) -> Advice:
+    adviser = _Adviser(calls)
+    steps = search.steps(adviser.replayer, search.chosen(adviser.replayer, list(adviser.ways)))
+    planned = [step.candidate for step in steps if step.is_in_plan]
+    (low_usd, high_usd), *ranges = adviser.ranges([planned, *([each.candidate] for each in steps)])
+    saving_usd = fsum(step.added_usd for step in steps if step.is_in_plan)
+    actions = [adviser.action(*each) for each in zip(steps, ranges, strict=True)]
+    return Advice(
+        plan=Plan(
+            saving_usd,
+            cost_usd and cost_usd - saving_usd,
+            share(saving_usd, cost_usd),
+            low_usd,
+            high_usd,
+        ),
+        actions=sorted(actions, key=lambda each: -each.saving_usd),
+        model_options=sorted(adviser.model_options(), key=lambda each: -each.saving_usd),
     )
 
 
-def _lifetime_actions(savings: dict[Policy, dict[Workload, float]]) -> Iterator[Action]:
-    """Under `IN_FORCE`, `savings` holds each workload's cost."""
-    for workload, cost_usd in savings[IN_FORCE].items():
-        source, team, is_subagent = workload
-        options = [
-            (savings[policy][workload], policy, change)
-            for policy in _LIFETIMES
-            if (change := how_to(policy, source, is_subagent))
-        ]
-        saving, policy, change = max(options, key=lambda each: each[0], default=(0, IN_FORCE, ""))
-        if saving > _MIN_SAVING_SHARE * cost_usd:
-            whose = agents()[source].name if source in agents() else f"the {source} calls"
-            where = f"team {team}" if team else whose
-            title = f"{describe(policy)} for {where}" + (" subagents" if is_subagent else "")
-            yield Action(title, change, saving, policy=policy.name)
+class _Adviser:
+    def __init__(self, calls: Calls) -> None:
+        self.replayer = Replayer(calls)
+        self._book, self._wastes, self._models = calls.book, wastes(calls), model_uses(calls)
+        tried = candidates(self.replayer.workloads, self._wastes)
+        self.ways = {each: way for each in tried if (way := self._way(each))}
+        self._cheaper = dict(self._cheaper_models())
+        self.replayer.run(each.change for each in (*self.ways, *self._cheaper))
+
+    def _way(self, candidate: Candidate) -> HowTo | None:
+        if candidate.cause and candidate.is_fix:
+            return how_to_end(candidate.cause, candidate.workloads[0])
+        return how_to(candidate.policy, candidate.workloads[0], self._used_by(candidate.workloads))
+
+    def _used_by(self, workloads: Sequence[Workload]) -> list[ModelUse]:
+        return [each for each in self._models if each.workload in {one.id for one in workloads}]
+
+    def _cheaper_models(self) -> Iterator[tuple[Candidate, float]]:
+        """In place of each workload's costliest model, with what that cost."""
+        for workload in self.replayer.workloads:
+            costs: dict[str, float] = {}
+            for each in self._used_by([workload]):
+                costs[each.model_name] = costs.get(each.model_name, 0) + each.cost_usd
+            for name in sorted(costs, key=lambda name: -costs[name])[:1]:
+                if cheaper := self._book.cheaper_model(name):
+                    policy = Policy(f"model:{cheaper}", model=cheaper, replaced_model=name)
+                    yield Candidate("model", policy, (workload,)), costs[name]
+
+    def ranges(self, groups: Sequence[Sequence[Candidate]]) -> list[tuple[float, float]]:
+        """The least and the most that each group of changes saves, over the outlooks."""
+        cases = [[search.together(group, each) for each in get_args(Outlook)] for group in groups]
+        self.replayer.run(change for case in cases for changes in case for change in changes)
+        savings = ([search.saving_of(self.replayer, changes) for changes in case] for case in cases)
+        return [(min(each), max(each)) for each in savings]
+
+    def action(self, step: search.Step, range_usd: tuple[float, float]) -> Action:
+        candidate, way = step.candidate, self.ways[step.candidate]
+        effect, ids = self.replayer.effect(candidate.change), {w.id for w in candidate.workloads}
+        ended = [w for w in self._wastes if w.cause == candidate.cause and w.workload in ids]
+        what = CAUSES[candidate.lever].goal if candidate.is_fix else describe(candidate.policy)
+        return Action(
+            f"{what} {self._where(candidate)}",
+            way.sentence,
+            effect.saving_usd,
+            waste_usd=fsum(each.usd for each in ended) if ended else None,
+            policy=None if candidate.is_fix else candidate.policy.name,
+            cause=candidate.cause,
+            is_likely=sum(2 * each.likely_misses - each.misses for each in ended) > 0,
+            tradeoff=self._tradeoff(candidate, effect.compactions),
+            settings=way.settings,
+            snippets=way.snippets,
+            note=way.note,
+            is_in_plan=step.is_in_plan,
+            added_usd=step.added_usd,
+            low_usd=range_usd[0],
+            high_usd=range_usd[1],
+            compactions=effect.compactions,
+            curve=list(self._curve(candidate)) if candidate.lever == "compact" else [],
+        )
+
+    def _where(self, candidate: Candidate) -> str:
+        first = candidate.workloads[0]
+        where = (
+            f"in {first.client_name}" if first.is_agent else f"for the {first.client_name} calls"
+        )
+        if all(each.is_subagent for each in candidate.workloads):
+            where += "'s subagents" if first.is_agent else " of subagents"
+        return f"for team {first.team}" if first.team and not first.is_agent else where
+
+    def _tradeoff(self, candidate: Candidate, compactions: int) -> str:
+        policy = candidate.policy
+        if policy.compacts:
+            seconds = self.replayer.aftermath(candidate.workloads[0].source).seconds
+            each = f", about {duration(seconds)} each" if seconds and not policy.idle_tokens else ""
+            more = (
+                plural(compactions, "more compaction") if compactions > 0 else "Earlier compactions"
+            )
+            return f"{more}{each}. A summary loses detail."
+        if policy.output_limits:
+            return "The model sees less of long results. It is assumed to fetch half the rest."
+        if policy.step_tokens:
+            return f"Prompts grow to {count(policy.step_tokens[1])} tokens between cuts."
+        if policy.keepalive_seconds:
+            return "Requests are sent while you are away. They are paid for in this figure."
+        if policy.fixed_causes and candidate.workloads[0].is_agent:
+            return "A habit, not a setting: the figure is for avoiding every such miss."
+        return ""
+
+    def _curve(self, chosen: Candidate) -> Iterator[CurvePoint]:
+        for each in self.ways:
+            effect, tokens = self.replayer.effect(each.change), each.policy.compact_tokens
+            if tokens and each.workloads == chosen.workloads and effect.saving_usd:
+                yield CurvePoint(tokens, effect.saving_usd, effect.compactions, each is chosen)
+
+    def model_options(self) -> Iterator[ModelOption]:
+        least_usd = NOTABLE_SHARE * fsum(each.cost_usd for each in self.replayer.workloads)
+        for candidate, cost_usd in self._cheaper.items():
+            model, replaced = candidate.policy.model or "", candidate.policy.replaced_model or ""
+            saving_usd, way = (
+                self.replayer.effect(candidate.change).saving_usd,
+                self._way(candidate),
+            )
+            if way and saving_usd > least_usd:
+                yield ModelOption(
+                    f"{model} in place of {replaced} {self._where(candidate)}",
+                    model,
+                    replaced,
+                    saving_usd,
+                    share(saving_usd, cost_usd),
+                    self._book.token_ratio(replaced, model),
+                    way.sentence,
+                    way.settings,
+                )

@@ -1,14 +1,17 @@
 """What to do, in the terminal."""
 
-from collections.abc import Sequence
-
 from cachelens.render.terminal import Screen
-from cachelens.sections.actions import Action, wording
+from cachelens.sections.actions import Advice, wording
 
 
-def show_actions(screen: Screen, actions: Sequence[Action]) -> None:
-    if actions:
-        screen.say()
-        screen.say("What to do (savings are estimates, and overlap)", "bold")
-    for number, action in enumerate(actions, 1):
-        screen.say(f"{number}. {action.title}: {wording.worth(action)}. {action.change}")
+def show_plan(screen: Screen, report: Advice) -> None:
+    for number, action in enumerate(wording.planned(report), 1):
+        screen.say(f"{number}. {action.title}: {wording.worth(action)}. {action.tradeoff}".strip())
+        for snippet in action.snippets:
+            screen.say(f"   In {snippet.file}:  {snippet.text}", "green")
+        if action.note:
+            screen.say(f"   {action.note}")
+    if report.actions:
+        screen.say(wording.plan_note(report), "dim")
+    for option in report.model_options[:1]:
+        screen.say(f"Beside the plan, {wording.model_option(option)}", "dim")

@@ -1,15 +1,68 @@
 """Sentences about what to do."""
 
-from cachelens.core.units import usd
-from cachelens.sections.actions import Action
+from cachelens.core.units import count, percent, plural, usd
+from cachelens.sections.actions import Action, Advice, ModelOption
 
-ACTIONS_NOTE = (
-    "Savings are estimates: each change was replayed alone on these calls, so they do not add up. "
-    "None drops context; cachelens whatif also prices changes that do."
-)
+NO_PLAN = "No change that was tried would have saved a notable amount."
+MODELS_NOTE = "Not in the plan: cost says nothing of whether another model would do the work."
+_HOW_MANY = ("This change", *(f"These {n} changes" for n in ("two", "three", "four", "five")))
+
+
+def planned(report: Advice) -> list[Action]:
+    return [each for each in report.actions if each.is_in_plan]
+
+
+def further(report: Advice) -> list[Action]:
+    return [each for each in report.actions if not each.is_in_plan]
+
+
+def plan_claim(report: Advice) -> str:
+    """With no full stop. Empty if there is no plan."""
+    if not report.actions:
+        return ""
+    saving = f"{usd(report.plan.saving_usd)} ({percent(report.plan.saving_share)})"
+    return f"{_HOW_MANY[len(planned(report)) - 1]} would have saved {saving}"
+
+
+def with_plan(sentence: str, report: Advice) -> str:
+    return f"{sentence} {plan_claim(report)}." if report.actions else sentence
+
+
+def plan_note(report: Advice) -> str:
+    plan, actions = report.plan, planned(report)
+    note = "Estimates, replayed on these calls."
+    if usd(sum(each.saving_usd for each in actions)) != usd(plan.saving_usd):
+        note += f" Each figure is for that change alone; together they save {usd(plan.saving_usd)}."
+    if usd(plan.low_usd) != usd(plan.high_usd):
+        note += (
+            f" The plan's range is {usd(plan.low_usd)} to {usd(plan.high_usd)}, by how much of the "
+            "dropped context is read again."
+        )
+    return note
 
 
 def worth(action: Action) -> str:
-    if action.saving_usd is None:
-        return f"at most {usd(action.waste_usd)}, not replayed"
-    return f"would {'likely ' * action.is_likely}have saved {usd(action.saving_usd)}"
+    is_sure = usd(action.low_usd) == usd(action.high_usd)
+    spread = "" if is_sure else f" ({usd(action.low_usd)} to {usd(action.high_usd)})"
+    return f"{'likely ' * action.is_likely}{usd(action.saving_usd)}{spread}"
+
+
+def knee_note(action: Action) -> str:
+    """Why the trigger is not lower."""
+    best = max(action.curve, key=lambda point: point.saving_usd)
+    if best.is_chosen:
+        return "No other size saves as much."
+    return (
+        f"This keeps {percent(action.saving_usd / best.saving_usd)} of the largest saving, "
+        f"{usd(best.saving_usd)} at {count(best.trigger_tokens)} tokens, with "
+        f"{action.compactions:,} of its {plural(best.compactions, 'compaction')}."
+    )
+
+
+def model_option(option: ModelOption) -> str:
+    change = option.token_ratio - 1
+    tokens = f", counting about {abs(change):.0%} {'more' if change > 0 else 'fewer'} tokens"
+    return (
+        f"{option.title}: {usd(option.saving_usd)} less "
+        f"({percent(option.saving_share)} of that model's cost{tokens if change else ''})."
+    )

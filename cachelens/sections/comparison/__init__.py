@@ -10,7 +10,7 @@ from cachelens.core.period import ONE_DAY, Period
 from cachelens.core.units import share
 from cachelens.results.calls import Calls
 from cachelens.sections import spend, waste
-from cachelens.sections.actions import Action, actions
+from cachelens.sections.actions import Advice, advice
 from cachelens.sections.comparison.drivers import Driver, Sums, drivers, sums
 from cachelens.sections.context import ContextPart, context
 from cachelens.sections.intake import intake
@@ -64,7 +64,7 @@ class PartChange(Struct):
     baseline_share: float
 
 
-class Comparison(Struct, kw_only=True):
+class Comparison(Advice, kw_only=True):
     timezone: str
     period: Stretch
     baseline: Stretch
@@ -77,7 +77,6 @@ class Comparison(Struct, kw_only=True):
     roots: list[waste.Root]
     groups: dict[str, list[GroupChange]]
     context: list[PartChange]
-    actions: list[Action]
     warnings: list[str]
 
 
@@ -139,7 +138,7 @@ def compare(
             name: _changes(old.groups[name], new.groups[name], scale) for name in DIMENSIONS
         },
         "context": _part_changes(old, new),
-        "actions": actions(calls, causes),
+        **structs.asdict(advice(calls, new.totals.cost_usd)),
         "warnings": warnings,
     }
 

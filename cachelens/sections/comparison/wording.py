@@ -87,12 +87,18 @@ def headline(report: Comparison, subject: str, baseline: str) -> str:
         return f"{opening}, the same as {baseline}."
     size = abs(report.change_share or 0)
     part = f" ({percent(size)})" if 0 < size < 10 else ""  # of a tiny baseline it says nothing
+    direction = "more" if change > 0 else "less"
+    return f"{opening}, which is {usd(abs(change))}{part} {direction} than {baseline}."
+
+
+def main_reason(report: Comparison) -> str:
+    """Empty if nothing changed."""
+    change = report.change_usd or 0
+    if abs(change) < 0.00005 or not report.baseline.requests:
+        return ""
     main = max(report.drivers, key=lambda each: each.usd * change)
-    title, direction = driver_title(main), "more" if change > 0 else "less"
-    return (
-        f"{opening}, which is {usd(abs(change))}{part} {direction} than {baseline}. "
-        f"Main reason: {title[0].lower()}{title[1:]} ({usd(abs(main.usd))})."
-    )
+    title, which = driver_title(main), "rise" if change > 0 else "fall"
+    return f"Main reason for the {which}: {title[0].lower()}{title[1:]} ({usd(abs(main.usd))})."
 
 
 def coverage_notes(report: Comparison) -> Iterator[str]:

@@ -1,0 +1,99 @@
+"""Chooses a value for each lever, and the changes that make up the plan."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import reduce
+from itertools import pairwise
+from math import fsum
+
+from msgspec import Struct
+
+from cachelens.replay.aftermath import Outlook
+from cachelens.replay.candidates import NOTABLE_SHARE, Candidate, knee
+from cachelens.replay.policy import Policy
+from cachelens.replay.replayer import Change, Replayer
+from cachelens.replay.workloads import Workload
+
+MAX_PLAN_ACTIONS = 5
+_NOTABLE_LOSSY_SHARE = 0.01  # of the cost
+_MIN_USD = 0.00005
+_MIN_ADDED_SHARE = 0.25  # of a change's own saving: with less, earlier ones have done its work
+
+
+class Step(Struct):
+    candidate: Candidate
+    added_usd: float  # on top of the steps before it
+    is_in_plan: bool
+
+
+def alternatives(found: Sequence[Candidate]) -> list[list[Candidate]]:
+    by_lever = defaultdict(list)
+    for each in found:
+        by_lever[each.lever, each.workloads].append(each)
+    return list(by_lever.values())
+
+
+def chosen(replayer: Replayer, found: Sequence[Candidate]) -> list[Candidate]:
+    """One value of each lever that saves a notable amount, best first. They must have been run."""
+
+    def saving_usd(each: Candidate) -> float:
+        return replayer.effect(each.change).saving_usd
+
+    picks = []
+    for options in alternatives(found):
+        if notable := [each for each in options if saving_usd(each) > _least_usd(each)]:
+            picks.append(
+                knee(notable, lambda each: replayer.effect(each.change))
+                if is_lossy(notable[0])
+                else max(notable, key=saving_usd)
+            )
+    return sorted(picks, key=lambda each: -saving_usd(each))
+
+
+def is_lossy(candidate: Candidate) -> bool:
+    return candidate.policy.drops_context and not candidate.cause
+
+
+def _least_usd(candidate: Candidate) -> float:
+    if candidate.is_fix:
+        return _MIN_USD
+    share = _NOTABLE_LOSSY_SHARE if is_lossy(candidate) else NOTABLE_SHARE
+    return max(_MIN_USD, share * fsum(each.cost_usd for each in candidate.workloads))
+
+
+def steps(replayer: Replayer, picks: Sequence[Candidate]) -> list[Step]:
+    """The plan's first, then smaller ones. Each is replayed on top of those before it."""
+    least_usd = NOTABLE_SHARE * fsum(each.cost_usd for each in replayer.workloads)
+    alone_usd = {each: replayer.effect(each.change).saving_usd for each in picks}
+    planned, rest = list(picks), list[Candidate]()
+    while True:
+        order = planned + rest
+        added_usd = dict(zip(order, _added_usd(replayer, order), strict=True))
+        useful = {each for each in order if added_usd[each] >= _MIN_ADDED_SHARE * alone_usd[each]}
+        kept = [e for e in planned if e in useful and (added_usd[e] >= least_usd or e is order[0])]
+        planned = kept[:MAX_PLAN_ACTIONS]
+        rest = [each for each in picks if each in useful and each not in planned]
+        if planned + rest == order:
+            return [Step(each, added_usd[each], each in planned) for each in order]
+
+
+def _added_usd(replayer: Replayer, order: Sequence[Candidate]) -> list[float]:
+    chain = [together(order[:length]) for length in range(len(order) + 1)]
+    replayer.run(change for changes in chain for change in changes)
+    savings = [saving_of(replayer, changes) for changes in chain]
+    return [after - before for before, after in pairwise(savings)]
+
+
+def together(picks: Sequence[Candidate], outlook: Outlook = "expected") -> list[Change]:
+    policies: dict[Workload, list[Policy]] = defaultdict(list)
+    for each in picks:
+        for workload in each.workloads:
+            policies[workload].append(each.policy)
+    return [
+        Change(reduce(Policy.joined, parts), (workload,), outlook)
+        for workload, parts in policies.items()
+    ]
+
+
+def saving_of(replayer: Replayer, changes: Sequence[Change]) -> float:
+    return fsum(replayer.effect(change).saving_usd for change in changes)
