@@ -13,6 +13,7 @@ if TYPE_CHECKING:  # a run with nothing to read needs none of these
     from cachelens.core.fingerprints import Pieces
     from cachelens.core.records import Call
     from cachelens.formats.dialogue import Origin, Utterance
+    from cachelens.formats.headings import Heading
     from cachelens.formats.wire.requests import Request
     from cachelens.inputs.json_scan import Fields
 
@@ -54,6 +55,7 @@ class Format:
     reader_class: ClassVar[type[Reader]]
     is_users_own = False
     has_requests_with_ids = False  # a request stands in the same record as its call's id
+    heading_markers: ClassVar[tuple[bytes, ...]] = ()  # one is in each line that has a heading
 
     def loaded(self) -> Format:
         """The format that does the work. See `formats.Listed`."""
@@ -93,6 +95,9 @@ class Format:
 
     def origin(self, record: Any) -> Origin | None:
         """None if the record does not say."""
+        return None
+
+    def heading(self, record: bytes) -> Heading | None:
         return None
 
     def reader(self, checkpoint: bytes | None) -> Reader:

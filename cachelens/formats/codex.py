@@ -16,6 +16,7 @@ from cachelens.core.timestamps import epoch_seconds, seconds_between
 from cachelens.formats.base import Format, Reader
 from cachelens.formats.dialogue import Origin, Utterance, origin, spoken
 from cachelens.formats.findings import SUMMARIZED
+from cachelens.formats.headings import Heading
 from cachelens.formats.projects import project_name
 from cachelens.formats.wire import openai
 from cachelens.inputs.json_scan import Fields, text_field
@@ -275,8 +276,18 @@ def _is_same(usage: Usage, other: Usage | None) -> bool:
 _decode = msgspec.json.Decoder(Line).decode
 
 
+class _Naming(Struct):
+    thread_id: str | None = None
+    thread_name: str | None = None
+
+
+class _NamingLine(Struct):
+    payload: _Naming
+
+
 class Codex(Format):
     reader_class = RolloutReader
+    heading_markers = (b'"thread_name_updated"',)
 
     def claims(self, fields: Fields) -> bool:
         return "payload" in fields and text_field(fields, "type") in _KINDS
@@ -301,3 +312,7 @@ class Codex(Format):
         line = self.decode(record)
         is_header = line and line.type == "session_meta"
         return origin(line.payload.id, line.payload.cwd) if line and is_header else None
+
+    def heading(self, record: bytes) -> Heading:
+        naming = msgspec.json.decode(record, type=_NamingLine).payload
+        return Heading(naming.thread_id, naming.thread_name)

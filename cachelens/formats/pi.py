@@ -19,6 +19,7 @@ from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.base import Format, NeedsFullRead, Reader
 from cachelens.formats.dialogue import Origin, Utterance, origin, spoken
 from cachelens.formats.findings import SUMMARIZED
+from cachelens.formats.headings import Heading
 from cachelens.formats.projects import project_name
 from cachelens.inputs.json_scan import Fields, text_field
 
@@ -244,8 +245,14 @@ def _noting(context: Context, finding: Finding) -> Context:
 _decode = msgspec.json.Decoder(Entry).decode
 
 
+class _Naming(Struct):
+    type: str
+    name: str | None = None
+
+
 class Pi(Format):
     reader_class = SessionReader
+    heading_markers = (b'"session_info"',)
 
     def claims(self, fields: Fields) -> bool:
         kind = text_field(fields, "type")
@@ -267,3 +274,7 @@ class Pi(Format):
     def origin(self, record: bytes) -> Origin | None:
         entry = _decode(record)
         return origin(entry.id, entry.cwd) if entry.type == "session" else None
+
+    def heading(self, record: bytes) -> Heading | None:
+        naming = msgspec.json.decode(record, type=_Naming)
+        return Heading(None, naming.name) if naming.type == "session_info" else None

@@ -34,7 +34,6 @@ class Postmortem(Comparison, kw_only=True):
     search: Search | None  # None if the dates were given
     began_at: datetime | None
     changes: list[Circumstance]
-    sessions: list[sessions.SessionTotal]
     days: list[spend.Day]
 
 
@@ -88,7 +87,6 @@ def postmortem(calls: Calls, baseline: Period) -> Postmortem | NoIncident:
         search=search,
         began_at=onset.began_at if (fields["change_usd"] or 0) > 0 else None,
         changes=_changes(usual, calls.rows(Circumstance, sql("reports/postmortem/circumstances"))),
-        sessions=sessions.costliest_sessions(calls),
         days=[day for day in days if since - margin <= day.day <= until + margin],
         **fields,
     )

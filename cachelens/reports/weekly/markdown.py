@@ -14,6 +14,8 @@ from cachelens.sections.comparison.wording import (
     main_reason,
     shown_drivers,
 )
+from cachelens.sections.sessions import SessionTotal
+from cachelens.sections.sessions.wording import pull_requests, session_name
 from cachelens.sections.spend.wording import LIST_PRICE_NOTE
 from cachelens.sections.waste.wording import wasted
 
@@ -31,6 +33,11 @@ def _action(action: Action) -> str:
     note = plain(action.note) if "/" in action.note else action.note
     parts = f"{plain(action.title)}: {worth(action)}.", action.tradeoff, *places, note
     return " ".join(filter(None, parts))
+
+
+def _session(session: SessionTotal) -> str:
+    details = filter(None, (session.project, pull_requests(session)))
+    return f"{' · '.join(map(plain, (session_name(session), *details)))}: {usd(session.cost_usd)}"
 
 
 def weekly_markdown(report: Weekly) -> str:
@@ -53,6 +60,7 @@ def weekly_markdown(report: Weekly) -> str:
             for each in shown_drivers(report)
             if report.baseline.requests
         ],
+        "Costliest sessions": [*map(_session, report.sessions)],
         "Waste by cause": [
             f"{CAUSES[each.cause].title}: {usd(each.rebilled_usd)}"
             for each in report.causes

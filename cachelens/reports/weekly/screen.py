@@ -6,6 +6,7 @@ from cachelens.reports.weekly import Weekly, wording
 from cachelens.sections.actions.screen import show_plan
 from cachelens.sections.comparison.screen import show_drivers
 from cachelens.sections.comparison.wording import GROUP_HEADINGS
+from cachelens.sections.sessions.screen import show_sessions
 from cachelens.sections.waste.wording import wasted
 
 
@@ -24,3 +25,4 @@ def show(screen: Screen, report: Weekly) -> None:
             for group in report.groups[name][:5]
         ),
     )
+    show_sessions(screen, report.sessions)

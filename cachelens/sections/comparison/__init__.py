@@ -15,6 +15,8 @@ from cachelens.sections.comparison.drivers import Driver, Sums, drivers, sums
 from cachelens.sections.context import ContextPart, context
 from cachelens.sections.intake import intake
 from cachelens.sections.intake.caveats import caveats, period_caveats
+from cachelens.sections.sessions import SessionTotal
+from cachelens.sections.sessions.titles import titled_sessions
 
 _MAX_UNPRICED_SHIFT = 0.02  # in the share of calls
 
@@ -76,6 +78,7 @@ class Comparison(Advice, kw_only=True):
     causes: list[waste.CauseTotal]
     roots: list[waste.Root]
     groups: dict[str, list[GroupChange]]
+    sessions: list[SessionTotal]
     context: list[PartChange]
     warnings: list[str]
 
@@ -137,6 +140,7 @@ def compare(
         "groups": {
             name: _changes(old.groups[name], new.groups[name], scale) for name in DIMENSIONS
         },
+        "sessions": titled_sessions(calls),
         "context": _part_changes(old, new),
         **structs.asdict(advice(calls, new.totals.cost_usd)),
         "warnings": warnings,

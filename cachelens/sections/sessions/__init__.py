@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from cachelens.core.database import sql
 from cachelens.results.calls import Calls
@@ -18,6 +18,9 @@ class SessionTotal(Struct):
     waste_usd: float | None
     input_equivalents: float
     waste_equivalents: float
+    largest_prompt_tokens: int | None
+    title: str | None = None
+    pull_requests: list[str] = field(default_factory=list)
 
 
 class Bar(Struct):

@@ -8,7 +8,8 @@ SELECT
     usd_sum(cost_usd) AS cost_usd,
     waste_sum(waste_usd, cost_usd) AS waste_usd,
     steady_sum(input_equivalents) AS input_equivalents,
-    steady_sum(if(is_expected, NULL, rebilled_equivalents)) AS waste_equivalents
+    steady_sum(if(is_expected, NULL, rebilled_equivalents)) AS waste_equivalents,
+    max(prompt_tokens) FILTER (NOT is_sum) AS largest_prompt_tokens
 FROM selected($selection)
 GROUP BY session_id
 ORDER BY cost_usd DESC, input_equivalents DESC, session_id

@@ -1,0 +1,24 @@
+"""Finds the titles and pull requests in a log, without decoding its other lines."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from cachelens.formats.base import Format
+from cachelens.formats.headings import Heading
+from cachelens.inputs.layouts import marked_lines
+from cachelens.inputs.streams import RefusedFile, line_blocks, open_log
+
+
+def read_headings(path: Path, log_format: Format) -> Iterator[Heading]:
+    """In the order of the file. Nothing if it is gone."""
+    if not log_format.heading_markers:
+        return
+    with suppress(OSError, RefusedFile), open_log(path) as stream:
+        for block in line_blocks(stream):
+            for start, end in marked_lines(block.data, list(log_format.heading_markers)):
+                with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
+                    if heading := log_format.heading(block.data[start:end]):
+                        yield heading

@@ -1,0 +1,20 @@
+"""The costliest sessions, in the terminal."""
+
+from collections.abc import Sequence
+
+from cachelens.core.units import count, usd
+from cachelens.render.terminal import Screen
+from cachelens.sections.sessions import SessionTotal
+from cachelens.sections.sessions.wording import pull_requests, session_name
+
+
+def show_sessions(screen: Screen, sessions: Sequence[SessionTotal]) -> None:
+    rows = (
+        (
+            " · ".join(filter(None, (session_name(each), each.project, pull_requests(each)))),
+            count(each.requests),
+            usd(each.cost_usd),
+        )
+        for each in sessions[:3]
+    )
+    screen.table(("Costliest sessions", ">Calls", ">Cost"), rows)

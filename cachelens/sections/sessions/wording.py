@@ -1,0 +1,18 @@
+"""Names for sessions."""
+
+from cachelens.render.labels import short_id
+from cachelens.sections.sessions import SessionTotal
+
+_SHOWN_PULL_REQUESTS = 3
+
+
+def session_name(session: SessionTotal) -> str:
+    return session.title or short_id(session.session_id)
+
+
+def pull_requests(session: SessionTotal) -> str:
+    shown, rest = (
+        session.pull_requests[:_SHOWN_PULL_REQUESTS],
+        session.pull_requests[_SHOWN_PULL_REQUESTS:],
+    )
+    return ", ".join(shown) + (f" and {len(rest)} more" if rest else "")
