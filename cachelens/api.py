@@ -16,6 +16,7 @@ from cachelens.replay.policy import parse_policy
 from cachelens.reports import simulation
 from cachelens.reports.analysis import analyze
 from cachelens.reports.analysis.gates import cause_names, tripped_gates
+from cachelens.reports.before_after import before_after
 from cachelens.reports.postmortem import postmortem
 from cachelens.reports.reconciliation import reconcile
 from cachelens.reports.report import Report
@@ -134,6 +135,13 @@ class Logs:
         zone = self._calls.period.zone
         baseline = Period(zone, parse_day(baseline_since, zone), parse_day(baseline_until, zone))
         return Report("postmortem", postmortem(self._calls, baseline))
+
+    def compare(self, at: str | date) -> Report:
+        """The calls before a day beside those from it on."""
+        day = parse_day(at, self._calls.period.zone)
+        if day is None:
+            raise TypeError("compare() needs a day")
+        return Report("before_after", before_after(self._calls, day))
 
     def reconcile(self, bill: LogPath) -> Report:
         """The logs against a provider's export."""

@@ -97,7 +97,11 @@ def weekly(week: str | None, **settings: Any) -> None:
 
 @click.command(short_help="Write up an unexpected cost.")
 @options.period
-@click.option("--baseline-since", metavar="DAY", help="[default: the equally long period before]")
+@click.option(
+    "--baseline-since",
+    metavar="DAY",
+    help="[default: the equally long period before, or for under a week, usual days]",
+)
 @click.option("--baseline-until", metavar="DAY", help="The baseline's last day, included.")
 @options.logs
 @options.output
@@ -114,6 +118,23 @@ def postmortem(baseline_since: str | None, baseline_until: str | None, **setting
     with load_logs(**settings) as logs:
         report = logs.postmortem(baseline_since=baseline_since, baseline_until=baseline_until)
     output.deliver(report)
+
+
+@click.command(short_help="Tell whether a change helped.")
+@click.option("--at", required=True, metavar="DAY", help="The first day with the change.")
+@options.period
+@options.logs
+@options.output
+def compare(at: str, **settings: Any) -> None:
+    """Set the calls before a change beside those after it, and tell whether it helped.
+
+    \b
+    Example:
+      cachelens compare --at 2026-11-20 --since 2026-11-17 sample_logs/litellm/
+    """
+    output = Output("compare", settings)
+    with load_logs(**settings) as logs:
+        output.deliver(logs.compare(at))
 
 
 @click.command(short_help="Compare the logs with a provider's bill.")

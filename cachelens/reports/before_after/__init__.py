@@ -1,0 +1,115 @@
+"""Everything that `cachelens compare` reports. The method is in docs/costs.md."""
+
+from datetime import date
+from math import hypot, isclose
+from typing import Literal, get_args
+
+from msgspec import Struct
+
+from cachelens.core.database import sql
+from cachelens.core.errors import UsageError
+from cachelens.core.period import ONE_DAY, Period
+from cachelens.core.units import share
+from cachelens.results.calls import Calls
+from cachelens.sections import spend, waste
+from cachelens.sections.comparison import logged_days
+from cachelens.sections.intake import intake
+from cachelens.sections.intake.caveats import caveats
+
+MIN_UNITS = 5  # sessions or days, on each side
+Measure = Literal["usd_per_call", "usd_per_active_day", "mean_prompt_tokens", "waste_share"]
+Verdict = Literal["lower", "higher", "within_variation", "too_little_data"]
+
+
+class Side(Struct):
+    since: date | None  # its first day with a call
+    until: date | None
+    requests: int
+    sessions: int
+    active_days: int
+    cost_usd: float | None
+    usd_per_call: float | None
+    usd_per_active_day: float | None
+    mean_prompt_tokens: float | None
+    waste_share: float | None
+    main_model: str | None
+    causes: list[waste.CauseTotal]
+
+
+class Difference(Struct):
+    measure: Measure
+    before: float | None
+    after: float | None
+    change_share: float | None
+    margin: float | None  # that chance alone passes one time in twenty, in the measure's unit
+    verdict: Verdict
+
+
+class BeforeAfter(Struct):
+    at: date
+    timezone: str
+    before: Side
+    after: Side
+    differences: list[Difference]
+    warnings: list[str]
+
+
+class _Estimate(Struct):
+    measure: str
+    value: float | None = None
+    units: int = 0
+    error: float = 0
+
+
+def before_after(calls: Calls, at: date) -> BeforeAfter:
+    period = calls.period
+    if (period.since and period.since >= at) or (period.until and period.until < at):
+        raise UsageError(f"--at {at} must lie after --since, and not after --until")
+    logged_days(calls)  # refuses logs with no dates or no prices
+    before, old = _side(calls.during(Period(period.zone, period.since, at - ONE_DAY)))
+    after, new = _side(calls.during(Period(period.zone, at, period.until)))
+    return BeforeAfter(
+        at,
+        period.zone.key,
+        before,
+        after,
+        [_difference(each, old[each], new[each]) for each in get_args(Measure)],
+        caveats(calls, spend.totals(calls), intake(calls), is_period=True),
+    )
+
+
+def _side(calls: Calls) -> tuple[Side, dict[str, _Estimate]]:
+    found = {each: _Estimate(each) for each in get_args(Measure)}
+    found |= {e.measure: e for e in calls.rows(_Estimate, sql("reports/before_after/measures"))}
+    totals, models = spend.totals(calls), spend.groups(calls, "model_name")
+    side = Side(
+        totals.first_day,
+        totals.last_day,
+        totals.requests,
+        totals.sessions,
+        len(spend.days(calls)),
+        totals.cost_usd,
+        main_model=models[0].name if models else None,
+        causes=waste.causes(calls),
+        **{name: estimate.value for name, estimate in found.items()},
+    )
+    return side, found
+
+
+def _difference(measure: Measure, old: _Estimate, new: _Estimate) -> Difference:
+    if old.value is None or new.value is None:
+        return Difference(measure, old.value, new.value, None, None, "too_little_data")
+    change, units = new.value - old.value, min(old.units, new.units)
+    found = Difference(
+        measure, old.value, new.value, share(change, old.value), None, "too_little_data"
+    )
+    if units >= MIN_UNITS:
+        found.margin = _student_t(units - 1) * hypot(old.error, new.error)
+        is_chance = abs(change) <= found.margin or isclose(old.value, new.value)
+        found.verdict = "within_variation" if is_chance else "lower" if change < 0 else "higher"
+    return found
+
+
+def _student_t(freedom: int) -> float:
+    """The two-sided 95% point, by Fisher's series. From 4 degrees it is within 0.2%."""
+    return 1.96 + 2.372 / freedom + 2.823 / freedom**2 + 2.556 / freedom**3
