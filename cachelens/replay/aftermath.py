@@ -28,6 +28,7 @@ class Assumptions(Struct, frozen=True):
 class Compaction(Struct):
     source: str
     thread: str
+    key: int  # of the call after it
     after_tokens: int
     carried_tokens: int | None  # None if the thread began above its size afterwards
     kept_share: float

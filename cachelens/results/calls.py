@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
+from datetime import date
 from typing import Any, Self, TypeVar
 
 from cachelens.core.database import Database
@@ -21,12 +22,14 @@ class Selection:
     period: Period
     project: str | None = None
     session_id: str | None = None
+    days: tuple[date, ...] | None = None  # of the period, if not all
 
     def as_parameter(self) -> dict[str, object]:
         """What the macros of sql/macros.sql take."""
         return {
             "start_seconds": self.period.start_seconds,
             "end_seconds": self.period.end_seconds,
+            "days": self.days and list(self.days),
             "project": self.project,
             "session_id": self.session_id,
         }
@@ -50,8 +53,8 @@ class Calls:
     def period(self) -> Period:
         return self.selection.period
 
-    def during(self, period: Period) -> Self:
-        return replace(self, selection=replace(self.selection, period=period))
+    def during(self, period: Period, days: tuple[date, ...] | None = None) -> Self:
+        return replace(self, selection=replace(self.selection, period=period, days=days))
 
     def at_any_time(self) -> Self:
         return self.during(Period(self.period.zone))

@@ -12,7 +12,7 @@ WITH calls AS (
     WINDOW in_order AS (PARTITION BY thread ORDER BY started_at, file_rank, line, key)
 )
 SELECT
-    source, thread,
+    source, thread, key,
     prompt_tokens AS after_tokens,
     if(prompt_tokens > opening_tokens, prompt_tokens - opening_tokens, NULL) AS carried_tokens,
     least(read_tokens / greatest(least(opening_tokens, prompt_tokens), 1), 1) AS kept_share,

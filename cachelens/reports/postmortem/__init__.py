@@ -1,17 +1,20 @@
 """Everything that `cachelens postmortem` reports."""
 
-from datetime import date, datetime
+from datetime import datetime
 
 from msgspec import Struct, field
 
 from cachelens.core.database import sql
 from cachelens.core.errors import UsageError
 from cachelens.core.period import ONE_DAY, Period
+from cachelens.core.units import share
 from cachelens.diagnosis.causes import CAUSES
+from cachelens.reports.postmortem.baselines import baseline_for
+from cachelens.reports.postmortem.culprits import Culprits, culprits
 from cachelens.reports.postmortem.incidents import Search, find_incident
 from cachelens.results.calls import Calls
-from cachelens.sections import sessions, spend, waste
-from cachelens.sections.comparison import Comparison, compare, logged_days
+from cachelens.sections import spend, waste
+from cachelens.sections.comparison import Comparison, Stretch, compare, logged_days
 from cachelens.sections.comparison.drivers import Driver
 from cachelens.sections.intake import intake
 from cachelens.sections.intake.caveats import caveats
@@ -19,6 +22,7 @@ from cachelens.sections.intake.caveats import caveats
 # A circumstance has changed if it has this share of the cost, and had under a third of that share.
 _NOTABLE_SHARE = 0.1
 _NOTABLE_RISE = 3
+_NOTABLE_CALL_SHIFT = 0.2  # in what its calls cost each
 _DAYS_AROUND = 21
 
 
@@ -27,6 +31,9 @@ class Circumstance(Struct):
     value: str
     first_at: datetime
     share: float  # of the period's cost
+    sessions: int
+    other_sessions_share: float  # without its costliest session
+    other_sessions_usd_per_call: float | None
     baseline_share: float = 0
 
 
@@ -35,6 +42,8 @@ class Postmortem(Comparison, kw_only=True):
     began_at: datetime | None
     changes: list[Circumstance]
     days: list[spend.Day]
+    active_days: int
+    culprits: Culprits | None = None
 
 
 class NoIncident(Struct, kw_only=True):
@@ -51,7 +60,7 @@ class _Onset(Struct):
     began_at: datetime | None
 
 
-def postmortem(calls: Calls, baseline: Period) -> Postmortem | NoIncident:
+def postmortem(calls: Calls, given_baseline: Period) -> Postmortem | NoIncident:
     zone = calls.period.zone
     since, until = calls.period.since, calls.period.until
     logged = logged_days(calls)
@@ -65,10 +74,9 @@ def postmortem(calls: Calls, baseline: Period) -> Postmortem | NoIncident:
             warnings = caveats(calls, spend.totals(calls), intake(calls), is_period=True)
             return NoIncident(timezone=zone.key, search=search, days=days, warnings=warnings)
     until = until or (logged[1] if since <= logged[1] else max(since, datetime.now(zone).date()))
-    period, baseline = Period(zone, since, until), _baseline(since, until, baseline)
+    period, baseline = Period(zone, since, until), baseline_for(since, until, given_baseline, days)
 
-    before, calls = calls.during(baseline), calls.during(period)
-    usual = before.rows(Circumstance, sql("reports/postmortem/circumstances"))
+    before, calls = baseline.of(calls), calls.during(period)
     usual_usd = {each.cause: each.rebilled_usd or 0 for each in waste.causes(before)}
     fields = compare(calls, period, baseline, logged)
     top = max(fields["drivers"], key=lambda each: each.usd, default=Driver("volume", 0)).driver
@@ -83,34 +91,32 @@ def postmortem(calls: Calls, baseline: Period) -> Postmortem | NoIncident:
         usual_usd_per_second=(pace_usd or 0) / (period.days * ONE_DAY.total_seconds()),
     )
     margin = _DAYS_AROUND * ONE_DAY
-    return Postmortem(
+    report = Postmortem(
         search=search,
         began_at=onset.began_at if (fields["change_usd"] or 0) > 0 else None,
-        changes=_changes(usual, calls.rows(Circumstance, sql("reports/postmortem/circumstances"))),
+        changes=_changes(calls, before, fields["baseline"]),
         days=[day for day in days if since - margin <= day.day <= until + margin],
+        active_days=sum(since <= day.day <= until for day in days if day.cost_usd),
         **fields,
     )
+    report.culprits = culprits(report, calls, baseline)
+    return report
 
 
-def _baseline(since: date, until: date, given: Period) -> Period:
-    """Whatever is not given is that of the equally long period before."""
-    length = until - since
-    if given.since and given.since > until:
-        last = given.until or given.since + length
-    else:
-        last = given.until or since - ONE_DAY
-    first = given.since or last - length
-    if first <= until and max(first, last) >= since:
-        raise UsageError(f"the baseline overlaps the period, which is {since} to {until}")
-    return Period(given.zone, first, last)
-
-
-def _changes(usual: list[Circumstance], found: list[Circumstance]) -> list[Circumstance]:
-    shares = {(each.circumstance, each.value): each.share for each in usual}
+def _changes(calls: Calls, before: Calls, baseline: Stretch) -> list[Circumstance]:
+    query = sql("reports/postmortem/circumstances")
+    shares = {
+        (each.circumstance, each.value): each.share for each in before.rows(Circumstance, query)
+    }
+    found = calls.rows(Circumstance, query) if shares else []
     for each in found:
         each.baseline_share = shares.get((each.circumstance, each.value), 0)
-    return [
-        each
-        for each in found
-        if usual and each.share >= max(_NOTABLE_SHARE, _NOTABLE_RISE * each.baseline_share)
-    ]
+    return [each for each in found if _coincides(each, share(baseline.cost_usd, baseline.requests))]
+
+
+def _coincides(change: Circumstance, usual_usd_per_call: float | None) -> bool:
+    """It must hold without its costliest session. Being new is not enough: clients update daily."""
+    is_new = change.share >= _NOTABLE_RISE * change.baseline_share
+    ratio = share(change.other_sessions_usd_per_call, usual_usd_per_call) or 1
+    matters = change.circumstance == "cause" or abs(ratio - 1) >= _NOTABLE_CALL_SHIFT
+    return is_new and matters and change.other_sessions_share >= _NOTABLE_SHARE

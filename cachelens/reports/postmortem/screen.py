@@ -1,12 +1,12 @@
 """The summary of `cachelens postmortem`."""
 
 from cachelens.core.units import plural, signed_usd, usd
-from cachelens.render.labels import short_id
 from cachelens.render.terminal import Screen
 from cachelens.reports.postmortem import NoIncident, Postmortem, wording
 from cachelens.sections.actions.screen import show_plan
 from cachelens.sections.comparison.screen import show_drivers
 from cachelens.sections.comparison.wording import GROUP_HEADINGS
+from cachelens.sections.sessions.screen import show_sessions
 from cachelens.sections.waste import wording as waste_wording
 
 
@@ -17,23 +17,22 @@ def show(screen: Screen, report: Postmortem | NoIncident) -> None:
         return
     screen.say(wording.incident_headline(report), "bold")
     show_plan(screen, report)
-    screen.say()
     if report.search:
+        screen.say()
         screen.say(wording.search_note(report.search))
     show_drivers(screen, report)
     screen.say()
     if report.began_at:
         screen.say(wording.onset(report))
+    which = "fall" if (report.change_usd or 0) < 0 else "rise"
     for name, heading in GROUP_HEADINGS.items():
-        for group in wording.risers(report, name)[:1]:
-            screen.say(
-                f"{heading} with the largest rise: {group.name} ({signed_usd(group.change_usd)})."
-            )
-    for each in report.sessions[:1]:
-        screen.say(f"Costliest session: {short_id(each.session_id)} ({usd(each.cost_usd)}).")
+        for group in wording.movers(report, name)[:1]:
+            amount = signed_usd(group.change_usd)
+            screen.say(f"{heading} with the largest {which}: {group.name} ({amount}).")
     for root in report.roots[:1]:
         screen.say(
             f"{waste_wording.root(root)}: {plural(root.misses, 'call')}, {usd(root.rebilled_usd)}."
         )
     for change in report.changes[:3]:
         screen.say(f"Coincides with: {wording.circumstance(change, report.timezone)}")
+    show_sessions(screen, report.sessions)

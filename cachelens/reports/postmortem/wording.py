@@ -1,13 +1,13 @@
 """Sentences about an unexpected cost."""
 
-from cachelens.core.units import duration, percent, plural, usd
+from cachelens.core.units import count, duration, percent, plural, usd
 from cachelens.diagnosis.causes import CAUSES
 from cachelens.render.labels import local_time
 from cachelens.reports.postmortem import Circumstance, Postmortem
 from cachelens.reports.postmortem.incidents import MIN_ACTIVE_DAYS, Search
 from cachelens.sections.actions.wording import with_plan
 from cachelens.sections.comparison import Comparison, GroupChange
-from cachelens.sections.comparison.wording import headline, span
+from cachelens.sections.comparison.wording import GROUP_HEADINGS, headline, main_reason, span
 
 _CIRCUMSTANCES = {
     "client_version": "Client version",
@@ -17,10 +17,35 @@ _CIRCUMSTANCES = {
     "policy": "Policy",
     "speed": "Speed",
 }
+_SESSIONS = ("One session", "Two sessions", "Three sessions")
 
 
-def incident_headline(report: Comparison) -> str:
-    return with_plan(headline(report, span(report.period), span(report.baseline)), report)
+def incident_headline(report: Postmortem) -> str:
+    baseline = span(report.baseline)
+    if report.baseline.usual_days:
+        baseline = f"{report.active_days} usual days" if report.active_days > 1 else "a usual day"
+    spent = headline(report, span(report.period), baseline)
+    return with_plan(report, spent, _who(report) or main_reason(report))
+
+
+def _who(report: Postmortem) -> str:
+    found, change_usd = report.culprits, report.change_usd
+    if not found or not change_usd:
+        return ""
+    amount = "all" if found.change_usd / change_usd >= 0.995 else usd(abs(found.change_usd))
+    is_one, has_risen = len(found.members) == 1, change_usd > 0
+    verb = f"explain{'s' * is_one} {amount} of the {'rise' if has_risen else 'fall'}"
+    sessions = [each.session for each in found.members if each.session]
+    if not sessions:
+        *first, last = (each.name for each in found.members)
+        names = f"s {', '.join(first)} and {last}" if first else f" {last}"
+        return f"{GROUP_HEADINGS[found.dimension]}{names} {verb}. {main_reason(report)}"
+    largest = max(each.largest_prompt_tokens or 0 for each in sessions)
+    return (
+        f"{_SESSIONS[len(sessions) - 1]}{'' if has_risen else ' of the baseline'} {verb}: "
+        f"{plural(sum(each.requests for each in sessions), 'call')} whose context reached "
+        f"{count(largest)} tokens, for {usd(sum(each.cost_usd or 0 for each in sessions))}."
+    )
 
 
 def search_note(search: Search) -> str:
@@ -48,7 +73,7 @@ def circumstance(change: Circumstance, timezone: str) -> str:
     before = percent(change.baseline_share) if change.baseline_share else "none"
     return (
         f"{name}, from {local_time(change.first_at, timezone)}: {percent(change.share)} of the "
-        f"cost, against {before} before."
+        f"cost in {plural(change.sessions, 'session')}, against {before} before."
     )
 
 
@@ -56,8 +81,9 @@ def onset(report: Postmortem) -> str:
     return f"The rise began at {local_time(report.began_at, report.timezone)} ({report.timezone})."
 
 
-def risers(report: Comparison, dimension: str) -> list[GroupChange]:
-    """Nothing where the rise lies with calls that do not name the dimension."""
-    groups = sorted(report.groups[dimension], key=lambda group: -(group.change_usd or 0))
-    rising = [group for group in groups if (group.change_usd or 0) >= 0.00005]
-    return rising[:4] if rising and rising[0].name else []
+def movers(report: Comparison, dimension: str) -> list[GroupChange]:
+    """Those that moved as the whole did. None where most of that lies with unnamed calls."""
+    sign = -1 if (report.change_usd or 0) < 0 else 1
+    groups = sorted(report.groups[dimension], key=lambda group: -sign * (group.change_usd or 0))
+    moved = [group for group in groups if sign * (group.change_usd or 0) >= 0.00005]
+    return moved[:4] if moved and moved[0].name else []

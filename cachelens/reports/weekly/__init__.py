@@ -9,7 +9,7 @@ from msgspec import Struct
 from cachelens.core.period import ONE_DAY, Period, monday_of, parse_week, week_name
 from cachelens.results.calls import Calls
 from cachelens.sections import spend
-from cachelens.sections.comparison import Comparison, compare, covered_days, logged_days
+from cachelens.sections.comparison import Baseline, Comparison, compare, covered_days, logged_days
 
 _WEEK = 7 * ONE_DAY
 
@@ -41,7 +41,7 @@ def weekly(calls: Calls, week: str | None) -> Weekly:
         ended = (each.since for each in trend if each.since + 6 * ONE_DAY <= logged[1])
         monday = max((day for day in ended if day < this_monday), default=monday_of(last))
     period = Period(zone, monday, monday + 6 * ONE_DAY)
-    baseline = Period(zone, monday - _WEEK, monday - ONE_DAY)
+    baseline = Baseline(Period(zone, monday - _WEEK, monday - ONE_DAY), scale=1)
     return Weekly(week=week_name(monday), trend=trend, **compare(calls, period, baseline, logged))
 
 

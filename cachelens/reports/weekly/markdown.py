@@ -11,7 +11,6 @@ from cachelens.sections.comparison.wording import (
     GROUP_HEADINGS,
     coverage_notes,
     driver_title,
-    main_reason,
     shown_drivers,
 )
 from cachelens.sections.sessions import SessionTotal
@@ -20,6 +19,7 @@ from cachelens.sections.spend.wording import LIST_PRICE_NOTE
 from cachelens.sections.waste.wording import wasted
 
 _SHOWN = 5
+_WORDS = re.compile(r"(?:[A-Za-z][A-Za-z0-9 ,'-]*(?:[.:] |\.$|$))*")
 
 
 def plain(text: object) -> str:
@@ -27,17 +27,25 @@ def plain(text: object) -> str:
     return "`" + re.sub(r"[`<>]", "'", printable(text)) + "`"
 
 
+def _prose(text: str) -> str:
+    """For what may hold log text, but is mostly plain words."""
+    return text if _WORDS.fullmatch(text) else plain(text)
+
+
 def _action(action: Action) -> str:
-    """Its title may name a team, and its settings a model."""
-    places = (f"In {plain(each.file)}: {plain(each.text)}" for each in action.snippets)
-    note = plain(action.note) if "/" in action.note else action.note
-    parts = f"{plain(action.title)}: {worth(action)}.", action.tradeoff, *places, note
+    places = (f"In {plain(each.file)}: {plain(each.text)}." for each in action.snippets)
+    parts = (
+        f"{_prose(action.title)}: {worth(action)}.",
+        action.tradeoff,
+        *places,
+        _prose(action.note),
+    )
     return " ".join(filter(None, parts))
 
 
 def _session(session: SessionTotal) -> str:
-    details = filter(None, (session.project, pull_requests(session)))
-    return f"{' · '.join(map(plain, (session_name(session), *details)))}: {usd(session.cost_usd)}"
+    details = map(plain, filter(None, (session.project, pull_requests(session))))
+    return f"{' · '.join((_prose(session_name(session)), *details))}: {usd(session.cost_usd)}"
 
 
 def weekly_markdown(report: Weekly) -> str:
@@ -49,8 +57,8 @@ def weekly_markdown(report: Weekly) -> str:
         "",
         *(f"{n}. {_action(each)}" for n, each in enumerate(planned(report), 1)),
         *(("", plan_note(report), "") if report.actions else ()),
-        f"{main_reason(report)} Wasted on cache misses: {wasted(report.totals)} ".lstrip()
-        + f"({percent(report.totals.waste_share)}). "
+        f"Wasted on cache misses: {wasted(report.totals)} "
+        f"({percent(report.totals.waste_share)}). "
         f"Cache hit rate: {percent(period.hit_rate)}.",
         *coverage_notes(report),
     ]

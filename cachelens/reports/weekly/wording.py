@@ -2,10 +2,9 @@
 
 from cachelens.sections.actions.wording import with_plan
 from cachelens.sections.comparison import Comparison
-from cachelens.sections.comparison.wording import headline, span
+from cachelens.sections.comparison.wording import headline, main_reason, span
 
 
 def weekly_headline(report: Comparison) -> str:
-    return with_plan(
-        headline(report, f"The week of {span(report.period)}", "the week before"), report
-    )
+    spent = headline(report, f"The week of {span(report.period)}", "the week before")
+    return with_plan(report, spent, main_reason(report))

@@ -33,7 +33,8 @@ CREATE MACRO has_period(selection) AS
 
 CREATE MACRO is_in_period(selection, seconds) AS
     (selection['start_seconds'] IS NULL OR (seconds >= selection['start_seconds']::DOUBLE) IS TRUE)
-    AND (selection['end_seconds'] IS NULL OR (seconds < selection['end_seconds']::DOUBLE) IS TRUE);
+    AND (selection['end_seconds'] IS NULL OR (seconds < selection['end_seconds']::DOUBLE) IS TRUE)
+    AND (selection['days'] IS NULL OR list_contains(selection['days']::DATE[], to_timestamp(seconds)::DATE));
 
 CREATE MACRO is_chosen(selection, of_project, of_session) AS
     (selection['project'] IS NULL OR lower(of_project) = lower(selection['project']::VARCHAR))

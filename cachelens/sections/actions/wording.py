@@ -24,8 +24,9 @@ def plan_claim(report: Advice) -> str:
     return f"{_HOW_MANY[len(planned(report)) - 1]} would have saved {saving}"
 
 
-def with_plan(sentence: str, report: Advice) -> str:
-    return f"{sentence} {plan_claim(report)}." if report.actions else sentence
+def with_plan(report: Advice, *sentences: str) -> str:
+    claim = plan_claim(report)
+    return " ".join(filter(None, (*sentences, claim and f"{claim}.")))
 
 
 def plan_note(report: Advice) -> str:

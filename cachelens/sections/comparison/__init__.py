@@ -43,14 +43,24 @@ class Stretch(Struct):
     mean_output_tokens: float | None
     days: int
     covered_days: int  # that are over, and lie between the first and last call of the logs
+    usual_days: int | None = None  # if it is made of these alone
 
     @property
     def is_partial(self) -> bool:
-        return self.covered_days < self.days
+        return self.covered_days < self.days and not self.usual_days
 
     @property
     def unpriced_share(self) -> float:
         return share(self.unpriced_requests, self.requests) or 0
+
+
+class Baseline(Struct):
+    period: Period
+    scale: float  # by which its dollars and calls are set beside the period's
+    usual_days: tuple[date, ...] | None = None
+
+    def of(self, calls: Calls) -> Calls:
+        return calls.during(self.period, self.usual_days)
 
 
 class GroupChange(spend.Group):
@@ -109,13 +119,14 @@ def covered_days(calls: Calls, since: date, until: date, logged: tuple[date, dat
 
 
 def compare(
-    calls: Calls, period: Period, baseline: Period, logged: tuple[date, date]
+    calls: Calls, period: Period, baseline: Baseline, logged: tuple[date, date]
 ) -> dict[str, Any]:
     """The fields of a `Comparison`."""
     calls = calls.during(period)
-    scale = period.days / baseline.days
-    old, new = _side(calls.during(baseline)), _side(calls)
-    before = _stretch(calls, baseline, old.totals, logged, scale)
+    scale = baseline.scale
+    old, new = _side(baseline.of(calls)), _side(calls)
+    before = _stretch(calls, baseline.period, old.totals, logged, scale)
+    before.usual_days = len(baseline.usual_days) if baseline.usual_days else None
     after = _stretch(calls, period, new.totals, logged)
     causes = waste.causes(calls)
     warnings = caveats(calls, new.totals, intake(calls), is_period=True)

@@ -97,12 +97,17 @@ def main_reason(report: Comparison) -> str:
     if abs(change) < 0.00005 or not report.baseline.requests:
         return ""
     main = max(report.drivers, key=lambda each: each.usd * change)
-    title, which = driver_title(main), "rise" if change > 0 else "fall"
-    return f"Main reason for the {which}: {title[0].lower()}{title[1:]} ({usd(abs(main.usd))})."
+    title = driver_title(main)
+    return f"Main reason: {title[0].lower()}{title[1:]} ({usd(abs(main.usd))})."
 
 
 def coverage_notes(report: Comparison) -> Iterator[str]:
-    if report.baseline_scale != 1:
+    if report.baseline.usual_days:
+        yield (
+            f"A usual day is the median day with calls from {span(report.baseline)}. What it is "
+            f"made of comes from {plural(report.baseline.usual_days, 'day')} around that median."
+        )
+    elif report.baseline_scale != 1:
         yield (
             f"The periods differ in length, so they are compared per day: the baseline's "
             f"{plural(report.baseline.days, 'day')} are scaled to {report.period.days}."
