@@ -61,7 +61,9 @@ class Aftermath(Struct, frozen=True):
 
 # From the public logs of docs/sources.md; benchmarks/compaction_check.py prints them.
 AGENTS_USUAL = Aftermath(
-    0, None, 70, Spread(13_000, 17_000, 21_000), Spread(0, 10_000, 20_000), 0.6
+    carried_tokens=Spread(14_000, 17_000, 22_000),
+    reread_tokens=Spread(0, 10_000, 27_000),
+    kept_share=0.5,
 )
 
 

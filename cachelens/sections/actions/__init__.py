@@ -6,9 +6,9 @@ from typing import get_args
 
 from msgspec import Struct, field
 
-from cachelens.core.units import count, duration, plural, share
+from cachelens.core.units import share
 from cachelens.diagnosis.causes import CAUSES
-from cachelens.replay.aftermath import Outlook
+from cachelens.replay.aftermath import Aftermath, Outlook
 from cachelens.replay.candidates import NOTABLE_SHARE, Candidate, candidates
 from cachelens.replay.policy import Policy
 from cachelens.replay.replayer import Replayer
@@ -17,6 +17,7 @@ from cachelens.replay.snippets import Snippet
 from cachelens.replay.workloads import ModelUse, Workload, model_uses, wastes
 from cachelens.results.calls import Calls
 from cachelens.sections.actions import search
+from cachelens.sections.actions.phrases import tradeoff, where
 
 
 class CurvePoint(Struct):
@@ -44,6 +45,7 @@ class Action(Struct):
     high_usd: float = 0
     compactions: int = 0
     curve: list[CurvePoint] = field(default_factory=list)
+    aftermath: Aftermath | None = None  # of a compaction, as the replay takes it
 
 
 class Plan(Struct):
@@ -132,16 +134,17 @@ class _Adviser:
         candidate, way = step.candidate, self.ways[step.candidate]
         effect, ids = self.replayer.effect(candidate.change), {w.id for w in candidate.workloads}
         ended = [w for w in self._wastes if w.cause == candidate.cause and w.workload in ids]
+        aftermath = self.replayer.aftermath(candidate.workloads[0].source)
         what = CAUSES[candidate.lever].goal if candidate.is_fix else describe(candidate.policy)
         return Action(
-            f"{what} {self._where(candidate)}",
+            f"{what} {where(candidate)}",
             way.sentence,
             effect.saving_usd,
             waste_usd=fsum(each.usd for each in ended) if ended else None,
             policy=None if candidate.is_fix else candidate.policy.name,
             cause=candidate.cause,
             is_likely=sum(2 * each.likely_misses - each.misses for each in ended) > 0,
-            tradeoff=self._tradeoff(candidate, effect.compactions),
+            tradeoff=tradeoff(candidate, effect.compactions, aftermath.seconds),
             settings=way.settings,
             snippets=way.snippets,
             note=way.note,
@@ -151,35 +154,8 @@ class _Adviser:
             high_usd=range_usd[1],
             compactions=effect.compactions,
             curve=list(self._curve(candidate)) if candidate.lever == "compact" else [],
+            aftermath=aftermath if candidate.policy.compacts else None,
         )
-
-    def _where(self, candidate: Candidate) -> str:
-        first = candidate.workloads[0]
-        where = (
-            f"in {first.client_name}" if first.is_agent else f"for the {first.client_name} calls"
-        )
-        if all(each.is_subagent for each in candidate.workloads):
-            where += "'s subagents" if first.is_agent else " of subagents"
-        return f"for team {first.team}" if first.team and not first.is_agent else where
-
-    def _tradeoff(self, candidate: Candidate, compactions: int) -> str:
-        policy = candidate.policy
-        if policy.compacts:
-            seconds = self.replayer.aftermath(candidate.workloads[0].source).seconds
-            each = f", about {duration(seconds)} each" if seconds and not policy.idle_tokens else ""
-            more = (
-                plural(compactions, "more compaction") if compactions > 0 else "Earlier compactions"
-            )
-            return f"{more}{each}. A summary loses detail."
-        if policy.output_limits:
-            return "The model sees less of long results. It is assumed to fetch half the rest."
-        if policy.step_tokens:
-            return f"Prompts grow to {count(policy.step_tokens[1])} tokens between cuts."
-        if policy.keepalive_seconds:
-            return "Requests are sent while you are away. They are paid for in this figure."
-        if policy.fixed_causes and candidate.workloads[0].is_agent:
-            return "A habit, not a setting: the figure is for avoiding every such miss."
-        return ""
 
     def _curve(self, chosen: Candidate) -> Iterator[CurvePoint]:
         for each in self.ways:
@@ -197,7 +173,7 @@ class _Adviser:
             )
             if way and saving_usd > least_usd:
                 yield ModelOption(
-                    f"{model} in place of {replaced} {self._where(candidate)}",
+                    f"{model} in place of {replaced} {where(candidate)}",
                     model,
                     replaced,
                     saving_usd,

@@ -1,6 +1,7 @@
 """Sentences about what to do."""
 
 from cachelens.core.units import count, percent, plural, usd
+from cachelens.replay.aftermath import Aftermath
 from cachelens.sections.actions import Action, Advice, ModelOption
 
 NO_PLAN = "No change that was tried would have saved a notable amount."
@@ -66,4 +67,20 @@ def model_option(option: ModelOption) -> str:
     return (
         f"{option.title}: {usd(option.saving_usd)} less "
         f"({percent(option.saving_share)} of that model's cost{tokens if change else ''})."
+    )
+
+
+def aftermath_note(found: Aftermath) -> str:
+    if not found.carried_tokens:
+        return (
+            "These logs hold no compaction to measure, so a summary is taken to be all that stays."
+        )
+    source = (
+        f"Measured on {plural(found.compactions, 'compaction')} in these logs"
+        if found.compactions
+        else "These logs hold no compaction, so this is taken from public logs"
+    )
+    return (
+        f"{source}: a compaction leaves {count(found.carried_tokens.expected)} tokens on top of the "
+        f"base prompt, and the agent then reads {count(found.reread_tokens.expected)} again."
     )

@@ -1,0 +1,32 @@
+"""The words that are part of an action: where it holds, and its price in other terms."""
+
+from cachelens.core.units import count, duration, plural
+from cachelens.replay.candidates import Candidate
+
+
+def where(candidate: Candidate) -> str:
+    first = candidate.workloads[0]
+    if first.is_agent:
+        has_main = any(not each.is_subagent for each in candidate.workloads)
+        return f"in {first.client_name}" + ("" if has_main else "'s subagents")
+    return f"for team {first.team}" if first.team else f"for the {first.client_name} calls"
+
+
+def tradeoff(candidate: Candidate, compactions: int, logged_seconds: float | None) -> str:
+    policy = candidate.policy
+    if policy.compacts:
+        more = plural(compactions, "more compaction") if compactions > 0 else "Earlier compactions"
+        if policy.idle_tokens:
+            more += ", while you are away"
+        elif logged_seconds:
+            more += f", about {duration(logged_seconds)} each"
+        return f"{more}. A summary loses detail."
+    if policy.output_limits:
+        return "The model sees less of long results. It is assumed to fetch half the rest."
+    if policy.step_tokens:
+        return f"Prompts grow to {count(policy.step_tokens[1])} tokens between cuts."
+    if policy.keepalive_seconds:
+        return "Requests are sent while you are away. They are paid for in this figure."
+    if policy.fixed_causes and candidate.workloads[0].is_agent:
+        return "A habit, not a setting: the figure is for avoiding every such miss."
+    return ""
