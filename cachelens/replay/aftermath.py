@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from cachelens.clients import agents
-from cachelens.core.database import sql
+from cachelens.core.database import listed, sql
 from cachelens.results.calls import Calls
 
 Outlook = Literal["expected", "best", "worst"]
@@ -68,7 +68,13 @@ AGENTS_USUAL = Aftermath(
 
 
 def logged_compactions(calls: Calls) -> list[Compaction]:
-    return calls.rows(Compaction, sql("replay/sql/compactions"), calls=REREADING_CALLS)
+    """At any time: a week seldom holds enough of them."""
+    calls, measuring = calls.at_any_time(), sql("replay/sql/measure_compactions")
+    calls.create_by_batch(
+        "replay/sql/compactions",
+        lambda batches: calls.run(measuring, calls=REREADING_CALLS, batches=listed(batches)),
+    )
+    return calls.db.rows(Compaction, "FROM replay.compactions ORDER BY source, thread, key")
 
 
 def usual_aftermath(source: str) -> Aftermath:
@@ -76,7 +82,7 @@ def usual_aftermath(source: str) -> Aftermath:
 
 
 def aftermaths(calls: Calls) -> dict[str, Aftermath]:
-    """By source, for those that compacted at any time."""
+    """By source, for those that compacted."""
     by_source = groupby(logged_compactions(calls), lambda each: each.source)
     return {source: measured([*found], usual_aftermath(source)) for source, found in by_source}
 

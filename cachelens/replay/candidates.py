@@ -7,6 +7,7 @@ from typing import TypeVar
 from msgspec import Struct
 
 from cachelens.clients.levers import SizeLever
+from cachelens.core.lifetimes import SHORT_TTL_SECONDS
 from cachelens.diagnosis.causes import Trait, causes_with
 from cachelens.replay.policy import TTLS, Policy, parse_policy
 from cachelens.replay.replayer import Change, Effect
@@ -50,37 +51,36 @@ def candidates(workloads: Sequence[Workload], wastes: Sequence[Waste]) -> Iterat
 
 
 def knee(options: Sequence[T], effect: Callable[[T], Effect]) -> T:
-    """Of policies that drop context: the mildest that keeps most of the largest saving."""
+    """Of policies that drop context: the mildest that keeps most of the largest saving.
+
+    Of equals it takes the last.
+    """
     largest_usd = max(effect(each).saving_usd for each in options)
     enough_usd = min(largest_usd, KNEE_SHARE * largest_usd)
     return min(
-        (each for each in options if effect(each).saving_usd >= enough_usd),
+        (each for each in reversed(options) if effect(each).saving_usd >= enough_usd),
         key=lambda each: (effect(each).compactions, effect(each).saving_usd),
     )
 
 
 def _lifetimes(owned: tuple[Workload, ...], wasted: Sequence[Waste]) -> Iterator[Candidate]:
-    asking = tuple(each for each in owned if each.asks_for_cache)
+    # An agent that writes no cache has no use for a lifetime. Own code can ask for both at once.
+    asking = tuple(e for e in owned if e.asks_for_cache and (e.write_tokens or not e.is_agent))
     lever = owned[0].levers.long_ttl
     scopes = [(each,) for each in asking] if lever and lever.subagent_key else [asking]
+    expiring = {each.workload for each in wasted if each.cause == "idle_ttl"}
     for scope in filter(None, scopes):
         main = scope[0]
-        expires = any(w.cause == "idle_ttl" for w in wasted for e in scope if w.workload == e.id)
+        # With nothing written, the default lifetime is the fix for `cache_not_requested`.
+        in_force = main.ttl_seconds if main.write_tokens else SHORT_TTL_SECONDS
         for ttl, seconds in TTLS.items():
-            names = [f"ttl:{ttl}"] * (
-                seconds != main.ttl_seconds and any(_caches(e) for e in scope)
-            )
-            if expires and not main.has_keepalive:
+            names = [] if seconds == in_force else [f"ttl:{ttl}"]
+            if any(each.id in expiring for each in scope) and not main.has_keepalive:
                 names += [f"ttl:{ttl}+keepalive:{minutes}" for minutes in _KEEPALIVE_MINUTES[ttl]]
             yield from (Candidate("lifetime", parse_policy(name), scope) for name in names)
     # Where reads are twice the writes, even the dearer lifetime has paid for itself.
     if any(each.read_tokens < 2 * each.write_tokens for each in asking):
         yield Candidate("lifetime", parse_policy("none"), asking)
-
-
-def _caches(workload: Workload) -> bool:
-    """Or its user can ask for that along with a lifetime."""
-    return bool(workload.write_tokens) or not workload.is_agent
 
 
 def _sizes(owned: tuple[Workload, ...]) -> Iterator[Candidate]:

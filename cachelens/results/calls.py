@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 from typing import Any, Self, TypeVar
 
 from cachelens.core.database import Database
@@ -68,6 +69,7 @@ class Calls:
     def create(self, name: str, **parameters: object) -> str:
         return self.db.create(name, selection=self.selection.as_parameter(), **parameters)
 
+    @cached_property
     def batches(self) -> set[int]:
         """Those that hold a selected call."""
         return {n for (n,) in self.tuples("SELECT DISTINCT batch FROM selected($selection)")}
@@ -82,7 +84,7 @@ class Calls:
         table = self.db.create(name)
         part = self.store.under(name, self.selection, self.models, key, kept=KEPT_QUERIES)
         shelf = Shelf(self.db, part.folder)
-        if fresh := shelf.load(self.batches(), table):
+        if fresh := shelf.load(self.batches, table):
             insert(fresh)
             shelf.save(table, fresh)
 

@@ -111,5 +111,6 @@ def _difference(measure: Measure, old: _Estimate, new: _Estimate) -> Difference:
 
 
 def _student_t(freedom: int) -> float:
-    """The two-sided 95% point, by Fisher's series. From 4 degrees it is within 0.2%."""
-    return 1.96 + 2.372 / freedom + 2.823 / freedom**2 + 2.556 / freedom**3
+    """The two-sided 95% point, by Fisher's series. From 4 degrees it is within 0.1%."""
+    terms = 1.96, 2.372, 2.823, 2.556, 1.589
+    return sum(term / freedom**power for power, term in enumerate(terms))

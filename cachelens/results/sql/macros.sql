@@ -31,10 +31,10 @@ CREATE MACRO workload_id(source, team, agent_id) AS hash(source, team, agent_id 
 CREATE MACRO has_period(selection) AS
     selection['start_seconds'] NOTNULL OR selection['end_seconds'] NOTNULL;
 
-CREATE MACRO is_in_period(selection, seconds) AS
+CREATE MACRO is_in_period(selection, seconds, day) AS
     (selection['start_seconds'] IS NULL OR (seconds >= selection['start_seconds']::DOUBLE) IS TRUE)
     AND (selection['end_seconds'] IS NULL OR (seconds < selection['end_seconds']::DOUBLE) IS TRUE)
-    AND (selection['days'] IS NULL OR list_contains(selection['days']::DATE[], to_timestamp(seconds)::DATE));
+    AND (selection['days'] IS NULL OR list_contains(selection['days']::DATE[], day));
 
 CREATE MACRO is_chosen(selection, of_project, of_session) AS
     (selection['project'] IS NULL OR lower(of_project) = lower(selection['project']::VARCHAR))
@@ -48,4 +48,4 @@ FROM results.calls WHERE is_chosen(selection, project, session_id);
 -- a period still has its predecessor.
 CREATE MACRO selected(selection) AS TABLE
 FROM results.calls
-WHERE is_chosen(selection, project, session_id) AND is_in_period(selection, started_at);
+WHERE is_chosen(selection, project, session_id) AND is_in_period(selection, started_at, day);

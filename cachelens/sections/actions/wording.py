@@ -72,15 +72,13 @@ def model_option(option: ModelOption) -> str:
 
 def aftermath_note(found: Aftermath) -> str:
     if not found.carried_tokens:
-        return (
-            "These logs hold no compaction to measure, so a summary is taken to be all that stays."
-        )
+        return "These logs hold no compaction, so a summary is taken to be all that stays."
     source = (
         f"Measured on {plural(found.compactions, 'compaction')} in these logs"
         if found.compactions
         else "These logs hold no compaction, so this is taken from public logs"
     )
     return (
-        f"{source}: a compaction leaves {count(found.carried_tokens.expected)} tokens on top of the "
-        f"base prompt, and the agent then reads {count(found.reread_tokens.expected)} again."
+        f"{source}: a compaction leaves {count(found.carried_tokens.expected)} tokens on top of "
+        f"the base prompt, and the agent then reads {count(found.reread_tokens.expected)} again."
     )

@@ -77,7 +77,7 @@ def _cost(stretch: Stretch) -> str:
 def headline(report: Comparison, subject: str, baseline: str) -> str:
     change, opening = report.change_usd, f"{subject} {_cost(report.period)}"
     if not report.baseline.requests:
-        return f"{opening}. The logs hold no call in {baseline} to compare with."
+        return f"{opening}. The logs hold no call from {baseline} to compare with."
     if change is None:
         return (
             f"{opening}; {baseline} {_cost(report.baseline)}. To compare them, give the missing "

@@ -1,0 +1,32 @@
+-- Measures the logged compactions of some batches.
+INSERT INTO replay.compactions BY NAME
+WITH calls AS (
+    SELECT
+        batch, source, thread, prompt_tokens, read_tokens, compaction_seconds, key,
+        is_summarized(cause, prompt_tokens, previous_prompt_tokens) AS is_summarized,
+        if(cause = 'compaction', NULL, greatest(prompt_tokens - coalesce(previous_prompt_tokens, prompt_tokens), 0))
+            AS growth,
+        row_number() OVER in_order AS position,
+        first(prompt_tokens) OVER in_order AS opening_tokens
+    FROM chosen($selection)
+    WHERE kind = 'call' AND batch IN (FROM listed($batches))
+        AND thread IN (SELECT thread FROM chosen($selection) WHERE cause = 'compaction')
+    WINDOW in_order AS (PARTITION BY thread ORDER BY started_at, file_rank, line, key)
+)
+SELECT
+    batch, source, thread, key,
+    prompt_tokens AS after_tokens,
+    if(prompt_tokens > opening_tokens, prompt_tokens - opening_tokens, NULL) AS carried_tokens,
+    least(read_tokens / greatest(least(opening_tokens, prompt_tokens), 1), 1) AS kept_share,
+    -- How much more the calls after it grew than as many before it.
+    if(
+        count(growth) OVER later * 2 >= $calls AND count(growth) OVER earlier * 2 >= $calls,
+        sum(growth) OVER later - count(growth) OVER later * avg(growth) OVER earlier,
+        NULL
+    ) AS reread_tokens,
+    compaction_seconds AS seconds
+FROM calls
+WINDOW
+    later AS (PARTITION BY thread ORDER BY position ROWS BETWEEN 1 FOLLOWING AND $calls FOLLOWING),
+    earlier AS (PARTITION BY thread ORDER BY position ROWS BETWEEN $calls PRECEDING AND 1 PRECEDING)
+QUALIFY is_summarized
