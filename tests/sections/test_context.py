@@ -6,7 +6,7 @@ import cachelens
 from tests.conftest import analyze, logs_of, run, run_json
 from tools.simulated.clients import Transcript
 from tools.simulated.gateway import payload
-from tools.simulated.provider import Cache
+from tools.simulated.provider import Cache, Usage
 
 READ, WRITE = 0.30e-6, 3.75e-6
 
@@ -94,3 +94,47 @@ def test_a_session_is_found_by_prefix_with_its_subagents():
         in run("session", "abc", logs).stdout
     )
     assert "several sessions start with `ab`" in run("session", "ab", logs).stderr
+
+
+def test_the_bill_by_context_size():
+    sizes = [200_000, 200_001, 300_000, 5000]
+    calls = [payload(Usage(f"msg_01n{n}", n, size, output=0)) for n, size in enumerate(sizes)]
+    bands = analyze(logs_of(calls))["context_bands"]
+    assert [(band["up_to_tokens"], band["requests"]) for band in bands] == [
+        (10_000, 1),
+        (200_000, 1),
+        (400_000, 2),
+    ]
+    assert bands[2]["usd_per_call"] == approx(250_000.5 * 3e-6)
+
+
+def test_the_single_result_that_cost_most_to_carry():
+    cache, transcript = Cache("x"), Transcript()
+    transcript.prompt(0)
+    transcript.reply(first := cache.call(0, 10_000), tool="Read")
+    transcript.result(10, first, "x" * 20_000)
+    transcript.reply(cache.call(10, 15_100))
+    transcript.turns(cache.call(20, 15_300))
+    (result,) = analyze(logs_of(transcript.records))["costliest_results"]
+    assert (result["tool"], result["tokens"], result["calls"]) == ("Read", 5000, 2)
+    assert result["cost_usd"] == approx(5000 * (WRITE + READ))
+
+
+def test_the_base_prompt_by_piece_and_the_servers_that_were_never_called():
+    cache, transcript = Cache("x"), Transcript()
+    servers = {"addedNames": ["mail", "wiki"], "addedBlocks": ["x" * 4000, "x" * 2000]}
+    transcript.line("attachment", 0, attachment={"type": "mcp_instructions_delta"} | servers)
+    transcript.line("attachment", 0, attachment={"type": "skill_listing", "content": "x" * 7998})
+    transcript.prompt(0)
+    transcript.reply(first := cache.call(0, 10_000), tool="mcp__wiki__search")
+    transcript.result(10, first)
+    transcript.reply(cache.call(10, 10_200))
+    report = analyze(logs_of(transcript.records))
+    pieces = {part["part"]: part["pieces"] for part in report["context"]}
+    base = {each["piece"]: each["cost_usd"] / (WRITE + READ) for each in pieces["base"]}
+    assert (base["skills"], base["mcp"], sum(base.values())) == approx((2000, 1500, 10_000))
+    assert report["unused_mcp_servers"] == [
+        {"server": "mail", "cost_usd": approx(1000 * (WRITE + READ))}
+    ]
+    assert pieces["conversation"][0]["piece"] == "replies"
+    assert pieces["conversation"][0]["cost_usd"] == approx(100 * WRITE)
