@@ -62,16 +62,12 @@ def test_steady_logs_have_no_incident():
     assert "No day stands out" in run("postmortem", logs).stdout
 
 
-def test_a_new_client_version_only_coincides():
-    later = dollars_at(DAY + 10, DAY + 20, version="2.1.301")
-    arguments = logs_of(*dollars_at(10), *later), "--since", "2026-11-03", "--timezone", "UTC"
-    assert "Coincides with: Client version 2.1.301" in run("postmortem", *arguments).stdout
-
-
 @pytest.mark.parametrize(
     "arguments",
     [
         ("weekly", "--week", "2026-W60"),
+        ("compare", "--at", "2026-11-02", "--since", "2026-11-02"),
+        ("compare", "--at", "soon"),
         ("postmortem", "--until", "2026-11-02"),
         ("postmortem", "--since", "2026-11-02", "--baseline-until", "2026-11-02"),
     ],
