@@ -59,7 +59,7 @@ class Aftermath(Struct, frozen=True):
         )
 
 
-# From the public logs of docs/sources.md; benchmarks/compaction_check.py prints them.
+# From the public logs in docs/plan.md; benchmarks/compaction_check.py prints them.
 AGENTS_USUAL = Aftermath(
     carried_tokens=Spread(14_000, 17_000, 22_000),
     reread_tokens=Spread(0, 10_000, 27_000),

@@ -148,7 +148,7 @@ def _set(
                 else:
                     notes.append(f"Set {'.'.join(path)} in {file} to its window less {given}.")
     settings = [Setting(workload.source, each.file, each.name, each.written) for each in entries]
-    return HowTo(" ".join(filter(None, notes)), settings, snippets(entries))
+    return HowTo(" ".join(filter(None, dict.fromkeys(notes))), settings, snippets(entries))
 
 
 def _models_above(tokens: int, models: Sequence[ModelUse]) -> list[str]:

@@ -89,8 +89,8 @@ def test_what_follows_a_compaction_is_measured_where_the_logs_have_one():
     assert "about 1 min 10 s each" in action["tradeoff"]
 
 
-def test_the_knee_is_the_fewest_compactions_that_keep_four_fifths_of_the_saving():
-    curve = {100: Effect(100, 90), 167: Effect(83, 30), 217: Effect(79, 15), 400: Effect(20, 2)}
+def test_the_knee_is_the_fewest_compactions_that_keep_three_quarters_of_the_saving():
+    curve = {100: Effect(100, 90), 167: Effect(83, 30), 217: Effect(74, 15), 400: Effect(20, 2)}
     assert knee(list(curve), curve.get) == 167
 
 

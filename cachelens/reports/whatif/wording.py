@@ -59,7 +59,7 @@ def whatif_headline(report: WhatIf) -> str:
 def replay_error(report: WhatIf) -> str:
     return (
         f"Estimates. Replaying the logs unchanged gives {usd(report.replayed_usd)}, "
-        f"{report.replay_error or 0:+.2%} from the actual cost; savings count from that figure."
+        f"{report.replay_error or 0:+z.2%} from the actual cost; savings count from that figure."
     )
 
 

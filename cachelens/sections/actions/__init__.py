@@ -1,4 +1,4 @@
-"""What to change, with the saving replayed on the selected calls. See docs/costs.md."""
+"""What to change, with the saving replayed on the selected calls. See docs/plan.md."""
 
 from collections.abc import Iterator, Sequence
 from math import fsum

@@ -40,6 +40,8 @@ def plan_note(report: Advice) -> str:
             f" The plan's range is {usd(plan.low_usd)} to {usd(plan.high_usd)}, by how much of the "
             "dropped context is read again."
         )
+    if any(each.snippets for each in actions):
+        note += " Merge each setting with what its file holds."
     return note
 
 
