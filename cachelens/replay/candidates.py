@@ -20,6 +20,8 @@ _COMPACT_TOKENS = [n * 1000 for n in (50, 75, 100, 125, 150, 200, 250, 300, 400,
 _OWN_LIMITS = [SizeLever([], tried_tokens=[5000, 10_000])]
 _KEEPALIVE_MINUTES = {"5m": (15, 30, 60), "1h": (60, 120, 240)}
 _STEP_RATIOS = (1.5, 2, 3)  # of the size at which a history is cut to the size that it is cut to
+# A few short sessions say too little: one ordinary one costs several times as much uncached.
+_MIN_UNCACHED_REQUESTS = 100
 _WHOLE_PROMPT = Policy("cache_not_requested", caching=True, caches_whole_prompt=True)
 _NO_FIX = {*causes_with(Trait.REPLAYED), *causes_with(Trait.LAST_RESORT)}
 
@@ -79,7 +81,9 @@ def _lifetimes(owned: tuple[Workload, ...], wasted: Sequence[Waste]) -> Iterator
                 names += [f"ttl:{ttl}+keepalive:{minutes}" for minutes in _KEEPALIVE_MINUTES[ttl]]
             yield from (Candidate("lifetime", parse_policy(name), scope) for name in names)
     # Where reads are twice the writes, even the dearer lifetime has paid for itself.
-    if any(each.read_tokens < 2 * each.write_tokens for each in asking):
+    is_read_little = any(each.read_tokens < 2 * each.write_tokens for each in asking)
+    is_known = not owned[0].is_agent or sum(e.requests for e in asking) >= _MIN_UNCACHED_REQUESTS
+    if is_read_little and is_known:
         yield Candidate("lifetime", parse_policy("none"), asking)
 
 

@@ -119,6 +119,7 @@ def test_pi_is_told_its_keep_alive():
     session = PiSession().turns(*calls_of([100_000] * 2, gap=400))
     (action,) = analyze(logs_of(session.records))["actions"]
     assert settings_of(action) == {"cacheWarming": "idle"}
+    assert action["title"] == "Keep the cache warm for 30 min after a call in Pi"
     # One ping in the pause, and six in the half hour after the last call.
     assert action["saving_usd"] == approx(100_000 * (WRITE - READ - 7 * READ))
 
@@ -142,6 +143,15 @@ def test_what_claude_code_cannot_do_or_already_does_is_no_action():
     pinged = outcomes["ttl:1h+keepalive:60"]
     assert (pinged["saving_usd"], pinged["change"]) == (approx(PINGED_SAVING), None)
     assert "ttl:1h" not in outcomes and all(each["saving_usd"] for each in outcomes.values())
+
+
+@pytest.mark.parametrize(
+    ("sessions", "savings"), [(3, []), (100, [100 * 10_000 * (WRITE - INPUT)])]
+)
+def test_an_agent_is_told_to_turn_caching_off_only_after_many_calls(sessions, savings):
+    calls = [Usage(f"msg_01n{n}", 900 * n, write=10_000) for n in range(sessions)]
+    records = [line for call in calls for line in Transcript(call.id).turns(call).records]
+    assert [each["saving_usd"] for each in analyze(logs_of(records))["actions"]] == approx(savings)
 
 
 def test_claude_code_is_not_told_to_move_a_breakpoint():

@@ -7,17 +7,16 @@ from typing import get_args
 from msgspec import Struct, field
 
 from cachelens.core.units import share
-from cachelens.diagnosis.causes import CAUSES
 from cachelens.replay.aftermath import Aftermath, Outlook
 from cachelens.replay.candidates import NOTABLE_SHARE, Candidate, candidates
 from cachelens.replay.policy import Policy
 from cachelens.replay.replayer import Replayer
-from cachelens.replay.settings import HowTo, Setting, describe, how_to, how_to_end
+from cachelens.replay.settings import HowTo, Setting, how_to, how_to_end
 from cachelens.replay.snippets import Snippet
 from cachelens.replay.workloads import ModelUse, Workload, model_uses, wastes
 from cachelens.results.calls import Calls
 from cachelens.sections.actions import search
-from cachelens.sections.actions.phrases import tradeoff, where
+from cachelens.sections.actions.phrases import tradeoff, what, where
 
 
 class CurvePoint(Struct):
@@ -135,9 +134,8 @@ class _Adviser:
         effect, ids = self.replayer.effect(candidate.change), {w.id for w in candidate.workloads}
         ended = [w for w in self._wastes if w.cause == candidate.cause and w.workload in ids]
         aftermath = self.replayer.aftermath(candidate.workloads[0].source)
-        what = CAUSES[candidate.lever].goal if candidate.is_fix else describe(candidate.policy)
         return Action(
-            f"{what} {where(candidate)}",
+            f"{what(candidate)} {where(candidate)}",
             way.sentence,
             effect.saving_usd,
             waste_usd=fsum(each.usd for each in ended) if ended else None,

@@ -1,7 +1,20 @@
-"""The words that are part of an action: where it holds, and its price in other terms."""
+"""The words of an action: what it is, where it holds, and its price in other terms."""
+
+from msgspec import structs
 
 from cachelens.core.units import count, duration, plural
+from cachelens.diagnosis.causes import CAUSES
 from cachelens.replay.candidates import Candidate
+from cachelens.replay.settings import describe
+
+
+def what(candidate: Candidate) -> str:
+    """It leaves out a lifetime that is in use."""
+    policy = candidate.policy
+    if candidate.is_fix:
+        return CAUSES[candidate.lever].goal
+    is_in_use = policy.ttl_seconds == candidate.workloads[0].ttl_seconds
+    return describe(structs.replace(policy, ttl_seconds=None) if is_in_use else policy)
 
 
 def where(candidate: Candidate) -> str:
