@@ -11,7 +11,7 @@ from cachelens.core.lifetimes import SHORT_TTL_SECONDS
 from cachelens.diagnosis.causes import Trait, causes_with
 from cachelens.replay.policy import TTLS, Policy, parse_policy
 from cachelens.replay.replayer import Change, Effect
-from cachelens.replay.workloads import Waste, Workload
+from cachelens.replay.workloads import ByWorkload, Waste, Workload
 
 T = TypeVar("T")
 NOTABLE_SHARE = 0.005  # of the cost: less is within the replay's own error
@@ -42,11 +42,11 @@ class Candidate(Struct, frozen=True):
         return self.lever == self.cause
 
 
-def candidates(workloads: Sequence[Workload], wastes: Sequence[Waste]) -> Iterator[Candidate]:
+def candidates(workloads: Sequence[Workload], wastes: ByWorkload[Waste]) -> Iterator[Candidate]:
     """None that is already in force. Some may have no setting in their client."""
     for _, grouped in groupby(workloads, lambda each: (each.source, each.team)):
         owned = tuple(grouped)
-        wasted = [each for each in wastes if each.workload in {one.id for one in owned}]
+        wasted = wastes.of(*owned)
         yield from _lifetimes(owned, wasted)
         yield from _sizes(owned)
         yield from _fixes(owned, wasted)
@@ -102,7 +102,7 @@ def _sizes(owned: tuple[Workload, ...]) -> Iterator[Candidate]:
 
 
 def _fixes(owned: tuple[Workload, ...], wasted: Sequence[Waste]) -> Iterator[Candidate]:
-    for cause in dict.fromkeys(each.cause for each in wasted):
+    for cause in sorted({each.cause for each in wasted}):
         if cause == _WHOLE_PROMPT.name:
             yield Candidate(cause, _WHOLE_PROMPT, owned, cause)
         elif cause in causes_with(Trait.DROPS_OLDEST):

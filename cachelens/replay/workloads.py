@@ -1,5 +1,8 @@
 """The kinds of thread in the logs, and what is already so in each."""
 
+from collections.abc import Iterable
+from typing import Generic, TypeVar
+
 from msgspec import Struct
 
 from cachelens.clients import agents, clients
@@ -60,14 +63,29 @@ class Waste(Struct):
     usd: float
 
 
+Row = TypeVar("Row", ModelUse, Waste)
+
+
+class ByWorkload(Generic[Row]):
+    """A gateway may have thousands of teams, so rows are looked up and not searched."""
+
+    def __init__(self, rows: Iterable[Row]) -> None:
+        self._rows: dict[int, list[Row]] = {}
+        for row in rows:
+            self._rows.setdefault(row.workload, []).append(row)
+
+    def of(self, *workloads: Workload) -> list[Row]:
+        return [row for each in workloads for row in self._rows.get(each.id, ())]
+
+
 def workloads(calls: Calls) -> list[Workload]:
     """Those with a price."""
     return calls.rows(Workload, sql("replay/sql/workloads"), long_ttl_seconds=LONG_TTL_SECONDS)
 
 
-def model_uses(calls: Calls) -> list[ModelUse]:
-    return calls.rows(ModelUse, sql("replay/sql/model_uses"))
+def model_uses(calls: Calls) -> ByWorkload[ModelUse]:
+    return ByWorkload(calls.rows(ModelUse, sql("replay/sql/model_uses")))
 
 
-def wastes(calls: Calls) -> list[Waste]:
-    return calls.rows(Waste, sql("replay/sql/wastes"))
+def wastes(calls: Calls) -> ByWorkload[Waste]:
+    return ByWorkload(calls.rows(Waste, sql("replay/sql/wastes")))

@@ -16,7 +16,7 @@ from cachelens.replay.engine import check_priced
 from cachelens.replay.policy import IN_FORCE, Policy, parse_policy
 from cachelens.replay.replayer import Change, Replayer
 from cachelens.replay.settings import describe, how_to
-from cachelens.replay.workloads import ModelUse, Workload, model_uses, wastes
+from cachelens.replay.workloads import ByWorkload, ModelUse, Workload, model_uses, wastes
 from cachelens.results.calls import Calls
 from cachelens.sections import spend
 from cachelens.sections.cuts import CutPayoff, cut_payoffs
@@ -155,11 +155,11 @@ def _group(
     replayer: Replayer,
     members: tuple[Workload, ...],
     policies: Sequence[Policy],
-    models: Sequence[ModelUse],
+    models: ByWorkload[ModelUse],
 ) -> ThreadGroup:
     replayed_usd = replayer.replayed_usd(members)
     largest = max(members, key=lambda each: each.cost_usd)
-    used = [each for each in models if each.workload == largest.id]
+    used = models.of(largest)
     outcomes = []
     for policy in policies:
         effect, way = replayer.effect(Change(policy, members)), how_to(policy, largest, used)

@@ -13,7 +13,7 @@ from cachelens.replay.policy import Policy
 from cachelens.replay.replayer import Replayer
 from cachelens.replay.settings import HowTo, Setting, how_to, how_to_end
 from cachelens.replay.snippets import Snippet
-from cachelens.replay.workloads import ModelUse, Workload, model_uses, wastes
+from cachelens.replay.workloads import model_uses, wastes
 from cachelens.results.calls import Calls
 from cachelens.sections.actions import search
 from cachelens.sections.actions.phrases import tradeoff, what, where
@@ -76,7 +76,7 @@ class Advice(Struct, kw_only=True):
 
 def advice(calls: Calls, cost_usd: float | None) -> Advice:
     adviser = _Adviser(calls)
-    steps = search.steps(adviser.replayer, search.chosen(adviser.replayer, list(adviser.ways)))
+    steps = search.steps(adviser.replayer, search.chosen(adviser.replayer, adviser.alternatives))
     planned = [step.candidate for step in steps if step.is_in_plan]
     (low_usd, high_usd), *ranges = adviser.ranges([planned, *([each.candidate] for each in steps)])
     saving_usd = fsum(step.added_usd for step in steps if step.is_in_plan)
@@ -100,22 +100,22 @@ class _Adviser:
         self._book, self._wastes, self._models = calls.book, wastes(calls), model_uses(calls)
         tried = candidates(self.replayer.workloads, self._wastes)
         self.ways = {each: way for each in tried if (way := self._way(each))}
+        self.alternatives = search.alternatives(self.ways)
         self._cheaper = dict(self._cheaper_models())
         self.replayer.run(each.change for each in (*self.ways, *self._cheaper))
 
     def _way(self, candidate: Candidate) -> HowTo | None:
         if candidate.cause and candidate.is_fix:
             return how_to_end(candidate.cause, candidate.workloads[0])
-        return how_to(candidate.policy, candidate.workloads[0], self._used_by(candidate.workloads))
-
-    def _used_by(self, workloads: Sequence[Workload]) -> list[ModelUse]:
-        return [each for each in self._models if each.workload in {one.id for one in workloads}]
+        return how_to(
+            candidate.policy, candidate.workloads[0], self._models.of(*candidate.workloads)
+        )
 
     def _cheaper_models(self) -> Iterator[tuple[Candidate, float]]:
         """In place of each workload's costliest model, with what that cost."""
         for workload in self.replayer.workloads:
             costs: dict[str, float] = {}
-            for each in self._used_by([workload]):
+            for each in self._models.of(workload):
                 costs[each.model_name] = costs.get(each.model_name, 0) + each.cost_usd
             for name in sorted(costs, key=lambda name: -costs[name])[:1]:
                 if cheaper := self._book.cheaper_model(name):
@@ -131,8 +131,8 @@ class _Adviser:
 
     def action(self, step: search.Step, range_usd: tuple[float, float]) -> Action:
         candidate, way = step.candidate, self.ways[step.candidate]
-        effect, ids = self.replayer.effect(candidate.change), {w.id for w in candidate.workloads}
-        ended = [w for w in self._wastes if w.cause == candidate.cause and w.workload in ids]
+        effect = self.replayer.effect(candidate.change)
+        ended = [w for w in self._wastes.of(*candidate.workloads) if w.cause == candidate.cause]
         aftermath = self.replayer.aftermath(candidate.workloads[0].source)
         return Action(
             f"{what(candidate)} {where(candidate)}",
@@ -156,9 +156,9 @@ class _Adviser:
         )
 
     def _curve(self, chosen: Candidate) -> Iterator[CurvePoint]:
-        for each in self.ways:
+        for each in self.alternatives[chosen.lever, chosen.workloads]:
             effect, tokens = self.replayer.effect(each.change), each.policy.compact_tokens
-            if tokens and each.workloads == chosen.workloads and effect.saving_usd:
+            if tokens and effect.saving_usd:
                 yield CurvePoint(tokens, effect.saving_usd, effect.compactions, each is chosen)
 
     def model_options(self) -> Iterator[ModelOption]:

@@ -1,9 +1,8 @@
 """Chooses a value for each lever, and the changes that make up the plan."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import reduce
-from itertools import pairwise
 from math import fsum
 
 from msgspec import Struct
@@ -26,21 +25,24 @@ class Step(Struct):
     is_in_plan: bool
 
 
-def alternatives(found: Sequence[Candidate]) -> list[list[Candidate]]:
+Alternatives = dict[tuple[str, tuple[Workload, ...]], list[Candidate]]  # by lever and workloads
+
+
+def alternatives(found: Iterable[Candidate]) -> Alternatives:
     by_lever = defaultdict(list)
     for each in found:
         by_lever[each.lever, each.workloads].append(each)
-    return list(by_lever.values())
+    return by_lever
 
 
-def chosen(replayer: Replayer, found: Sequence[Candidate]) -> list[Candidate]:
+def chosen(replayer: Replayer, found: Alternatives) -> list[Candidate]:
     """One value of each lever that saves a notable amount, best first. They must have been run."""
 
     def saving_usd(each: Candidate) -> float:
         return replayer.effect(each.change).saving_usd
 
     picks = []
-    for options in alternatives(found):
+    for options in found.values():
         if notable := [each for each in options if saving_usd(each) > _least_usd(each)]:
             picks.append(
                 knee(notable, lambda each: replayer.effect(each.change))
@@ -78,13 +80,20 @@ def steps(replayer: Replayer, picks: Sequence[Candidate]) -> list[Step]:
 
 
 def _added_usd(replayer: Replayer, order: Sequence[Candidate]) -> list[float]:
-    chain = [together(order[:length]) for length in range(len(order) + 1)]
-    replayer.run(change for changes in chain for change in changes)
-    savings = [saving_of(replayer, changes) for changes in chain]
-    return [after - before for before, after in pairwise(savings)]
+    """A step changes only its own workloads, so only those are set against what they had."""
+    so_far: dict[Workload, Change] = {}
+    sides = []
+    for step in order:
+        before = [so_far[each] for each in step.workloads if each in so_far]
+        for each in step.workloads:
+            policy = so_far[each].policy.joined(step.policy) if each in so_far else step.policy
+            so_far[each] = Change(policy, (each,))
+        sides.append((before, [so_far[each] for each in step.workloads]))
+    replayer.run(change for _, after in sides for change in after)
+    return [saving_of(replayer, after) - saving_of(replayer, before) for before, after in sides]
 
 
-def together(picks: Sequence[Candidate], outlook: Outlook = "expected") -> list[Change]:
+def together(picks: Sequence[Candidate], outlook: Outlook) -> list[Change]:
     policies: dict[Workload, list[Policy]] = defaultdict(list)
     for each in picks:
         for workload in each.workloads:
