@@ -24,7 +24,7 @@ from cachelens.pricing.book import PriceBook
 from cachelens.results.calls import Calls, Selection
 from cachelens.results.redaction import pseudonym, redact_files
 from cachelens.results.shelves import Shelf
-from cachelens.results.store import KEPT_RECIPES, Store
+from cachelens.results.store import Store
 from cachelens.results.table import Recipe, fill_calls, prepare_results
 
 
@@ -69,7 +69,7 @@ class Pipeline:
             )
             self._rereads = False  # once is enough
             store = Store() if self._has_pipes else self._store.created()
-            store = store.under(resolved_roots(self._paths), recipe.key, kept=KEPT_RECIPES)
+            store = store.under(resolved_roots(self._paths), recipe.key)
             overview = fill_calls(db, recipe, Shelf(db, store.folder))
             db.create("results/sql/files")
             project = settings.project

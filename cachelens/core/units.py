@@ -2,6 +2,8 @@
 
 import re
 
+LEAST_SHOWN_USD = 0.00005  # less rounds to nothing at four places
+
 # Control characters drive terminals and abort the chart renderer; the rest reorder text or are
 # not allowed in XML.
 _UNPRINTABLE = re.compile(
@@ -20,13 +22,13 @@ def usd(amount: float | None) -> str:
     size = abs(amount)
     if size < 1e-9:
         return "$0.00"
-    if size < 0.00005:
+    if size < LEAST_SHOWN_USD:
         return "<$0.0001"
     return ("−" if amount < 0 else "") + (f"${size:,.2f}" if size >= 0.1 else f"${size:.4f}")
 
 
 def signed_usd(amount: float | None) -> str:
-    return "–" if amount is None else ("+" if amount >= 0.00005 else "") + usd(amount)
+    return "–" if amount is None else ("+" if amount >= LEAST_SHOWN_USD else "") + usd(amount)
 
 
 def count(number: float | None) -> str:

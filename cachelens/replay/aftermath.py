@@ -29,7 +29,6 @@ class Compaction(Struct):
     source: str
     thread: str
     key: int  # of the call after it
-    after_tokens: int
     carried_tokens: int | None  # None if the thread began above its size afterwards
     kept_share: float
     reread_tokens: float | None  # None if too few calls lie around it
@@ -44,7 +43,6 @@ class Spread(Struct, frozen=True):
 
 class Aftermath(Struct, frozen=True):
     compactions: int = 0  # that it was measured from
-    after_tokens: int | None = None
     seconds: float | None = None
     carried_tokens: Spread | None = None
     reread_tokens: Spread = Spread(0, 0, 0)
@@ -94,7 +92,6 @@ def measured(found: Sequence[Compaction], usual: Aftermath) -> Aftermath:
     seconds = [each.seconds for each in found if each.seconds is not None]
     return Aftermath(
         len(found),
-        _thousands(median(each.after_tokens for each in found)),
         median(seconds) if seconds else None,
         _spread(carried, usual.carried_tokens) if carried else usual.carried_tokens,
         _spread(reread, usual.reread_tokens) if reread else usual.reread_tokens,

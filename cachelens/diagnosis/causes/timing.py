@@ -38,7 +38,6 @@ IDLE_TTL = Cause(
     explanation="The conversation paused for longer than the provider keeps its cache.",
     fix="Compact or finish before a long pause. `cachelens whatif` prices other cache lifetimes.",
     agent_fix="Compact before a long pause, or start a new session after it.",
-    goal="Avoid long pauses in large conversations",
     traits=Trait.REPLAYED,
     rules={Rank.EXPIRED: _expired, Rank.FALLBACK: _perhaps_expired},
     wording={

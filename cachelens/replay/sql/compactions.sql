@@ -1,5 +1,5 @@
 -- One row per logged compaction that replaced a history with its summary. See aftermath.Compaction.
 CREATE OR REPLACE TABLE replay.compactions (
     batch UBIGINT, source VARCHAR, thread VARCHAR, key UBIGINT,
-    after_tokens BIGINT, carried_tokens BIGINT, kept_share DOUBLE, reread_tokens DOUBLE, seconds DOUBLE
+    carried_tokens BIGINT, kept_share DOUBLE, reread_tokens DOUBLE, seconds DOUBLE
 )

@@ -15,7 +15,6 @@ WITH calls AS (
 )
 SELECT
     batch, source, thread, key,
-    prompt_tokens AS after_tokens,
     if(prompt_tokens > opening_tokens, prompt_tokens - opening_tokens, NULL) AS carried_tokens,
     least(read_tokens / greatest(least(opening_tokens, prompt_tokens), 1), 1) AS kept_share,
     -- How much more the calls after it grew than as many before it.

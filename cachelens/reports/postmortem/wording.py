@@ -1,6 +1,6 @@
 """Sentences about an unexpected cost."""
 
-from cachelens.core.units import count, duration, percent, plural, usd
+from cachelens.core.units import LEAST_SHOWN_USD, count, duration, percent, plural, usd
 from cachelens.diagnosis.causes import CAUSES
 from cachelens.render.labels import local_time
 from cachelens.reports.postmortem import Circumstance, Postmortem
@@ -85,5 +85,5 @@ def movers(report: Comparison, dimension: str) -> list[GroupChange]:
     """Those that moved as the whole did. None where most of that lies with unnamed calls."""
     sign = -1 if (report.change_usd or 0) < 0 else 1
     groups = sorted(report.groups[dimension], key=lambda group: -sign * (group.change_usd or 0))
-    moved = [group for group in groups if sign * (group.change_usd or 0) >= 0.00005]
+    moved = [group for group in groups if sign * (group.change_usd or 0) >= LEAST_SHOWN_USD]
     return moved[:4] if moved and moved[0].name else []

@@ -7,6 +7,7 @@ from math import fsum
 
 from msgspec import Struct
 
+from cachelens.core.units import LEAST_SHOWN_USD
 from cachelens.replay.aftermath import Outlook
 from cachelens.replay.candidates import NOTABLE_SHARE, Candidate, knee
 from cachelens.replay.policy import Policy
@@ -15,7 +16,6 @@ from cachelens.replay.workloads import Workload
 
 MAX_PLAN_ACTIONS = 5
 _NOTABLE_LOSSY_SHARE = 0.01  # of the cost
-_MIN_USD = 0.00005
 _MIN_ADDED_SHARE = 0.25  # of a change's own saving: with less, earlier ones have done its work
 
 
@@ -58,9 +58,9 @@ def is_lossy(candidate: Candidate) -> bool:
 
 def _least_usd(candidate: Candidate) -> float:
     if candidate.is_fix:
-        return _MIN_USD
+        return LEAST_SHOWN_USD
     share = _NOTABLE_LOSSY_SHARE if is_lossy(candidate) else NOTABLE_SHARE
-    return max(_MIN_USD, share * fsum(each.cost_usd for each in candidate.workloads))
+    return max(LEAST_SHOWN_USD, share * fsum(each.cost_usd for each in candidate.workloads))
 
 
 def steps(replayer: Replayer, picks: Sequence[Candidate]) -> list[Step]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from cachelens.core.units import count, percent, plural, tokens, usd
+from cachelens.core.units import LEAST_SHOWN_USD, count, percent, plural, tokens, usd
 from cachelens.diagnosis.causes import CAUSES
 from cachelens.render.labels import day_range
 from cachelens.sections.comparison import Comparison, Stretch
@@ -59,7 +59,7 @@ def driver_detail(driver: Driver, report: Comparison) -> str:
 
 def shown_drivers(report: Comparison) -> list[Driver]:
     """They add up to the change, as all the drivers do."""
-    notable = [each for each in report.drivers if abs(each.usd) >= 0.00005]
+    notable = [each for each in report.drivers if abs(each.usd) >= LEAST_SHOWN_USD]
     if len(notable) <= _SHOWN_DRIVERS + 1:
         return notable
     rest_usd = sum(each.usd for each in notable[_SHOWN_DRIVERS:])
@@ -83,7 +83,7 @@ def headline(report: Comparison, subject: str, baseline: str) -> str:
             f"{opening}; {baseline} {_cost(report.baseline)}. To compare them, give the missing "
             "rates with --prices."
         )
-    if abs(change) < 0.00005:
+    if abs(change) < LEAST_SHOWN_USD:
         return f"{opening}, the same as {baseline}."
     size = abs(report.change_share or 0)
     part = f" ({percent(size)})" if 0 < size < 10 else ""  # of a tiny baseline it says nothing
@@ -94,7 +94,7 @@ def headline(report: Comparison, subject: str, baseline: str) -> str:
 def main_reason(report: Comparison) -> str:
     """Empty if nothing changed."""
     change = report.change_usd or 0
-    if abs(change) < 0.00005 or not report.baseline.requests:
+    if abs(change) < LEAST_SHOWN_USD or not report.baseline.requests:
         return ""
     main = max(report.drivers, key=lambda each: each.usd * change)
     title = driver_title(main)
