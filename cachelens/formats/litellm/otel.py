@@ -17,8 +17,9 @@ from cachelens.core.tomlfile import plain_validation_error
 from cachelens.formats.base import Format
 from cachelens.formats.litellm.charges import Breakdown, Response, set_charges
 from cachelens.formats.litellm.spans import Span, spans_of
-from cachelens.formats.litellm.usage import Metadata, Usage, gateway_call, set_caller
+from cachelens.formats.litellm.usage import Metadata, gateway_call, set_caller
 from cachelens.formats.sightings import Sighted, SightingReader, Unbilled, sighted
+from cachelens.formats.wire.openai import Usage
 from cachelens.formats.wire.requests import Body, Request, fingerprint
 from cachelens.inputs.json_scan import Fields
 

@@ -7,8 +7,9 @@ from cachelens.core.records import Cost, TokenCount, dollars
 from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.base import Format
 from cachelens.formats.litellm.charges import Breakdown, response_of, set_charges
-from cachelens.formats.litellm.usage import Metadata, Usage, gateway_call, set_caller
+from cachelens.formats.litellm.usage import Metadata, gateway_call, set_caller
 from cachelens.formats.sightings import Sighted, SightingReader, Unbilled, sighted
+from cachelens.formats.wire.openai import Usage
 from cachelens.formats.wire.requests import Body, Request
 from cachelens.inputs.json_scan import Fields
 

@@ -1,40 +1,14 @@
-"""The usage and caller fields that all of LiteLLM's forms share.
+"""The usage and caller fields that all of LiteLLM's forms share. Its usage is OpenAI's."""
 
-Token semantics (LiteLLM 1.108): `prompt_tokens` includes cache reads and writes. From 1.66 to
-1.77.1 it left out Anthropic's writes.
-"""
-
-from msgspec import UNSET, Struct, UnsetType
+from msgspec import UNSET, Struct
 
 from cachelens.core.errors import BadRecord
-from cachelens.core.records import Call, TokenCount, digest
+from cachelens.core.records import Call, digest
 from cachelens.formats.litellm.charges import Breakdown
-from cachelens.formats.wire import anthropic, openai
+from cachelens.formats.wire import openai
+from cachelens.formats.wire.openai import Usage
 
 SOURCE = "litellm"
-
-
-class WriteTiers(Struct, gc=False):
-    ephemeral_1h_input_tokens: TokenCount | None = None
-    ttl_12h_tokens: TokenCount | None = None
-
-
-class PromptDetails(openai.PromptDetails, gc=False):
-    cache_creation_tokens: TokenCount | None = None
-    cache_creation_token_details: WriteTiers | None = None
-    cache_write_tokens_details: WriteTiers | None = None
-
-
-class Usage(openai.Usage, gc=False):
-    """OpenAI's usage, with some of Anthropic's fields beside it."""
-
-    prompt_tokens_details: PromptDetails | UnsetType | None = UNSET
-    input_tokens_details: PromptDetails | None = None
-    cache_read_input_tokens: TokenCount | None = None
-    cache_creation_input_tokens: TokenCount | None = None
-    server_tool_use: anthropic.ServerTools | None = None
-    speed: str | None = None
-    inference_geo: str | None = None
 
 
 class Metadata(Struct, gc=False):
@@ -75,30 +49,11 @@ def gateway_call(
         input_tokens=0,
         output_tokens=usage.completion_tokens if output_tokens is None else output_tokens,
     )
-    anthropic.set_terms(call, usage)
-    _set_prompt(call, prompt_tokens, usage)
-    usage.set_details(call)
-    return call
-
-
-def _set_prompt(call: Call, prompt_tokens: int, usage: Usage) -> None:
-    details = usage.prompt_tokens_details or usage.input_tokens_details or PromptDetails()
-    read, written = usage.cache_counts()
-    read = openai.largest_count(read, usage.cache_read_input_tokens)
-    written = openai.largest_count(
-        written, usage.cache_creation_input_tokens, details.cache_creation_tokens
-    )
-    cached = (read or 0) + (written or 0)
-    if prompt_tokens < (read or 0):
-        prompt_tokens += cached  # the provider's own count, passed through
-    elif prompt_tokens < cached:
-        prompt_tokens += written or 0  # the older convention
-    openai.set_prompt(call, prompt_tokens, read, written)
+    openai.bill(call, usage, prompt_tokens)
     # A provider with no cache leaves the details null. A cut log has no such field.
-    call.lacks_cache_counts = usage.prompt_tokens_details is UNSET and read is written is None
-    if tiers := details.cache_creation_token_details or details.cache_write_tokens_details:
-        long_write = tiers.ephemeral_1h_input_tokens or tiers.ttl_12h_tokens or 0
-        call.long_write_tokens = min(long_write, written or 0)
+    has_no_counts = call.cache_read_tokens is call.cache_write_tokens is None
+    call.lacks_cache_counts = has_no_counts and usage.prompt_tokens_details is UNSET
+    return call
 
 
 def set_caller(call: Call, metadata: Metadata, tags: list[str] | None) -> None:
