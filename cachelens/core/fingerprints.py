@@ -20,7 +20,9 @@ _MAX_PIECE = 32
 
 Pieces = dict[int, str]  # JSON by hash: a list of parts, or of the hashes of other pieces
 # Why a log does not show the whole of what the provider saw.
-Blindness = Literal["redacted", "truncated", "media", "system_dropped", "span"]
+Blindness = Literal["redacted", "truncated", "media", "system_dropped", "span", "partial"]
+# Of a log that copies some fields of a request. What it lacks may have been sent all the same.
+EXCERPTS = ("span", "partial")
 
 
 class Part(NamedTuple):
@@ -54,6 +56,10 @@ class Fingerprint(Struct, omit_defaults=True, gc=False):
     seeks: list[int] | None = None
     head: int | None = None  # of the setup and the first message
     length: int = 0  # messages
+    has_media: bool = False  # so its tokens are out of proportion to its characters
+    is_continuation: bool = False  # the provider holds the history, which is therefore unchanged
+    # A root, where opening messages add to `system`. A continuation sends only this part again.
+    instructions: int | None = None
 
 
 def pack(parts: Sequence[Part], pieces: Pieces) -> int:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 
-from cachelens.core.fingerprints import Blindness, Fingerprint, Part, unpack
+from cachelens.core.fingerprints import EXCERPTS, Blindness, Fingerprint, Part, unpack
 from cachelens.diagnosis.evidence import Evidence
 
 LoadedPieces = Mapping[int, list[Part | int]]
@@ -38,7 +38,9 @@ def compare(
     diffs = [_compare_form(a, b, pieces) for a in before for b in after if a.form == b.form]
     if not diffs:
         return None
-    best, *others = sorted(diffs, key=lambda diff: (not diff.is_complete, diff.blindness == "span"))
+    best, *others = sorted(
+        diffs, key=lambda diff: (not diff.is_complete, diff.blindness in EXCERPTS)
+    )
     for other in () if best.is_complete else others:
         known = {change.cause for change in best.changes}
         best.changes += [change for change in other.changes if change.cause not in known]
@@ -50,10 +52,14 @@ def compare(
 def _compare_form(before: Fingerprint, after: Fingerprint, pieces: LoadedPieces) -> Diff:
     diff = Diff(blindness=before.blindness or after.blindness)
     diff.is_complete = diff.blindness is None
+    if after.is_continuation and before.instructions is not None:
+        before = structs.replace(before, system=before.instructions)
     kept_chars = total_chars = 0
     for section, describe in (("tools", _tools), ("system", _system), ("messages", _messages)):
         if section == "messages":
             diff.changes += _parameters(before.parameters or {}, after.parameters or {})
+            if after.is_continuation:
+                break
         old, new = (unpack(getattr(side, section), pieces) for side in (before, after))
         if old is None or new is None:
             diff.is_complete = False

@@ -17,6 +17,7 @@ def link_threads(db: Database) -> None:
             links, link_by_messages(db.stream(LoggedCall, sql("diagnosis/sql/with_messages")))
         )
         db.insert(links, _session_links(db))
+        db.insert(links, _named_links(db))
     db.create("diagnosis/sql/threads")
 
 
@@ -28,3 +29,10 @@ def _session_links(db: Database) -> Iterator[Link]:
         for after, before in sorted(link_by_usage(calls).items()):
             first_keys[after] = first_keys.get(before, calls[before].key)
             yield Link(calls[after].key, calls[before].key, first_keys[after])
+
+
+def _named_links(db: Database) -> Iterator[Link]:
+    first_keys: dict[int, int] = {}
+    for link in db.stream(Link, sql("diagnosis/sql/named_links")):
+        first_keys[link.key] = link.first_key = first_keys.get(link.previous_key, link.first_key)
+        yield link

@@ -29,12 +29,12 @@ class Listed(Format):
 
 
 BUILT_IN = [
-    Listed("claude-code", 3, "claude_code:ClaudeCode"),
+    Listed("claude-code", 4, "claude_code:ClaudeCode"),
     Listed("pi", 3, "pi:Pi"),
     Listed("codex", 3, "codex:Codex"),
-    Listed("litellm-payloads", 3, "litellm.payloads:Payloads"),
-    Listed("litellm-spend", 3, "litellm.spend:SpendRows"),
-    Listed("litellm-spans", 3, "litellm.otel:Spans"),
+    Listed("litellm-payloads", 4, "litellm.payloads:Payloads"),
+    Listed("litellm-spend", 4, "litellm.spend:SpendRows"),
+    Listed("litellm-spans", 4, "litellm.otel:Spans"),
     Listed("cachelens-export", 3, "exports:Exports"),
 ]
 

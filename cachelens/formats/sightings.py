@@ -5,8 +5,8 @@ from typing import Any
 import msgspec
 
 from cachelens.core.additions import PERSON
-from cachelens.core.fingerprints import Fingerprint, Pieces
-from cachelens.core.records import Call
+from cachelens.core.fingerprints import EXCERPTS, Fingerprint, Pieces
+from cachelens.core.records import Call, digest
 from cachelens.formats.base import Reader
 from cachelens.formats.wire.requests import Request, fingerprint
 from cachelens.formats.wire.requests.additions import additions
@@ -28,6 +28,8 @@ def sighted(call: Call, request: Request | None) -> Sighted:
     if request:
         messages = request.message_list()
         attach(call, fingerprint(request, pieces, messages))
+        if isinstance(previous_id := request.body.previous_response_id, str):
+            call.previous_key = digest(previous_id)
         additions(messages).put_on(call)
         if call.added_chars:
             call.starts_turn = call.added_chars.keys() == {PERSON}
@@ -36,8 +38,8 @@ def sighted(call: Call, request: Request | None) -> Sighted:
 
 def attach(call: Call, found: Fingerprint) -> None:
     call.fingerprints = [found]
-    is_known = found.breakpoints or (found.system is not None and found.blindness != "span")
-    if call.caching is None and is_known:
+    is_whole = None not in (found.system, found.messages) and found.blindness not in EXCERPTS
+    if call.caching is None and (found.breakpoints or is_whole):
         call.caching = bool(found.breakpoints)
 
 

@@ -8,7 +8,11 @@ from cachelens.core.fingerprints import EMPTY, Fingerprint, Part, decode_piece
 
 def load_pieces(db: Database, fingerprints: Iterable[Fingerprint]) -> dict[int, list[Part | int]]:
     pieces: dict[int, list[Part | int]] = {}
-    roots = (root for each in fingerprints for root in (each.tools, each.system, each.messages))
+    roots = (
+        root
+        for each in fingerprints
+        for root in (each.tools, each.system, each.instructions, each.messages)
+    )
     wanted = {root for root in roots if root not in (None, EMPTY)}
     while wanted:
         found = db.tuples(

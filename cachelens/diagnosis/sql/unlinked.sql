@@ -4,4 +4,5 @@ SELECT
     hash(model_name, tools_root) AS setup
 FROM pricing.calls LEFT JOIN ledger.requests USING (key)
 WHERE thread IS NULL AND has_messages IS NOT TRUE AND session_id IN (FROM diagnosis.real_sessions)
+    AND (previous_key IS NULL OR previous_key NOT IN (SELECT key FROM pricing.calls))
 ORDER BY session_id, started_at, file_rank, line, key

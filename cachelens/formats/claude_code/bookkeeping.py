@@ -18,13 +18,13 @@ from cachelens.core.fingerprints import (
 from cachelens.core.records import Call, digest
 from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.wire.requests import (
-    Body,
-    Parameters,
     Request,
+    form_name,
     parts,
     system_section,
     tools_section,
 )
+from cachelens.formats.wire.requests.bodies import Body, Parameters
 
 BOOKKEEPING_TYPES = frozenset(("api-request", "api-request-shape", "cost-state"))
 _FORM = "api-request"
@@ -111,7 +111,7 @@ class RequestLog(Struct):
             self.tool_chars = _mcp_tool_chars(record.shape.tools)
         elif record.id:
             hashes = self._message_hashes(record)
-            found = Fingerprint(_FORM, *self.shapes.get(record.shape_hash or "", ()))
+            found = Fingerprint(form_name(_FORM), *self.shapes.get(record.shape_hash or "", ()))
             found.parameters = record.params.settings()
             if hashes is not None:
                 found.messages = pack([Part(each, "message", 0) for each in hashes], pieces)

@@ -9,7 +9,8 @@ from cachelens.core.fingerprints import Pieces
 from cachelens.core.timestamps import find_moment
 from cachelens.formats.defined.definition import Definition
 from cachelens.formats.defined.reader import DefinedFormat, Entry
-from cachelens.formats.wire.requests import Body, Request, fingerprint
+from cachelens.formats.wire.requests import Request, fingerprint
+from cachelens.formats.wire.requests.bodies import Body
 from cachelens.inputs.json_scan import Fields
 
 

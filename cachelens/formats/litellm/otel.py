@@ -20,7 +20,8 @@ from cachelens.formats.litellm.spans import Span, spans_of
 from cachelens.formats.litellm.usage import Metadata, gateway_call, set_caller
 from cachelens.formats.sightings import Sighted, SightingReader, Unbilled, sighted
 from cachelens.formats.wire.openai import Usage
-from cachelens.formats.wire.requests import Body, Request, fingerprint
+from cachelens.formats.wire.requests import Request, fingerprint
+from cachelens.formats.wire.requests.bodies import Body
 from cachelens.inputs.json_scan import Fields
 
 _MAX_WAITING_REQUESTS = 500

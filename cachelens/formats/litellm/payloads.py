@@ -10,7 +10,8 @@ from cachelens.formats.litellm.charges import Breakdown, response_of, set_charge
 from cachelens.formats.litellm.usage import Metadata, gateway_call, set_caller
 from cachelens.formats.sightings import Sighted, SightingReader, Unbilled, sighted
 from cachelens.formats.wire.openai import Usage
-from cachelens.formats.wire.requests import Body, Request
+from cachelens.formats.wire.requests import Request
+from cachelens.formats.wire.requests.bodies import Body
 from cachelens.inputs.json_scan import Fields
 
 
@@ -46,7 +47,7 @@ class Payload(Struct, gc=False):
         body = self.model_parameters or Body()
         if not len(self.messages) and not self.model_parameters:
             return None
-        body.messages = Raw() if body.previous_response_id else self.messages
+        body.messages = self.messages
         # On /v1/messages, a system prompt that is a list of blocks is left out of the payload.
         may_drop = self.call_type == "anthropic_messages" and not len(body.system)
         return Request("payload", body, "system_dropped" if may_drop else None)

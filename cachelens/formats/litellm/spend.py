@@ -14,7 +14,8 @@ from cachelens.formats.litellm.charges import response_of, set_charges
 from cachelens.formats.litellm.usage import Metadata, gateway_call, set_caller
 from cachelens.formats.sightings import Sighted, SightingReader, Unbilled, sighted
 from cachelens.formats.wire.openai import Usage
-from cachelens.formats.wire.requests import Body, Request
+from cachelens.formats.wire.requests import Request
+from cachelens.formats.wire.requests.bodies import Body
 from cachelens.inputs.cells import Row, amount_cell, count_cell, text_cell, time_cell
 from cachelens.inputs.json_scan import Fields
 

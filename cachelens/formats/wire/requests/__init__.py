@@ -1,13 +1,13 @@
 """Turns a logged request into its fingerprint, the same way for every source."""
 
-import re
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import msgspec
-from msgspec import Raw, Struct
+from msgspec import Raw
 
 from cachelens.core.fingerprints import (
+    EXCERPTS,
     SYSTEM_END,
     TOOLS_END,
     Blindness,
@@ -17,87 +17,13 @@ from cachelens.core.fingerprints import (
     Pieces,
     pack,
 )
-from cachelens.core.records import digest
 from cachelens.formats.wire.requests import anchors, parts
+from cachelens.formats.wire.requests.bodies import Body
 
 _REDACTED = b"redacted-by-litellm"
-_MAX_SETTING_CHARS = 60
-_LIST_OF_OBJECTS = re.compile(rb"\[\s*\{")
+# Raise it when a request gets other hashes. A ledger's older ones are then not compared with them.
+_SPELLING = 2
 _raw_list = msgspec.json.Decoder(list[Raw]).decode
-
-
-class Parameters(Struct, gc=False):
-    """Those whose change invalidates a cache."""
-
-    thinking: Any = None
-    reasoning_effort: Any = None
-    reasoning: Any = None
-    output_config: Any = None
-    tool_choice: Any = None
-    speed: Any = None
-    betas: Any = None
-    anthropic_beta: Any = None
-    extra_headers: Any = None
-    response_format: Any = None
-    prompt_cache_key: Any = None
-
-    def settings(self) -> dict[str, str]:
-        config = self.output_config if isinstance(self.output_config, dict) else {}
-        headers = self.extra_headers if isinstance(self.extra_headers, dict) else {}
-        betas = self.betas or self.anthropic_beta or headers.get("anthropic-beta")
-        named = {
-            "thinking": self.thinking,
-            "effort": self.reasoning_effort or config.get("effort") or self.reasoning,
-            "tool choice": self.tool_choice,
-            "speed": self.speed,
-            "betas": sorted(map(str, betas)) if isinstance(betas, list) else betas,
-        }
-        hashed = {
-            "the output format": self.response_format or config.get("format"),
-            "the cache key": self.prompt_cache_key,
-        }
-        return {name: _setting(value) for name, value in named.items() if value} | {
-            name: _short_hash(value) for name, value in hashed.items() if value
-        }
-
-
-def _words(value: Any) -> str:
-    if isinstance(value, dict):
-        value = [each for _, each in sorted(value.items(), reverse=True)]
-    return " ".join(map(_words, value)) if isinstance(value, list) else str(value)
-
-
-def _setting(value: Any) -> str:
-    text = _words(value)
-    return text if len(text) <= _MAX_SETTING_CHARS else _short_hash(text)
-
-
-def _short_hash(value: Any) -> str:
-    return f"#{digest(value):016x}"[:9]
-
-
-class Body(Parameters, gc=False):
-    """A request's body, as the provider's API spells it."""
-
-    messages: Raw = Raw()
-    system: Raw = Raw()
-    tools: Raw = Raw()
-    cache_control: Any = None
-    # The Responses API's names for the system prompt and the messages.
-    instructions: Raw = Raw()
-    input: Raw = Raw()
-    previous_response_id: Any = None
-
-    def __post_init__(self) -> None:
-        if not len(self.system) and bytes(memoryview(self.instructions)[:4]) != b"null":
-            self.system = self.instructions
-        # With a previous response, the history is on the provider's side.
-        if len(self.input) and not len(self.messages) and not self.previous_response_id:
-            is_text = memoryview(self.input)[0] == ord('"')
-            if is_text:
-                self.messages = Raw(b'[{"role":"user","content":%b}]' % bytes(self.input))
-            elif _LIST_OF_OBJECTS.match(memoryview(self.input)):  # not texts to be embedded
-                self.messages = self.input
 
 
 class Request(NamedTuple):
@@ -132,6 +58,10 @@ class Section(NamedTuple):
     chars: int
     has_breakpoint: bool
     blindness: Blindness | None
+
+
+def form_name(form: str) -> str:
+    return f"{form}/{_SPELLING}"
 
 
 def _decoded(raw: bytes) -> Any:
@@ -178,7 +108,13 @@ def fingerprint(request: Request, pieces: Pieces, raws: list[Raw] | None = None)
     body, raws = request.body, raws or request.message_list()
     tools = tools_section(bytes(body.tools))
     pieces |= tools.pieces
-    result = Fingerprint(request.form, tools.root, parameters=body.settings())
+    result = Fingerprint(form_name(request.form), tools.root, parameters=body.settings())
+    if body.is_continuation:
+        instructions = system_section(bytes(body.system))
+        pieces |= instructions.pieces
+        result.system, result.is_continuation = instructions.root, True
+        result.blindness = tools.blindness or instructions.blindness
+        return result
     if not raws:
         result.blindness = "redacted"
         return result
@@ -187,6 +123,10 @@ def fingerprint(request: Request, pieces: Pieces, raws: list[Raw] | None = None)
     leading = _leading_system(hashed)
     system = system_section(bytes(body.system), tuple(map(bytes, raws[:leading])))
     pieces |= system.pieces
+    if leading and len(body.input):
+        instructions = system_section(bytes(body.system))
+        pieces |= instructions.pieces
+        result.instructions = instructions.root
     is_system_marked = system.has_breakpoint or any(m.has_breakpoint for m in hashed[:leading])
     hashed = hashed[leading:]
     messages = [message.part for message in hashed]
@@ -194,11 +134,13 @@ def fingerprint(request: Request, pieces: Pieces, raws: list[Raw] | None = None)
     result.system = None if is_system_hidden else system.root
     result.messages, result.length = pack(messages, pieces), len(messages)
     result.blindness = (
-        (request.blindness if is_system_hidden or request.blindness == "span" else None)
+        (request.blindness if is_system_hidden or request.blindness in EXCERPTS else None)
         or tools.blindness
         or system.blindness
         or next((message.blindness for message in hashed if message.blindness), None)
     )
+
+    result.has_media = bool(body.cached_content) or any(each.has_media for each in hashed)
 
     setup, setup_chars = anchors.mix(tools.root, system.root), tools.chars + system.chars
     chain = anchors.running_hashes(messages)

@@ -8,6 +8,9 @@ from cachelens.core.additions import PERSON, Additions
 from cachelens.formats.wire.requests import parts
 
 _MAX_TAIL_MESSAGES = 200
+_CALL_KEYS = ("function", "toolUse", "functionCall", "function_call")
+_RESULT_KEYS = ("toolResult", "functionResponse", "function_response")
+_ID_KEYS = ("tool_use_id", "toolUseId", "call_id", "id", "name")
 
 
 def additions(messages: list[Raw]) -> Additions:
@@ -16,17 +19,21 @@ def additions(messages: list[Raw]) -> Additions:
     names: dict[str, str] = {}
     for raw in messages[:-_MAX_TAIL_MESSAGES:-1]:
         message = parts.as_message(raw)
-        role, blocks = message.get("role"), parts.message_blocks(message)
+        role, blocks = message.get("role") or message.get("type"), parts.message_blocks(message)
         if role == "assistant":
-            names = {str(block.get("id")): _tool_name(block) for block in blocks}
+            names |= map(_id_and_name, blocks)
             break
-        if role == "tool":
-            results.append((str(message.get("tool_call_id")), len(raw)))
-        elif role == "user":
+        if role == "function_call":  # in the Responses API, each is a message of its own
+            names |= [_id_and_name(message)]
+        elif names:
+            break
+        elif call_id := message.get("tool_call_id") or message.get("call_id"):
+            results.append((str(call_id), len(raw)))
+        elif role in ("user", "tool", None):
             for block in blocks:
                 chars = len(parts.block_text(block))
-                if block.get("type") == "tool_result":
-                    results.append((str(block.get("tool_use_id")), chars))
+                if role == "tool" or _is_result(block):
+                    results.append((_id_and_name(block)[0], chars))
                 else:
                     added.add(PERSON, chars)
     for call_id, chars in results:
@@ -34,7 +41,14 @@ def additions(messages: list[Raw]) -> Additions:
     return added
 
 
-def _tool_name(block: dict[str, Any]) -> str:
-    function = block.get("function")
-    name = (function if isinstance(function, dict) else block).get("name")
-    return str(name or "unknown tool")[:80]
+def _is_result(block: dict[str, Any]) -> bool:
+    is_typed = block.get("type") in ("tool_result", "tool_call_response")
+    return is_typed or any(map(block.get, _RESULT_KEYS))
+
+
+def _id_and_name(block: dict[str, Any]) -> tuple[str, str]:
+    """Of a call to a tool, or of its result. Gemini's have no id, and go by the name."""
+    inner = next(filter(None, map(block.get, (*_CALL_KEYS, *_RESULT_KEYS))), None)
+    fields = block | inner if isinstance(inner, dict) else block
+    call_id = next(filter(None, map(fields.get, _ID_KEYS)), None)
+    return str(call_id), str(fields.get("name") or "unknown tool")[:80]

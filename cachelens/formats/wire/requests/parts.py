@@ -1,7 +1,7 @@
-"""Hashes tools, system prompts and messages, in Anthropic's and OpenAI's spellings.
+"""Hashes tools, system prompts and messages, in each provider's spelling.
 
-What the provider does not put in the prefix is left out: `cache_control` markers, deferred tools,
-and whether a text is a string or a single block.
+What the provider does not put in the prefix is left out: breakpoints, deferred tools, and whether
+a text is a string or a single block.
 """
 
 import re
@@ -25,6 +25,10 @@ _VOLATILE = re.compile(
     r"|\d\d?:\d\d(?::\d\d)?|\d\d?/\d\d?/\d{4}|1\d{9}(?:\d{3})?\b)"
     r"|\b(?P<id>[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|[0-9a-f]{12,64}\b)"
 )
+_SENTENCE_END = re.compile(r"(?<=[.!?] )|(?<=[\u3002\uff01\uff1f])")
+_MARKERS = ("cache_control", "prompt_cache_breakpoint")
+# In a block's type, or where it has none in its keys.
+_MEDIA = re.compile("image|audio|video|document|file|blob|uri|inline", re.IGNORECASE)
 _encode = msgspec.json.Encoder().encode
 
 
@@ -32,6 +36,7 @@ class Hashed(NamedTuple):
     part: Part
     has_breakpoint: bool
     blindness: Blindness | None
+    has_media: bool
 
 
 def blindness_of(text: str) -> Blindness | None:
@@ -42,12 +47,25 @@ def blindness_of(text: str) -> Blindness | None:
 
 def blocks_of(content: Any) -> list[dict[str, Any]]:
     items = content if isinstance(content, list) else [content] if content else []
-    return [item if isinstance(item, dict) else {"type": "text", "text": item} for item in items]
+    blocks: list[dict[str, Any]] = []
+    for item in items:
+        block = item if isinstance(item, dict) else {"text": item}
+        if "cachePoint" in block:  # Bedrock's breakpoint is a block of its own
+            blocks[-1:] = [last | {"cache_control": True} for last in blocks[-1:]]
+        elif "type" not in block and block.get("text") is not None:
+            blocks.append(block | {"type": "text"})
+        else:
+            blocks.append(block)
+    return blocks
+
+
+def _is_media(block: dict[str, Any]) -> bool:
+    return _MEDIA.search(str(block.get("type") or [*_envelope(block)])) is not None
 
 
 def _envelope(fields: dict[str, Any], *left_out: str) -> dict[str, Any]:
     """The order of these keys is lost on the way to the model; that inside their values is not."""
-    left_out += ("cache_control",)
+    left_out += _MARKERS
     return {k: v for k, v in sorted(fields.items()) if k not in left_out and v is not None}
 
 
@@ -89,23 +107,28 @@ def hash_message(raw: msgspec.Raw) -> Hashed:
     nested = [each for block in blocks for each in blocks_of(block.get("content"))]
     has_breakpoint = any(each.get("cache_control") for each in (message, *blocks, *nested))
     part = Part(digest(role, len(blocks), text), role, len(text), len(blocks))
-    hashed = _remembered[raw_hash] = Hashed(part, has_breakpoint, blindness_of(text))
+    has_media = any(map(_is_media, (*blocks, *nested)))
+    hashed = _remembered[raw_hash] = Hashed(part, has_breakpoint, blindness_of(text), has_media)
     return hashed
 
 
 def as_message(raw: msgspec.Raw) -> dict[str, Any]:
     message = msgspec.json.decode(raw)
-    return message if isinstance(message, dict) else {"content": message}
+    if not isinstance(message, dict):
+        return {"content": message}
+    return message | {"role": "assistant"} if message.get("role") == "model" else message
 
 
 def tool_texts(tools: list[Any]) -> Iterator[tuple[Part, str]]:
-    for tool in blocks_of(tools):
-        if not tool.get("defer_loading"):
-            inner = tool.get("function")
-            fields = _envelope(inner if isinstance(inner, dict) else tool, "defer_loading")
-            text = _encode(fields).decode()
-            name = str(fields.get("name") or fields.get("type"))[:80]
-            yield Part(digest(text), name, len(text)), text
+    for listed in blocks_of(tools):
+        declared = listed.get("functionDeclarations") or listed.get("function_declarations")
+        for tool in blocks_of(declared) or [listed]:
+            if not tool.get("defer_loading"):
+                inner = tool.get("function") or tool.get("toolSpec")
+                fields = _envelope(inner if isinstance(inner, dict) else tool, "defer_loading")
+                text = _encode(fields).decode()
+                name = str(fields.get("name") or fields.get("type") or next(iter(fields), ""))[:80]
+                yield Part(digest(text), name, len(text)), text
 
 
 def system_texts(blocks: list[dict[str, Any]]) -> Iterator[tuple[Part, str]]:
@@ -113,7 +136,18 @@ def system_texts(blocks: list[dict[str, Any]]) -> Iterator[tuple[Part, str]]:
     for text in map(block_text, blocks):
         if not text.startswith(_BILLING_HEADER):
             for line in text.splitlines(keepends=True):
-                yield from _stretches(line)
+                yield from _line_stretches(line)
+
+
+@lru_cache(maxsize=1 << 13)
+def _line_stretches(line: str) -> list[tuple[Part, str]]:
+    """By sentence, so that a value of another length leaves the rest of a long line as it was."""
+    is_whole = len(line) <= _MAX_STRETCH_CHARS or "litellm_truncated" in line
+    return [
+        each
+        for text in ([line] if is_whole else _SENTENCE_END.split(line))
+        for each in _stretches(text)
+    ]
 
 
 @lru_cache(maxsize=1 << 13)
