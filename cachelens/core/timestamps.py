@@ -110,3 +110,12 @@ def epoch_seconds(moment: str | float | None) -> float | None:
 def seconds_between(start: float | None, end: float | None) -> float | None:
     """None unless both are known, and in order."""
     return end - start if start and end and end >= start else None
+
+
+def http_date_seconds(header: str) -> float | None:
+    from email.utils import parsedate_to_datetime
+
+    try:
+        return epoch_seconds(parsedate_to_datetime(header).isoformat())
+    except (ValueError, OverflowError):
+        return None

@@ -1,18 +1,13 @@
-"""What LiteLLM logs outside `usage`, and that changes a call's price."""
-
-import re
-from typing import Any
+"""What LiteLLM logs outside `usage`, and that changes a call's price or explains its miss."""
 
 import msgspec
 from msgspec import Raw, Struct
 
 from cachelens.core.records import Call, Cost, dollars
+from cachelens.formats.wire.hosts import region_of
+from cachelens.formats.wire.openai import Outcome, charged_tier
 
 _BATCH_CALLS = ("aretrieve_batch", "retrieve_batch")
-_STANDARD_TIERS = ("default", "auto", "standard")
-_REGIONAL_HOST = re.compile(
-    r"https://(?:[\w-]+-aiplatform\.googleapis|aiplatform\.\w+\.rep\.googleapis|\w+\.api\.openai)\.com"
-)
 
 
 class Breakdown(Struct, gc=False):
@@ -23,52 +18,35 @@ class Breakdown(Struct, gc=False):
     cache_creation_cost: Cost = None
 
 
-class _Item(Struct, gc=False):
-    type: Any = None
-    action: dict[str, Raw] | None = None
-
-    @property
-    def is_search(self) -> bool:
-        """To open a page that was found is free."""
-        action = bytes((self.action or {}).get("type", b'"search"'))
-        return self.type == "web_search_call" and action == b'"search"'
+_decode_response = msgspec.json.Decoder(Outcome).decode
 
 
-class Response(Struct, gc=False):
-    service_tier: str | None = None
-    output: list[_Item] | None = None
-
-
-_decode_response = msgspec.json.Decoder(Response).decode
-
-
-def response_of(logged: Raw) -> Response:
+def response_of(logged: Raw) -> Outcome:
     """Most logs hold none, or one that is cut off or redacted."""
     try:
-        return _decode_response(logged) if len(logged) > len("null") else Response()
+        return _decode_response(logged) if len(logged) > len("null") else Outcome()
     except msgspec.DecodeError:
-        return Response()
+        return Outcome()
 
 
 def set_charges(
     call: Call,
     call_type: str | None,
     breakdown: Breakdown | None,
-    response: Response,
+    response: Outcome,
     api_base: str | None,
 ) -> None:
     breakdown = breakdown or Breakdown()
     # The response names the tier that served the call, which may not be the one asked for.
     tier = response.service_tier or breakdown.service_tier or call.service_tier
-    call.service_tier = None if tier in _STANDARD_TIERS else tier
-    place = breakdown.vertex_location or breakdown.data_residency
-    if api_base and "us-gov" in api_base:
-        call.region = "gov"
-    elif place.lower() != "global" if place else api_base and _REGIONAL_HOST.match(api_base):
-        call.region = "regional"
+    call.service_tier, call.findings = charged_tier(tier), response.findings or None
+    region = region_of(api_base)
+    if region != "gov" and (place := breakdown.vertex_location or breakdown.data_residency):
+        region = None if place.lower() == "global" else "regional"
+    call.region = region or call.region
     call.logged_write_usd = dollars(breakdown.cache_creation_cost)
     call.logged_fees_usd = dollars(breakdown.tool_usage_cost) or None
     if response.output and not (call.web_searches or call.logged_fees_usd):
-        call.web_searches = sum(item.is_search for item in response.output) or None
+        call.web_searches = response.web_searches or None
     if call_type in _BATCH_CALLS:
         call.kind, call.service_tier, call.thread = "summary", "batch", call.request_id

@@ -15,11 +15,11 @@ from cachelens.core.fingerprints import Fingerprint, Pieces
 from cachelens.core.records import Cost, TokenCount, dollars
 from cachelens.core.tomlfile import plain_validation_error
 from cachelens.formats.base import Format
-from cachelens.formats.litellm.charges import Breakdown, Response, set_charges
+from cachelens.formats.litellm.charges import Breakdown, set_charges
 from cachelens.formats.litellm.spans import Span, spans_of
 from cachelens.formats.litellm.usage import Metadata, gateway_call, set_caller
 from cachelens.formats.sightings import Sighted, SightingReader, Unbilled, sighted
-from cachelens.formats.wire.openai import Usage
+from cachelens.formats.wire.openai import Outcome, Usage
 from cachelens.formats.wire.requests import Request, fingerprint
 from cachelens.formats.wire.requests.bodies import Body
 from cachelens.inputs.json_scan import Fields
@@ -156,7 +156,7 @@ def _call(span: Span, billed: Billed, cost: float | None) -> Sighted:
         text("litellm.cost.tool_usage", "gen_ai.cost.tool_usage_cost"),
         text("litellm.cost.cache_creation", "gen_ai.cost.cache_creation_cost"),
     )
-    response = Response(text("openai.response.service_tier", "gen_ai.openai.response.service_tier"))
+    response = Outcome(text("openai.response.service_tier", "gen_ai.openai.response.service_tier"))
     call_type = text("litellm.call_type", "llm.request.type")
     set_charges(call, call_type, breakdown, response, host and f"https://{host}")
     set_caller(call, _caller(span), None)

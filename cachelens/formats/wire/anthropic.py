@@ -130,7 +130,7 @@ def bill(call: Call, message: Message, usage: Usage) -> tuple[list[Call], int]:
             if step.type in _CONVERSATION_PASSES:
                 row.previous_key, last_key = last_key, row.key
             else:
-                row.thread = f"{call.thread}/{step.type}"
+                row.thread = f"{call.thread or call.request_id}/{step.type}"
         row.model = step.model or message.model
         is_declined = has_fallback and step.type == "message" and not step.output_tokens
         row.refusal = "unknown" if is_declined else None
@@ -172,12 +172,16 @@ def _refusal_category(message: Message) -> str:
     return "unknown"
 
 
-def findings_of(message: Message) -> list[Finding]:
-    findings = []
-    match message.diagnostics:
+def verdicts_in(diagnostics: Any) -> list[Finding]:
+    match diagnostics:
         case {"cache_miss_reason": {"type": str(verdict)}} if verdict in _VERDICTS:
             cause, part = _VERDICTS[verdict]
-            findings.append(Finding(cause, "reported", f"the provider says that {part} changed"))
+            return [Finding(cause, "reported", f"the provider says that {part} changed")]
+    return []
+
+
+def findings_of(message: Message) -> list[Finding]:
+    findings = verdicts_in(message.diagnostics) if message.diagnostics else []
     match message.context_management:
         case {"applied_edits": [_, *_]}:
             findings.append(CLEARED)

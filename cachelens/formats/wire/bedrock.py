@@ -1,0 +1,66 @@
+"""A response of Bedrock's Converse API, and the counts of its invocation log.
+
+Token semantics (botocore 1.45): input excludes cache reads and writes, and a zero is left out.
+"""
+
+from typing import Any
+
+from msgspec import Struct, field
+
+from cachelens.core.lifetimes import LONG_TTL_SECONDS, SHORT_TTL_SECONDS
+from cachelens.core.records import Call, TokenCount
+from cachelens.core.timestamps import http_date_seconds
+from cachelens.formats.wire.openai import charged_tier
+
+
+class _Write(Struct, gc=False, rename="camel"):
+    ttl: str | None = None
+    input_tokens: TokenCount = 0
+
+
+class Usage(Struct, gc=False, rename="camel"):
+    input_tokens: TokenCount | None = None
+    output_tokens: TokenCount | None = None
+    cache_read_input_tokens: TokenCount | None = None
+    cache_write_input_tokens: TokenCount | None = None
+    cache_details: list[_Write] | None = None
+    # The names of the invocation log, some of which Amazon's own models use too.
+    input_token_count: TokenCount | None = None
+    output_token_count: TokenCount | None = None
+    cache_read_input_token_count: TokenCount | None = None
+    cache_write_input_token_count: TokenCount | None = None
+
+
+class Response(Struct, gc=False, rename="camel"):
+    usage: Usage
+    service_tier: Any = None
+    of_boto: Any = field(default=None, name="ResponseMetadata")
+    of_javascript: Any = field(default=None, name="$metadata")
+
+
+def bill_response(call: Call, response: Response) -> None:
+    bill(call, response.usage)
+    match response.service_tier:
+        case {"type": str(tier)}:
+            call.service_tier = charged_tier(tier)
+    match response.of_boto or response.of_javascript:
+        case {"RequestId": str(request_id)} | {"requestId": str(request_id)}:
+            call.request_id = request_id
+    match response.of_boto:
+        case {"HTTPHeaders": {"date": str(date)}}:
+            call.started_at = http_date_seconds(date)
+
+
+def bill(call: Call, usage: Usage) -> None:
+    """Counts that the usage lacks stay as the call has them."""
+    call.provider = "bedrock"
+    call.input_tokens = usage.input_tokens or usage.input_token_count or call.input_tokens
+    call.output_tokens = usage.output_tokens or usage.output_token_count or call.output_tokens
+    read = usage.cache_read_input_tokens or usage.cache_read_input_token_count
+    written = usage.cache_write_input_tokens or usage.cache_write_input_token_count
+    call.cache_read_tokens = read or call.cache_read_tokens or 0
+    call.cache_write_tokens = written or call.cache_write_tokens or 0
+    if written and usage.cache_details:
+        long_tokens = sum(each.input_tokens for each in usage.cache_details if each.ttl == "1h")
+        call.long_write_tokens = min(written, long_tokens)
+        call.ttl_seconds = LONG_TTL_SECONDS if long_tokens >= written else SHORT_TTL_SECONDS

@@ -1,0 +1,133 @@
+"""Tells whose response an object is by its shape, whole or streamed, and what it bills."""
+
+import base64
+import io
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec import Raw, Struct, field
+
+from cachelens.core.records import Call, digest
+from cachelens.formats.wire import anthropic, bedrock, gemini, openai
+from cachelens.inputs.json_scan import ObjectScanner
+
+# Puts a response on a call, and returns the call's further passes.
+Biller = Callable[[Call, bytes], list[Call]]
+
+_decode_message = msgspec.json.Decoder(anthropic.Message, strict=False).decode
+_decode_openai = msgspec.json.Decoder(openai.Response, strict=False).decode
+_decode_converse = msgspec.json.Decoder(bedrock.Response, strict=False).decode
+_ID_PREFIXES = ("msg_", "chatcmpl-", "resp_", "gen-")
+
+
+class _Outline(Struct, gc=False):
+    id: Any = None
+    type: Any = None
+    object: Any = None
+    model: Any = None
+    usage: Any = None
+    choices: Raw = Raw()
+    stop_reason: Any = field(default=None, name="stopReason")
+    metrics: Any = None
+    usage_metadata: Any = None
+    camel_usage_metadata: Any = field(default=None, name="usageMetadata")
+
+
+_decode_outline = msgspec.json.Decoder(_Outline).decode
+
+
+class Response(NamedTuple):
+    data: bytes
+    biller: Biller
+    is_excerpt: bool = False  # a model and its usage, among fields of the application's own
+
+    def bill(self, call: Call) -> list[Call]:
+        passes = self.biller(call, self.data)
+        if self.is_excerpt and not (call.request_id or "").startswith(_ID_PREFIXES):
+            call.request_id = None  # it may as well name a user or a ticket
+        return passes
+
+
+def response_in(data: bytes) -> Response | None:
+    """`data` is a JSON object."""
+    outline = _decode_outline(data)
+    usage = outline.usage or outline.camel_usage_metadata or outline.usage_metadata
+    names = usage.keys() if isinstance(usage, dict) else ()
+    has_model = isinstance(outline.model, str)
+    if "promptTokenCount" in names or "prompt_token_count" in names:
+        return Response(data, _bill_gemini)
+    if "inputTokens" in names and (outline.stop_reason or outline.metrics):
+        return Response(data, _bill_converse)
+    if "prompt_tokens" in names or "input_tokens_details" in names:
+        is_whole = bool(outline.object or len(outline.choices))
+        return Response(data, _bill_openai, not is_whole) if is_whole or has_model else None
+    if outline.object == "chat.completion" or (names and outline.object == "response"):
+        return Response(data, _bill_openai)
+    if "input_tokens" in names and outline.type == "message":
+        return Response(data, _bill_message)
+    if "input_tokens" in names and "cache_read_input_tokens" in names and has_model:
+        return Response(data, _bill_message, is_excerpt=True)
+    return None
+
+
+def _bill_message(call: Call, data: bytes) -> list[Call]:
+    message = _decode_message(data)
+    call.request_id, call.model = message.id, message.model
+    call.provider = anthropic.provider_of(message.id or "")
+    call.findings = anthropic.findings_of(message) or None
+    call.key = digest(message.id or data)  # which those of its passes follow from
+    return anthropic.bill(call, message, message.usage or anthropic.Usage())[0]
+
+
+def _bill_openai(call: Call, data: bytes) -> list[Call]:
+    openai.bill_response(call, _decode_openai(data))
+    return []
+
+
+def _bill_gemini(call: Call, data: bytes) -> list[Call]:
+    gemini.bill_response(call, gemini.decode(data))
+    return []
+
+
+def _bill_converse(call: Call, data: bytes) -> list[Call]:
+    bedrock.bill_response(call, _decode_converse(data))
+    return []
+
+
+def events_in(body: bytes) -> Iterator[Any]:
+    """The objects in any framing: server-sent events, an array, lines, or Amazon's binary one."""
+    for found in ObjectScanner(io.BufferedReader(io.BytesIO(body))):
+        with suppress(ValueError):  # a damaged event; the next may still hold the usage
+            event = msgspec.json.decode(found.data)
+            is_wrapped = isinstance(event.get("bytes"), str)
+            yield msgspec.json.decode(base64.b64decode(event["bytes"])) if is_wrapped else event
+
+
+def folded(events: Iterable[Any]) -> Response | None:
+    """The response that the events of one stream add up to, without its text."""
+    whole: dict[str, Any] = {}
+    for event in events:
+        match event:
+            case {"type": "message_start", "message": {"usage": dict(usage)} as message}:
+                # Its count of the output is a stub.
+                whole = {**message, "usage": usage | {"output_tokens": None}}
+            case {"type": "message_delta", "delta": dict(delta), "usage": dict(usage)} if whole:
+                usage = (whole.get("usage") or {}) | _stated(usage)
+                whole |= _stated(event | delta) | {"type": "message", "usage": usage}
+            case {"type": str(), "response": {"usage": dict()} as response}:
+                whole = dict(response)
+            case {"object": "chat.completion.chunk"} | {"choices": [{"delta": _}, *_]}:
+                whole |= _stated(event) | {"object": "chat.completion"}
+            case {"usageMetadata": dict()} | {"usage_metadata": dict(), "candidates": _}:
+                whole |= _stated(event)
+            case {"metadata": {"usage": {"inputTokens": _}} as metadata}:
+                whole = {"stopReason": "streamed", **metadata}
+            case {"usage": {"inputTokens": _}, "metrics": _} if "output" not in event:
+                whole = dict(event)
+    return response_in(msgspec.json.encode(whole))
+
+
+def _stated(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
