@@ -16,8 +16,8 @@ from cachelens.core.records import Cost, TokenCount, dollars
 from cachelens.core.tomlfile import plain_validation_error
 from cachelens.formats.base import Format
 from cachelens.formats.litellm.charges import Breakdown, set_charges
-from cachelens.formats.litellm.spans import Span, spans_of
 from cachelens.formats.litellm.usage import Metadata, gateway_call, set_caller
+from cachelens.formats.otel.spans import Span, spans_of
 from cachelens.formats.sightings import Sighted, SightingReader, Unbilled, sighted
 from cachelens.formats.wire.openai import Outcome, Usage
 from cachelens.formats.wire.requests import Request, fingerprint
