@@ -18,8 +18,8 @@ Cost = Dollars | str | None  # as logged: read it with `dollars`
 
 Confidence = Literal["proven", "reported", "likely", "unknown"]
 # Who wrote a log. Only sightings from different vantages may be one call under two keys.
-# An echo is a lesser copy of what a client keeps elsewhere.
-Vantage = Literal["client", "gateway", "app", "echo"]
+# An echo is a lesser copy of what a client keeps elsewhere. An SDK's is of the provider's reply.
+Vantage = Literal["client", "gateway", "sdk", "app", "echo"]
 
 
 def digest(*parts: object) -> int:

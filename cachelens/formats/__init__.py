@@ -36,6 +36,7 @@ BUILT_IN = [
     Listed("litellm-spend", 4, "litellm.spend:SpendRows"),
     Listed("litellm-spans", 4, "litellm.otel:Spans"),
     Listed("cachelens-export", 3, "exports:Exports"),
+    Listed("sdk-responses", 1, "sdk.records:Records"),
 ]
 
 
@@ -51,5 +52,7 @@ def known_formats(own_definitions: Sequence[str | Path] = ()) -> list[Format]:
 
 def _defined(path: Path) -> Listed:
     definition = read_definition(path)
-    location = "defined.text_logs:TextFormat" if definition.text else "defined.json_logs:JsonFormat"
-    return Listed(definition.name, definition.version(), location, definition)
+    location = "text_logs:TextFormat" if definition.text else "json_logs:JsonFormat"
+    if definition.is_by_shape:
+        location = "shaped_logs:ShapedFormat"
+    return Listed(definition.name, definition.version(), f"defined.{location}", definition)

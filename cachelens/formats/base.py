@@ -30,6 +30,7 @@ class Reader:
         self.pieces: Pieces = {}
         self.repeats = 0  # records that restate a call
         self.unbilled = 0
+        self.fields: dict[str, str] = {}  # that were found and not given: the first path of each
 
     def add(self, event: Any, line: int, /) -> None:
         raise NotImplementedError
@@ -54,6 +55,8 @@ class Format:
     version: int
     reader_class: ClassVar[type[Reader]]
     is_users_own = False
+    is_fallback = False  # it claims by a loose shape, so only what no other format claims
+    can_be_joined = True  # to another log, by `cat`
     has_requests_with_ids = False  # a request stands in the same record as its call's id
     heading_markers: ClassVar[tuple[bytes, ...]] = ()  # one is in each line that has a heading
 
@@ -69,9 +72,17 @@ class Format:
         """Whether a CSV file with these columns, in lower case, is in this format."""
         return False
 
+    def claims_list(self, name: str) -> bool:
+        """Whether a YAML file whose records stand in a list of this name is in this format."""
+        return False
+
     def claims_text(self, text: bytes) -> bool:
         """Whether these whole lines, among other output, hold a record of this format."""
         return False
+
+    def reads(self, other: Format) -> bool:
+        """Whether `decode` understands the records that `other` claims."""
+        return other is self
 
     def text_markers(self) -> list[bytes]:
         """For text logs: a line without any of these is other output."""

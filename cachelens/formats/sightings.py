@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from cachelens.core.additions import PERSON
+from cachelens.core.errors import BadRecord
 from cachelens.core.fingerprints import EXCERPTS, Fingerprint, Pieces
 from cachelens.core.records import Call, digest
 from cachelens.formats.base import Reader
@@ -21,6 +22,7 @@ class Sighted(msgspec.Struct, array_like=True, gc=False):
 
     call: Call
     pieces: Pieces
+    fields: dict[str, str] | None = None  # see `Reader.fields`
 
 
 def sighted(call: Call, request: Request | None) -> Sighted:
@@ -45,6 +47,8 @@ def attach(call: Call, found: Fingerprint) -> None:
 
 class SightingReader(Reader):
     def add(self, event: Any, line: int, /) -> None:
+        if isinstance(event, BadRecord):  # it costs one call, and not all that its record holds
+            raise event
         if isinstance(event, Unbilled):
             self.unbilled += 1
         else:

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, Protocol, TypeVar
 
 import msgspec
@@ -23,10 +24,13 @@ from cachelens.inputs.streams import BLOCK_BYTES, Block, Stream, line_blocks
 
 _CACHED_BLOCK_BYTES = 1 << 17  # a block and its objects then stay in the processor's cache
 _UNPARSABLE = (msgspec.DecodeError, UnicodeDecodeError)
+_IS_FALLBACK = attrgetter("is_fallback")
 
 
 class RecordFormat(Protocol):
     """What a layout asks of a format. `formats.base.Format` describes each method."""
+
+    is_fallback: bool
 
     def claims(self, fields: Fields) -> bool: ...
 
@@ -48,7 +52,7 @@ class Decoded:
     records: int = 0
     events: list[tuple[int, Any]] = field(default_factory=list)
     rejections: list[tuple[int, str]] = field(default_factory=list)
-    unread: list[bytes] = field(default_factory=list)  # gave no event, so may be another format's
+    unread: list[bytes] = field(default_factory=list)  # may be another format's
     has_strays: bool = False  # and is
 
     def reject(self, line: int, reason: str) -> None:
@@ -68,7 +72,7 @@ class Decoded:
             return False
         else:
             self.add(line, event)
-        if event in (None, []) and isinstance(record, bytes):
+        if (event in (None, []) or log_format.is_fallback) and isinstance(record, bytes):
             self.unread.append(record)
         return True
 
@@ -118,7 +122,7 @@ class JsonLines(Layout):
             else:
                 if event is None or type(event) is list:
                     decoded.add(line, event)
-                    if not event:
+                    if not event or log_format.is_fallback:
                         decoded.unread.append(record)
                 else:
                     plain_records += 1
@@ -206,7 +210,7 @@ def claimant(formats: Iterable[F], record: bytes) -> F | None:
         fields = top_level_fields(record)
     except (*_UNPARSABLE, RecursionError):
         return None
-    for log_format in formats:
+    for log_format in sorted(formats, key=_IS_FALLBACK):
         try:
             if log_format.claims(fields):
                 return log_format

@@ -12,7 +12,7 @@ from cachelens.core.database import Database, quoted, sql
 from cachelens.core.errors import CachelensError
 
 # migrations/format_N.sql takes a ledger from version N - 1 to N. Released columns never change.
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 # Catalogs in that format: the ledger itself, and one for pipes, whose calls are not kept.
 DURABLE, PIPED = "durable", "piped"
 LOCK_WAIT_SECONDS = 120

@@ -1,4 +1,4 @@
-"""Matches calls that an application, a client and a gateway each logged under their own id."""
+"""Matches calls that an application, its SDK, a client and a gateway logged under their own id."""
 
 from bisect import bisect_left
 from collections import defaultdict
@@ -16,12 +16,13 @@ MAX_SKEW_SECONDS = 120
 _MAX_STUB_TOKENS = 128  # a client may log its output count before the reply is written
 _ZONE_STEP_SECONDS = 900
 _MAX_ZONE_SECONDS = 26 * 3600
-_GATEWAY, _CLIENT, _APP, _ECHO = 1, 2, 4, 8
+_GATEWAY, _CLIENT, _APP, _ECHO, _SDK = 1, 2, 4, 8, 16
 # In turn, the calls seen only from these vantages look for a host seen from one of those.
 _STEPS = (
     (_ECHO, _CLIENT),
     (_ECHO | _CLIENT, _GATEWAY),
-    (_APP, _GATEWAY | _CLIENT | _ECHO),
+    (_SDK, _GATEWAY | _CLIENT | _ECHO),
+    (_APP, _GATEWAY | _CLIENT | _ECHO | _SDK),
 )
 
 
@@ -37,7 +38,7 @@ class Candidate(Struct, gc=False):
 
     def traits(self, with_id: bool) -> dict[str, object]:
         """Those that are known. Twins agree in all that both have."""
-        stub_tokens = 0 if self.vantages & (_GATEWAY | _APP) else _MAX_STUB_TOKENS
+        stub_tokens = 0 if self.vantages & (_GATEWAY | _APP | _SDK) else _MAX_STUB_TOKENS
         traits = {
             "cache": self.cache_counts,
             "output": (self.output_tokens or 0) > stub_tokens and self.output_tokens,
@@ -71,7 +72,7 @@ def match_twins(db: Database) -> list[str]:
                 for call, host in _pair_up(*_free(some, their_hosts, own, twins)):
                     twins[call.key] = host.key
                     host.vantages |= call.vantages
-                if own == _APP:
+                if own in (_APP, _SDK):
                     shifts += _zone_shifts(*_free(some, their_hosts, own, twins))
             group = [call for call in group if call.key not in twins]
     _store(db, twins)

@@ -26,6 +26,7 @@ class Tally(Struct):
     rejected: int = 0
     rejections: list[tuple[int, str]] = field(default_factory=list)
     has_calls: bool = False
+    fields: dict[str, str] = field(default_factory=dict)
 
     def reject(self, line: int, reason: str) -> None:
         self.rejected += 1
@@ -110,6 +111,7 @@ class FileReading:
         tally.records += decoded.records
         tally.repeats += reader.repeats
         tally.unbilled += reader.unbilled
+        tally.fields = reader.fields | tally.fields
         reader.repeats = reader.unbilled = 0
         self._line += decoded.lines
         self._offset_bytes += decoded.size_bytes

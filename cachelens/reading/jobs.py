@@ -34,6 +34,7 @@ class FileRow(Struct, kw_only=True):
     rejected: int = 0
     rejections: list[tuple[int, str]] | None = None
     checkpoint: str | None = None
+    fields: dict[str, str] | None = None  # see `Reader.fields`
 
 
 class Job(Struct):

@@ -61,7 +61,9 @@ class JoinedJson(Format):
         """Objects of another format, or of the file's own but spread over lines."""
         return any(
             (found := claimant(self._formats, each.data))
-            and (found is not self._own or (self._is_by_line and b"\n" in each.data))
+            and (not self._own.reads(found) or (self._is_by_line and b"\n" in each.data))
+            # What is left of a damaged record may have the shape of a response.
+            and (each.fills_line or found is self._own or not found.is_fallback)
             for each in ObjectScanner(io.BufferedReader(io.BytesIO(data)))
         )
 
@@ -136,6 +138,7 @@ class _Readers(Reader):
             self._readers[log_format] = log_format.reader(None)
         reader = self._readers[log_format]
         reader.pieces, reader.repeats, reader.unbilled = self.pieces, 0, 0
+        reader.fields = self.fields
         reader.add(inner, line)
         self.repeats += reader.repeats
         self.unbilled += reader.unbilled

@@ -79,10 +79,16 @@ class _Task:
         held = log_format, layout, self._formats
         joined = JoinedJson(*held), JoinedText(*held)
         try:
-            if isinstance(layout, JsonDocuments) and joined[1].has_strays_in(path):
+            watchers = joined if log_format.can_be_joined else ()
+            if watchers and isinstance(layout, JsonDocuments) and joined[1].has_strays_in(path):
                 raise HasStrays  # this layout never sees the text between its objects
             reading = partial(
-                FileReading, path, log_format, layout, map_blocks=self._map_blocks, watchers=joined
+                FileReading,
+                path,
+                log_format,
+                layout,
+                map_blocks=self._map_blocks,
+                watchers=watchers,
             )
             resume = self._read_on(reading, _resume_point(grown, row) if grown else None)
         except HasStrays:
@@ -127,7 +133,7 @@ class _Task:
         for name in ("records", "repeats", "unbilled", "rejected"):
             setattr(row, name, sum(getattr(tally, name) for tally in tallies))
         row.rejections = sorted(chain(*(tally.rejections for tally in tallies))) or None
-        row.fault = readings[0].damage
+        row.fields, row.fault = tallies[0].fields or None, readings[0].damage
         if not (row.fault or row.unbilled or any(tally.has_calls for tally in tallies)):
             row.fault = self._why_no_call()
         row.read_bytes = row.size_bytes

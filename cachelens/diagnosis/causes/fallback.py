@@ -36,11 +36,9 @@ PROVIDER_SIDE = Cause(
 
 def _unexplained(pair: Pair) -> list[Found]:
     previous, current = pair.previous, pair.current
-    hidden: str | None = pair.diff.blindness if pair.diff else None
-    if current.vantage == "gateway" and not pair.diff:
-        hidden = "no_request"
+    remedy = _logging_fix(pair)
     if not previous.cached_tokens and not current.cached_tokens and current.caching:
-        return [UNEXPLAINED.evidence("unknown", "never_cached", hidden=hidden)]
+        return [UNEXPLAINED.evidence("unknown", "never_cached", remedy=remedy)]
     return [
         UNEXPLAINED.evidence(
             "unknown",
@@ -49,7 +47,7 @@ def _unexplained(pair: Pair) -> list[Found]:
             shared_tokens=pair.shared_tokens,
             gap_seconds=pair.gap_seconds,
             shrunk_tokens=previous.prompt_tokens - pair.shared_tokens,
-            hidden=hidden,
+            remedy=remedy,
         )
     ]
 
@@ -59,21 +57,27 @@ def _shortfall(
     shared_tokens: int,
     gap_seconds: float | None,
     shrunk_tokens: int,
-    hidden: str | None,
+    remedy: str | None,
 ) -> Words:
     sentence = f"read {count(read_tokens)} of {count(shared_tokens)} tokens"
     if gap_seconds is not None:
         sentence += f" after {duration(gap_seconds)}"
     if shrunk_tokens:
         sentence += f"; the prompt shrank by {count(shrunk_tokens)}"
-    return _with_remedy(sentence, hidden)
+    return _with_remedy(sentence, remedy)
 
 
-def _with_remedy(sentence: str, hidden: str | None) -> Words:
-    if hidden is None:
-        return sentence, None
-    remedy = clients()["litellm"].logging_fixes[hidden]
-    return f"{sentence}; {remedy}", remedy
+def _logging_fix(pair: Pair) -> str | None:
+    """How to have the log show what it hides."""
+    vantage = pair.current.vantage
+    if not pair.diff and vantage not in ("gateway", "sdk"):
+        return None
+    fixes = clients()["litellm" if vantage == "gateway" else "sdk"].logging_fixes
+    return fixes.get((pair.diff.blindness or "") if pair.diff else "no_request")
+
+
+def _with_remedy(sentence: str, remedy: str | None) -> Words:
+    return f"{sentence}; {remedy}" if remedy else sentence, remedy
 
 
 UNEXPLAINED = Cause(
@@ -85,8 +89,8 @@ UNEXPLAINED = Cause(
     rules={Rank.FALLBACK: _unexplained},
     wording={
         "shortfall": _shortfall,
-        "never_cached": lambda hidden: _with_remedy(
-            "caching was asked for, but nothing was read or written", hidden
+        "never_cached": lambda remedy: _with_remedy(
+            "caching was asked for, but nothing was read or written", remedy
         ),
     },
 )

@@ -43,6 +43,7 @@ class FieldNames(Struct, forbid_unknown_fields=True):
     user: Name | None = None
     team: Name | None = None
     request: Name | None = None  # JSON only
+    response: Name | None = None  # JSON only, in place of the counts
     system_estimate: Name | None = None
     other_estimates: list[Name] = field(default_factory=list)
     ignore: list[Name] = field(default_factory=list)
@@ -51,10 +52,16 @@ class FieldNames(Struct, forbid_unknown_fields=True):
 class Definition(Struct, forbid_unknown_fields=True):
     name: Name
     type: Literal["text", "json"]
-    fields: FieldNames
+    fields: FieldNames = field(default_factory=FieldNames)
     text: TextGrammar | None = None
     where: dict[str, str | int | bool] = field(default_factory=dict)
     date_order: Literal["day-first", "month-first"] | None = None
+
+    @property
+    def is_by_shape(self) -> bool:
+        """It names no count, so they are those of a provider's response in the record."""
+        counts = (name for name in self.fields.__struct_fields__ if name.endswith("_tokens"))
+        return not self.text and not any(getattr(self.fields, name) for name in counts)
 
     def version(self) -> int:
         return digest(_READER_VERSION, json.encode(self)) >> 33
@@ -67,7 +74,11 @@ def read_definition(path: Path) -> Definition:
     for key, value in (("where", definition.where), ("fields.request", definition.fields.request)):
         if value and definition.text:
             raise CachelensError(f'{path}: `{key}` goes only with `type = "json"`')
-    if not (definition.fields.input_tokens or definition.fields.prompt_tokens):
+    if definition.fields.response and not definition.is_by_shape:
+        raise CachelensError(f'{path}: `fields.response` goes with `type = "json"`, and no counts')
+    if not (
+        definition.is_by_shape or definition.fields.input_tokens or definition.fields.prompt_tokens
+    ):
         raise CachelensError(
             f"{path}: needs `fields.input_tokens` (uncached input) "
             "or `fields.prompt_tokens` (input with cached tokens)"

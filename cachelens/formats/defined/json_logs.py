@@ -24,14 +24,18 @@ class JsonFormat(DefinedFormat):
 
     def claims(self, fields: Fields) -> bool:
         record = {name: msgspec.json.decode(value) for name, value in fields.items()}
-        return self._is_selected(record) and self._has_counts(record)
+        return is_selected(self.definition, record) and self._has_counts(record)
 
     def decode(self, record: bytes) -> Entry | None:
         fields = msgspec.json.decode(record)
-        if not self._is_selected(fields) or not (self.definition.where or self._has_counts(fields)):
+        if not is_selected(self.definition, fields) or not (
+            self.definition.where or self._has_counts(fields)
+        ):
             return None
         values = {
-            path: str(value) for path in self._paths if (value := _at(fields, path)) is not None
+            path: str(value)
+            for path in self._paths
+            if (value := value_at(fields, path)) is not None
         }
         stamp = values.get(self.definition.fields.timestamp or "")
         moment = stamp and find_moment(stamp, self.definition.date_order, needs_clock=False)
@@ -47,21 +51,22 @@ class JsonFormat(DefinedFormat):
         return self._requests(msgspec.json.decode(record))
 
     def _requests(self, fields: Any) -> list[Request]:
-        body = _at(fields, self.definition.fields.request or "")
+        body = value_at(fields, self.definition.fields.request or "")
         if not isinstance(body, dict):
             return []
-        project = _at(fields, self.definition.fields.project or "")
+        project = value_at(fields, self.definition.fields.project or "")
         decoded = msgspec.json.decode(msgspec.json.encode(body), type=Body)
         return [Request(self.definition.name, decoded, project=project and str(project))]
 
-    def _is_selected(self, fields: Any) -> bool:
-        return all(_at(fields, path) == value for path, value in self.definition.where.items())
-
     def _has_counts(self, fields: Any) -> bool:
-        return any(_at(fields, path) is not None for path in self._counters)
+        return any(value_at(fields, path) is not None for path in self._counters)
 
 
-def _at(value: Any, path: str) -> Any:
+def is_selected(definition: Definition, fields: Any) -> bool:
+    return all(value_at(fields, path) == value for path, value in definition.where.items())
+
+
+def value_at(value: Any, path: str) -> Any:
     """The value at a dotted path. A key may itself hold dots."""
     while isinstance(value, dict):
         if path in value:

@@ -108,6 +108,7 @@ def events_in(body: bytes) -> Iterator[Any]:
 def folded(events: Iterable[Any]) -> Response | None:
     """The response that the events of one stream add up to, without its text."""
     whole: dict[str, Any] = {}
+    ids, ends = set(), 0
     for event in events:
         match event:
             case {"type": "message_start", "message": {"usage": dict(usage)} as message}:
@@ -116,17 +117,29 @@ def folded(events: Iterable[Any]) -> Response | None:
             case {"type": "message_delta", "delta": dict(delta), "usage": dict(usage)} if whole:
                 usage = (whole.get("usage") or {}) | _stated(usage)
                 whole |= _stated(event | delta) | {"type": "message", "usage": usage}
-            case {"type": str(), "response": {"usage": dict()} as response}:
+            case {"type": str(kind), "response": {"usage": dict()} as response} if kind.startswith(
+                "response."
+            ):
                 whole = dict(response)
             case {"object": "chat.completion.chunk"} | {"choices": [{"delta": _}, *_]}:
                 whole |= _stated(event) | {"object": "chat.completion"}
             case {"usageMetadata": dict()} | {"usage_metadata": dict(), "candidates": _}:
                 whole |= _stated(event)
+                ends += _has_finished(event)
             case {"metadata": {"usage": {"inputTokens": _}} as metadata}:
                 whole = {"stopReason": "streamed", **metadata}
             case {"usage": {"inputTokens": _}, "metrics": _} if "output" not in event:
                 whole = dict(event)
-    return response_in(msgspec.json.encode(whole))
+        ids.add(str(whole.get("id") or ""))
+    is_one_call = ends <= 1 and len(ids - {""}) <= 1
+    return response_in(msgspec.json.encode(whole)) if is_one_call else None
+
+
+def _has_finished(geminis_event: Any) -> bool:
+    match geminis_event:
+        case {"candidates": [{"finishReason": str()} | {"finish_reason": str()}, *_]}:
+            return True
+    return False
 
 
 def _stated(fields: dict[str, Any]) -> dict[str, Any]:

@@ -12,7 +12,7 @@ ranked AS (
             PARTITION BY key
             ORDER BY
                 is_copy IS TRUE,
-                list_position(['client', 'gateway', 'echo', 'app'], vantage),
+                list_position(['client', 'gateway', 'echo', 'sdk', 'app'], vantage),
                 cache_read_tokens IS NULL,
                 output_tokens DESC,
                 -- A span for an answer from the gateway's own cache repeats the id, with no cost.
@@ -25,6 +25,8 @@ ranked AS (
             coalesce(cache_read_tokens, cache_write_tokens) IS NULL,
             is_copy IS TRUE,
             vantage != 'client',
+            -- Of two spans of one call, the smaller count of input has left out the cached tokens.
+            if(source = 'sdk', -whole_prompt(input_tokens, cache_read_tokens, cache_write_tokens), -2e9),
             (cache_read_tokens > 0 IS NOT TRUE)::INTEGER + (cache_write_tokens > 0 IS NOT TRUE)::INTEGER,
             rank
         ) AS counts_rank

@@ -2,7 +2,7 @@
 CREATE OR REPLACE TABLE ledger.files AS
 SELECT
     file_id, path, size_bytes, modified_ns, format, skip_reason, fault,
-    records, repeats, unbilled, rejected, rejections,
+    records, repeats, unbilled, rejected, rejections, fields,
     is_current AND is_on_disk AS is_present,
     row_number() OVER (ORDER BY NOT is_present, path, modified_ns DESC)::INTEGER AS file_rank
 FROM stored_rows('files') JOIN ledger.paths USING (path)

@@ -3,7 +3,7 @@ WITH by_key AS (
     SELECT
         key,
         bit_or(
-            CASE vantage WHEN 'gateway' THEN 1 WHEN 'client' THEN 2 WHEN 'app' THEN 4 ELSE 8 END
+            CASE vantage WHEN 'gateway' THEN 1 WHEN 'client' THEN 2 WHEN 'app' THEN 4 WHEN 'sdk' THEN 16 ELSE 8 END
         ) AS vantages,
         max(whole_prompt(input_tokens, cache_read_tokens, cache_write_tokens)) AS prompt_tokens,
         max([coalesce(cache_read_tokens, 0), coalesce(cache_write_tokens, 0)])

@@ -2,7 +2,7 @@
 WITH app_calls AS (
     SELECT session_id, key, any_value(twin_key) IS NOT NULL AS is_matched
     FROM ledger.apart LEFT JOIN ledger.twins USING (key)
-    WHERE vantage = 'app'
+    WHERE vantage = 'app' AND source != 'sdk'  -- whose spans count as the others do
     GROUP BY session_id, key
 )
 SELECT count(*) FROM app_calls

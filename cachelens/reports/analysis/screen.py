@@ -9,7 +9,7 @@ from cachelens.reports.analysis.wording import headline
 from cachelens.sections.actions.screen import show_plan
 from cachelens.sections.bands.wording import large_calls
 from cachelens.sections.context.wording import part_name
-from cachelens.sections.intake.wording import intake_summary
+from cachelens.sections.intake.wording import fields_taken, intake_summary
 from cachelens.sections.spend.wording import TOKEN_CLASSES, cost
 from cachelens.sections.unlogged.wording import unlogged
 from cachelens.sections.waste.wording import conclusion
@@ -70,3 +70,5 @@ def show(screen: Screen, analysis: Analysis) -> None:
         screen.say(unlogged(analysis.unlogged))
     unit = "" if totals.is_priced else " eq. = input-token equivalents."
     screen.say(f"Hit rate {percent(totals.hit_rate)}. {intake_summary(analysis.ingest)}{unit}")
+    for sentence in fields_taken(analysis.ingest):
+        screen.say(sentence, "dim")

@@ -1,4 +1,6 @@
 -- One row per file version that the report covers, as it may be shown.
 CREATE OR REPLACE TABLE results.files AS
-SELECT file_id, path, is_present, format, skip_reason, fault, records, repeats, unbilled, rejected, rejections
+SELECT
+    file_id, path, is_present, format, skip_reason, fault, records, repeats, unbilled, rejected,
+    rejections, fields
 FROM ledger.files

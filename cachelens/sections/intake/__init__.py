@@ -12,6 +12,16 @@ class Problem(Struct):
     reason: str
 
 
+class Fields(Struct):
+    """Where the values of some files were found. A path of `.` is the record itself."""
+
+    files: int
+    response: str
+    request: str | None = None
+    timestamp: str | None = None
+    session: str | None = None
+
+
 class Intake(Struct):
     """records = stored + duplicates + unbilled + ignored + rejected."""
 
@@ -31,6 +41,7 @@ class Intake(Struct):
     unreadable: list[Problem] = field(default_factory=list)
     rejections: list[Problem] = field(default_factory=list)
     unread_logs: list[Problem] = field(default_factory=list)  # their calls, or some, are missing
+    fields: list[Fields] = field(default_factory=list)
 
 
 def intake(calls: Calls) -> Intake:
@@ -50,4 +61,6 @@ def intake(calls: Calls) -> Intake:
         "SELECT path, NULL, fault FROM results.files WHERE is_present AND fault NOTNULL ORDER BY 1"
     )
     result.unread_logs = [*result.unreadable, *(Problem(*each) for each in faults)]
+    if not calls.settings.redact:  # a key may be anything
+        result.fields = calls.db.rows(Fields, sql("sections/intake/fields"))
     return result

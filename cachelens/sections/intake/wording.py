@@ -1,7 +1,9 @@
 """Sentences about what was read."""
 
 from cachelens.core.units import plural, usd
-from cachelens.sections.intake import Intake
+from cachelens.sections.intake import Fields, Intake
+
+_SHOWN_FIELD_SETS = 2
 
 
 def intake_summary(ingest: Intake) -> str:
@@ -17,3 +19,27 @@ def intake_summary(ingest: Intake) -> str:
             f"from {plural(ingest.gone_files, 'file')} now gone."
         )
     return text
+
+
+def fields_taken(ingest: Intake) -> list[str]:
+    return [_fields(each) for each in ingest.fields[:_SHOWN_FIELD_SETS]]
+
+
+def _fields(found: Fields) -> str:
+    paths = {
+        "response": found.response,
+        "request": found.request,
+        "time": found.timestamp,
+        "conversation": found.session,
+    }
+    taken = (
+        f"{role} from {'the record itself' if path == '.' else f'`{path}`'}"
+        for role, path in paths.items()
+        if path
+    )
+    lacking = " or ".join(role for role, path in paths.items() if not path)
+    return (
+        f"In {plural(found.files, 'file')}, took the {', '.join(taken)}"
+        + (f"; found no field for the {lacking}" if lacking else "")
+        + ". --format can name others."
+    )
