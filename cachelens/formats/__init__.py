@@ -36,6 +36,8 @@ BUILT_IN = [
     Listed("litellm-spend", 4, "litellm.spend:SpendRows"),
     Listed("litellm-spans", 4, "litellm.otel:Spans"),
     Listed("cachelens-export", 3, "exports:Exports"),
+    Listed("har", 1, "sdk.har:Har"),
+    Listed("vcr-cassette", 1, "sdk.cassettes:Cassettes"),
     Listed("sdk-responses", 1, "sdk.records:Records"),
 ]
 

@@ -12,7 +12,12 @@ TOO_DEEP = "nested more deeply than the limit of about 1,000 levels"
 DAMAGED = "damaged JSON: cut off, or mixed with other output"
 
 _OBJECT_START = re.compile(rb'\{\s{0,256}"')
-_PAGE_START = re.compile(rb'\{\s*"data"\s*:\s*\[')
+# An API's page, a HAR file or a cassette. The objects in it are the records, however large it is.
+_ENVELOPE_START = re.compile(
+    rb'\{\s*(?:"data"\s*:\s*\['
+    rb'|"log"\s*:\s*\{(?=\s*"(?:version|creator|browser|pages|entries|comment)")'
+    rb'|(?:"version"\s*:\s*\d+\s*,\s*)?"(?:http_)?interactions"\s*:\s*\[)'
+)
 _ERROR_POSITION = re.compile(r"\(byte (\d+)\)")
 _ESCAPE = re.compile(
     rb"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F][0-9a-fA-F]{2}))"
@@ -136,8 +141,8 @@ class ObjectScanner:
                 if self._is_exhausted:
                     return None
                 self._refill(keep_from=max(self._position, len(self._buffer) - 260))
-            elif page := _PAGE_START.match(self._buffer, match.start()):
-                self._position = page.end()  # an API page: its rows are the records
+            elif envelope := _ENVELOPE_START.match(self._buffer, match.start()):
+                self._position = envelope.end()
             else:
                 return match.start()
 

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 if sys.version_info >= (3, 14):
-    from compression import zstd
+    from compression import zstd as zstd
 else:
-    from backports import zstd
+    from backports import zstd as zstd
 
 BLOCK_BYTES = 1 << 20
 _BUFFER_BYTES = 1 << 15  # the line that ends a block tends to be long

@@ -21,6 +21,7 @@ from cachelens.inputs.streams import (
     line_blocks,
     open_log,
 )
+from cachelens.inputs.yaml_layout import YamlItems, list_names
 
 _HEAD_BYTES = 1 << 13
 _MAX_FOREIGN_OBJECTS = 10_000
@@ -54,7 +55,8 @@ def detect(path: Path, formats: Sequence[Format]) -> Detected:
         raise refusal("not UTF-8 text (binary, or saved as UTF-16)")
     # JSON goes first where it can, because a transcript may quote the lines of a text log.
     detected = (
-        _as_csv(head, formats)
+        _as_yaml(head, formats)
+        or _as_csv(head, formats)
         or (not _STARTS_AS_JSON.match(head) and _as_text(path, formats, _MAX_EARLY_TEXT_BLOCKS))
         or _as_json(path, formats)
         or _as_text(path, formats, None)
@@ -67,6 +69,11 @@ def detect(path: Path, formats: Sequence[Format]) -> Detected:
 def holds_usage(path: Path) -> bool:
     with open_log(path) as stream:
         return any(_USAGE.search(block.data) for block in line_blocks(stream))
+
+
+def _as_yaml(head: bytes, formats: Sequence[Format]) -> Detected | None:
+    claimed = (each for name in list_names(head) for each in formats if each.claims_list(name))
+    return next(((log_format, YamlItems()) for log_format in claimed), None)
 
 
 def _as_csv(head: bytes, formats: Sequence[Format]) -> Detected | None:
