@@ -29,10 +29,20 @@ _MAX_EARLY_TEXT_BLOCKS = 4
 _STARTS_AS_JSON = re.compile(rb"\s*(\[\s*)?\{")
 _NULS_INSIDE_TEXT = re.compile(rb"(?:\0+[^\0]{1,64}){4}")  # a log is padded in one run
 # A count of input tokens above zero, under any of its usual names.
-_USAGE = re.compile(
-    rb'(?:(?:input|prompt)[_.]?token\w*|token_count\.prompt|"usage":\s*\{\s*"input)"\D{1,40}[1-9]',
-    re.IGNORECASE,
+_COUNT_NAME = (
+    rb'(?:(?:input|prompt)[_.]?token\w*|token_count\.prompt|"(?:usage|tokens)":[^}]{1,40}"input)'
 )
+_USAGE_IN_JSON = re.compile(_COUNT_NAME + rb'"\D{1,40}[1-9]', re.IGNORECASE)
+_USAGE_IN_ANY_TEXT = re.compile(
+    _COUNT_NAME + rb"""(?:"\D{1,40}|\\*['"]?[:=] ?)[1-9]""", re.IGNORECASE
+)
+_USAGE_COLUMN = re.compile(rb"(?:^|[,;\t])\"?(?:input|prompt)[_ ]?tokens\"?[,;\t]", re.IGNORECASE)
+# Prose, code and what an agent's tools printed may quote counts, and are no logs for that.
+_QUOTING = re.compile(
+    r"\.(?:md|rst|html?|py|pyc|ipynb|[cm]?[jt]sx?|go|rs|rb|java|sh|sql|toml|diff|patch)$"
+    r"|[/\\]tool-results[/\\]"
+)
+_REPORT = re.compile(rb'\A\s*\{\s*"schema_version"|"totals":\s*\{')  # ours, or another tool's
 
 Detected = tuple[Format, Layout]
 
@@ -51,6 +61,8 @@ def detect(path: Path, formats: Sequence[Format]) -> Detected:
         exports = next(each for each in formats if isinstance(each, Exports))
         return exports, ParquetRows(check_version)
     if b"\0" in head and _NULS_INSIDE_TEXT.search(head.lstrip(b"\0")):
+        if b"gen_ai." in head or b"llm.token_count" in head:
+            raise RefusedFile("these are spans in binary; export them as OTLP JSON")
         refusal = RefusedFile if head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else NotALog
         raise refusal("not UTF-8 text (binary, or saved as UTF-16)")
     # JSON goes first where it can, because a transcript may quote the lines of a text log.
@@ -62,13 +74,19 @@ def detect(path: Path, formats: Sequence[Format]) -> Detected:
         or _as_text(path, formats, None)
     )
     if not detected:
+        is_quoting = _QUOTING.search(str(path)) or _REPORT.search(head)
+        if not is_quoting and (_USAGE_COLUMN.search(head) or holds_usage(path, _USAGE_IN_ANY_TEXT)):
+            raise RefusedFile(
+                "it holds token counts, but in no known format and in no provider's response as "
+                "JSON; --format can describe a log of text or JSON lines"
+            )
         raise NotALog("not a known log format")
     return detected
 
 
-def holds_usage(path: Path) -> bool:
+def holds_usage(path: Path, count: re.Pattern[bytes] = _USAGE_IN_JSON) -> bool:
     with open_log(path) as stream:
-        return any(_USAGE.search(block.data) for block in line_blocks(stream))
+        return any(count.search(block.data) for block in line_blocks(stream))
 
 
 def _as_yaml(head: bytes, formats: Sequence[Format]) -> Detected | None:
