@@ -1,6 +1,7 @@
 """OpenTelemetry spans, from OTLP JSON and from the console exporter, in one shape."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import msgspec
@@ -16,6 +17,18 @@ class Span(NamedTuple):
     ended_at: float | None
     is_failure: bool
     attributes: dict[str, Any]
+    name: str
+    scope: str  # the library that wrote it; the console does not say
+    service: Any
+
+    @property
+    def answered_at(self) -> float | None:
+        """When the reply began, or failing that when it ended."""
+        with suppress(ValueError):
+            seconds = float(self.text("gen_ai.response.time_to_first_chunk") or 0)
+            if self.started_at and 0 < seconds < 86400:
+                return self.started_at + seconds
+        return self.ended_at
 
     def text(self, *names: str) -> str | None:
         """The first of these attributes that it has."""
@@ -28,6 +41,7 @@ class Attribute(Struct, gc=False):
 
 
 class OtlpSpan(Struct, gc=False, rename="camel"):
+    name: str = ""
     span_id: str | None = None
     parent_span_id: str | None = None
     start_time_unix_nano: float | None = None
@@ -36,11 +50,18 @@ class OtlpSpan(Struct, gc=False, rename="camel"):
     attributes: list[Attribute] = field(default_factory=list)
 
 
+class Described(Struct, gc=False):
+    name: str = ""
+    attributes: list[Attribute] = field(default_factory=list)
+
+
 class Scope(Struct, gc=False):
+    scope: Described = field(default_factory=Described)
     spans: list[OtlpSpan] = field(default_factory=list)
 
 
 class Resource(Struct, gc=False, rename="camel"):
+    resource: Described = field(default_factory=Described)
     scope_spans: list[Scope] = field(default_factory=list)
 
 
@@ -48,6 +69,8 @@ class Export(Struct, gc=False):
     """An OTLP batch, or one span from the console."""
 
     resources: list[Resource] = field(default_factory=list, name="resourceSpans")
+    name: Any = None
+    resource: Any = None
     context: dict[str, Any] = field(default_factory=dict)
     parent_id: str | None = None
     start_time: str | None = None
@@ -61,7 +84,7 @@ _decode = msgspec.json.Decoder(Export, strict=False).decode
 
 def spans_of(record: bytes) -> Iterator[Span]:
     export = _decode(record)
-    if export.attributes:
+    if export.attributes is not None and export.context:
         yield Span(
             str(export.context.get("span_id")),
             export.parent_id,
@@ -69,18 +92,42 @@ def spans_of(record: bytes) -> Iterator[Span]:
             epoch_seconds(export.end_time),
             export.status.get("status_code") == "ERROR",
             export.attributes,
+            str(export.name),
+            "",
+            _console_service(export.resource),
         )
     for resource in export.resources:
-        for span in (span for scope in resource.scope_spans for span in scope.spans):
-            yield Span(
-                span.span_id,
-                span.parent_span_id,
-                epoch_seconds(span.start_time_unix_nano),
-                epoch_seconds(span.end_time_unix_nano),
-                span.status.get("code") in (2, "STATUS_CODE_ERROR"),
-                {
-                    each.key: next(iter(each.value.values()))
-                    for each in span.attributes
-                    if each.value
-                },
-            )
+        service = _table(resource.resource.attributes).get("service.name")
+        for scope in resource.scope_spans:
+            for span in scope.spans:
+                yield Span(
+                    span.span_id,
+                    span.parent_span_id,
+                    epoch_seconds(span.start_time_unix_nano),
+                    epoch_seconds(span.end_time_unix_nano),
+                    span.status.get("code") in (2, "STATUS_CODE_ERROR"),
+                    _table(span.attributes),
+                    span.name,
+                    scope.scope.name,
+                    service,
+                )
+
+
+def _console_service(resource: Any) -> Any:
+    match resource:
+        case {"attributes": {"service.name": name}}:
+            return name
+    return None
+
+
+def _table(attributes: list[Attribute]) -> dict[str, Any]:
+    return {each.key: _plain(each.value) for each in attributes if each.value}
+
+
+def _plain(value: Any) -> Any:
+    match value:
+        case {"arrayValue": {"values": list(values)}}:
+            return [_plain(each) for each in values]
+        case {"kvlistValue": {"values": values}}:
+            return _table(msgspec.convert(values, list[Attribute]))
+    return next(iter(value.values()), None) if isinstance(value, dict) else None

@@ -48,7 +48,8 @@ merged AS (
         arg_min_null(COLUMNS('^(input|cache_read|cache_write)_tokens$'), counts_rank) AS '\0',
         -- A client may know only an alias, where the gateway knows the model behind it.
         arg_min(model, (vantage != 'gateway', rank)) AS model,
-        max(output_tokens) AS output_tokens,
+        coalesce(max(output_tokens) FILTER (source != 'sdk' OR vantage = 'sdk'), max(output_tokens))
+            AS output_tokens,
         bool_and(has_output_stub IS TRUE) AS has_output_stub,
         bool_or(is_present) AS is_present,
         count(*) FILTER (is_present)::INTEGER AS present_sightings

@@ -17,11 +17,18 @@ def caveats(calls: Calls, totals: spend.Totals, ingest: Intake, is_period: bool)
     notes = list(calls.overlap_warnings)
     notes += _unpriced(calls) if totals.unpriced_requests else []
     notes += _disputed(calls)
-    if blind := calls.value("SELECT count(*) FROM selected($selection) WHERE is_blind"):
+    query = "SELECT source, count(*) FROM selected($selection) WHERE is_blind GROUP BY source"
+    blind_calls = dict(calls.tuples(query))
+    if blind := blind_calls.get("litellm"):
         notes.append(
             f"No cache counts in {plural(blind, 'spend row')} or payload{'s' * (blind > 1)}, so no "
             "miss can be seen there. Each takes its logged cost, or is priced as uncached. Export "
             "`metadata` too."
+        )
+    if blind := blind_calls.get("sdk"):
+        notes.append(
+            f"No cache counts in the spans of {plural(blind, 'call')}, so no miss can be seen "
+            "there, and each is priced as uncached. A newer instrumentation may log them."
         )
     if stubs := calls.value("SELECT count(*) FROM selected($selection) WHERE has_output_stub"):
         notes.append(

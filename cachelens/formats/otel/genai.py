@@ -1,0 +1,151 @@
+"""An application's spans: the GenAI conventions, OpenLLMetry, OpenInference and Pydantic AI."""
+
+import re
+from contextlib import suppress
+from typing import NamedTuple
+
+import msgspec
+from msgspec import structs
+
+from cachelens.core.lifetimes import LONG_TTL_SECONDS, SHORT_TTL_SECONDS
+from cachelens.core.records import Call, digest
+from cachelens.formats.findings import SUMMARIZED
+from cachelens.formats.otel.counts import Counts, counts_of
+from cachelens.formats.otel.requests import request_of
+from cachelens.formats.otel.spans import Span
+from cachelens.formats.sdk.calls import new_call, sightings
+from cachelens.formats.sightings import Sighted
+from cachelens.formats.wire import anthropic, openai
+from cachelens.formats.wire.hosts import set_route
+from cachelens.formats.wire.responses import Response, response_in
+
+_CALL_KINDS = ("chat", "text_completion", "generate_content", "embeddings", "llm", "embedding")
+# These leave out a count of zero. With any other, a missing count may be one that it never logs.
+_LOGS_CACHE_COUNTS = re.compile(
+    r"com\.anthropic\.|pydantic-ai|opentelemetry\.instrumentation\.genai\."
+    r"|openinference\.instrumentation\.(?:anthropic|openai)"
+)
+# OpenLLMetry 0.62 adds the stub in a stream's first event to the output.
+_OVERCOUNTS_STREAMS = "anthropic.chat"
+_SESSION_NAMES = (
+    *("gen_ai.conversation.id", "session.id"),
+    *(
+        f"traceloop.association.properties.{n}_id"
+        for n in ("conversation", "chat", "thread", "session")
+    ),
+)
+_TIER_NAMES = [f"{name}.response.service_tier" for name in ("anthropic", "openai", "gen_ai.openai")]
+_PROVIDERS = {
+    "aws.bedrock": "bedrock",
+    "gcp.vertex_ai": "vertex",
+    "gcp.gemini": "google",
+    "gcp.gen_ai": "google",
+    "azure.ai.openai": "azure",
+    "az.ai.openai": "azure",
+}
+
+
+class Traced(NamedTuple):
+    """A span that is not LiteLLM's."""
+
+    span_id: str
+    parent_id: str
+    is_call: bool = False  # or a wrapper around one
+    is_failure: bool = False
+    found: tuple[Sighted, ...] = ()  # the call, and then its passes
+    scope: str = ""
+    writer: str = ""  # all spans of one writer count input in one way
+    leaves_out_cached: bool | None = None  # None where the counts are the provider's own
+
+
+def traced(span: Span) -> Traced:
+    place = Traced(span.span_id or "", span.parent_id or "")
+    # An agent's span repeats the usage of its calls, under the same names.
+    kind = span.text("openinference.span.kind", "gen_ai.operation.name")
+    model = span.text(
+        "gen_ai.response.model", "llm.model_name", "gen_ai.request.model", "embedding.model_name"
+    )
+    if not (kind.lower() in _CALL_KINDS if kind else model):
+        return place
+    place = place._replace(is_call=True, is_failure=span.is_failure)
+    call, counts, response = new_call(), counts_of(span), _response(span)
+    if response is None and not (counts.input or counts.cached or counts.output):
+        return place
+    passes = response.bill(call) if response else _bill(call, span, counts)
+    _describe(call, span, model)
+    found = sightings(call, passes, request_of(span), lambda: span.span_id or span.attributes)
+    is_streamed = span.text("gen_ai.request.stream", "gen_ai.is_streaming", "llm.is_streaming")
+    # As an application's record, it is matched by its counts, and gives way to the SDK's own span.
+    if call.request_id is None or span.name == _OVERCOUNTS_STREAMS:
+        call.vantage = "app"
+    return place._replace(
+        found=tuple(found),
+        scope=span.scope,
+        writer=f"{span.scope} {span.name.partition(' ')[0]} {call.provider} {is_streamed}",
+        leaves_out_cached=None if response else counts.leaves_out_cached,
+    )
+
+
+def _response(span: Span) -> Response | None:
+    if isinstance(text := span.attributes.get("output.value"), str):
+        with suppress(msgspec.DecodeError):  # cut at the limit on an attribute's length
+            return response_in(text.encode())
+    return None
+
+
+def _bill(call: Call, span: Span, counts: Counts) -> list[Call]:
+    prompt_tokens = (counts.input or 0) + counts.cached * counts.leaves_out_cached
+    openai.set_prompt(call, prompt_tokens, counts.read, counts.write)
+    if counts.write is not None or _LOGS_CACHE_COUNTS.match(span.scope):
+        call.cache_read_tokens = counts.read or 0
+    call.lacks_cache_counts = call.cache_read_tokens is None
+    call.output_tokens, call.thinking_tokens = counts.output, counts.thinking or None
+    if counts.write and counts.long_write is not None:
+        call.long_write_tokens = min(counts.write, counts.long_write)
+        call.ttl_seconds = (
+            LONG_TTL_SECONDS if counts.long_write >= counts.write else SHORT_TTL_SECONDS
+        )
+    call.request_id = span.text("gen_ai.response.id")
+    call.service_tier = openai.charged_tier(span.text(*_TIER_NAMES))
+    if span.text("anthropic.message.stop_reason") == "refusal" and not counts.output:
+        call.refusal = span.text("anthropic.message.stop_details.category") or "unknown"
+    if not counts.compaction_input:
+        return []
+    call.findings = [SUMMARIZED]
+    compaction = structs.replace(new_call(), kind="pass", thread=f"{call.request_id}/compaction")
+    compaction.key, compaction.model = (
+        digest(digest(call.request_id), 0),
+        span.text("gen_ai.response.model"),
+    )
+    compaction.input_tokens, compaction.output_tokens = (
+        counts.compaction_input,
+        counts.compaction_output,
+    )
+    compaction.lacks_cache_counts = True  # the SDK sums them with the input
+    return [compaction]
+
+
+def _describe(call: Call, span: Span, model: str | None) -> None:
+    call.model = call.model or model
+    call.started_at, call.answered_at = span.started_at or call.started_at, span.answered_at
+    call.session_id = span.text(*_SESSION_NAMES) or call.session_id
+    call.user = span.text("user.id")
+    is_named = isinstance(span.service, str) and not span.service.startswith("unknown_service")
+    call.project = span.service if is_named else None
+    stated = (
+        span.text("gen_ai.provider.name", "llm.provider", "gen_ai.system", "llm.system") or ""
+    ).lower()
+    of_id = anthropic.provider_of(call.request_id or "")
+    call.provider = call.provider or of_id or _PROVIDERS.get(stated, stated) or None
+    if host := span.text("server.address"):
+        set_route(call, f"https://{host}")
+    if call.provider == "bedrock":  # whose id says whether it is regional
+        call.model = span.text("gen_ai.request.model", "llm.request.model_name") or call.model
+    if (
+        "anthropic.request.id" in span.attributes
+    ):  # the SDK's own, which has these when they are set
+        thinking = (span.text(f"anthropic.thinking.{name}") for name in ("type", "budget_tokens"))
+        call.settings = {
+            "thinking": " ".join(filter(None, thinking))[:60] or "not set",
+            "effort": (span.text("gen_ai.request.reasoning.level") or "not set")[:60],
+        }
