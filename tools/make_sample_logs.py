@@ -10,7 +10,7 @@ import random
 import sys
 from pathlib import Path
 
-from tools.simulated import gateway
+from tools.simulated import gateway, sdk
 from tools.simulated.clients import (
     PiSession,
     Record,
@@ -19,7 +19,7 @@ from tools.simulated.clients import (
     orchestrator_lines,
     write_log,
 )
-from tools.simulated.provider import DAY, Cache, iso
+from tools.simulated.provider import DAY, Cache, Usage, iso
 
 SEED = 20261102
 DAYS = range(21)
@@ -102,6 +102,41 @@ def team_payloads(rng: random.Random, team: str) -> list[Record]:
     ]
 
 
+def classifier_lines(rng: random.Random) -> list[Record]:
+    """One-off questions under a long prompt, with the only breakpoint on the question."""
+    rules = "".join(
+        f"Rule {n}: a ticket about part {n} goes to desk {n % 7}.\n" for n in range(150)
+    )
+    lines, at = [], 3.0 * DAY + 9 * HOUR
+    for n in range(20):
+        at += rng.randint(20, 120)
+        usage = Usage(f"msg_01ticket{n}", at, input=3, write=2000 + rng.randint(5, 9), output=8)
+        lines.append(sdk.line(usage, sdk.request(rules, f"Part {n} came late.", marks="last")))
+    return lines
+
+
+def recorded_chat(name: str, day: int) -> list[tuple[Usage, Record]]:
+    cache, texts = Cache(name), [f"Turn {n} of a chat that {name} recorded." for n in range(5)]
+    return [
+        (cache.call(day * DAY + 30 * n, 1500 + 120 * n), sdk.request(SYSTEM, *texts[: 2 * n + 1]))
+        for n in range(3)
+    ]
+
+
+def write_sdk_logs(rng: random.Random, folder: Path) -> None:
+    write_log(folder / "classifier.jsonl.gz", classifier_lines(rng))
+    entries = [
+        sdk.har_entry(usage.at, sent, sdk.server_sent(sdk.message_events(usage)))
+        for usage, sent in recorded_chat("har", 4)
+    ]
+    write_log(folder / "capture.har", [sdk.har(entries)])
+    write_log(folder / "cassette.yaml", [sdk.cassette(recorded_chat("vcr", 8))])
+    calls = [usage for usage, _ in recorded_chat("otel", 9)]
+    spans = [sdk.span(usage.id, usage.at, sdk.genai(usage), parent="run") for usage in calls]
+    spans.append(sdk.agent_span("run", calls))
+    write_log(folder / "traces.jsonl", [sdk.otlp_batch([each]) for each in spans])
+
+
 def main(folder: Path) -> None:
     rng = random.Random(SEED)
     for day in WORKDAYS:
@@ -124,6 +159,7 @@ def main(folder: Path) -> None:
     write_log(folder / "litellm" / "spend.csv", [gateway.spend_csv(rows)])
     write_log(folder / "litellm" / "spans.jsonl", [gateway.otlp_batch([each]) for each in triage])
     write_log(folder / "voice.log", [line for day in DAYS[::3] for line in voice_call(rng, day)])
+    write_sdk_logs(rng, folder / "sdk")
 
 
 if __name__ == "__main__":

@@ -22,6 +22,7 @@ NAMES = [
     f"claude-code/{min((SAMPLES / 'claude-code').iterdir()).name}",
     *("pi/session-0.jsonl", "codex/rollout-0.jsonl", "voice.log", "litellm/spend.csv"),
     *("litellm/spans.jsonl", "litellm/payloads-week-47.jsonl.gz"),
+    *("sdk/classifier.jsonl.gz", "sdk/traces.jsonl"),
 ]
 VALUE = re.compile(rb'(?<=[:=~])(?:"[^"]*"|[\w.-]+|\{[^{}]*\}|\[[^][]*\])|(?<=,)[\w.:-]+(?=,)')
 ODD_VALUES = [

@@ -8,7 +8,7 @@ import pytest
 
 from tests.conftest import analyze, billed, counts, logs_of, run
 from tests.scenarios import SharedRun
-from tools.simulated import gateway
+from tools.simulated import gateway, sdk
 from tools.simulated.clients import PiSession, Transcript, codex_rollout, orchestrator_lines
 from tools.simulated.provider import Usage
 
@@ -21,6 +21,7 @@ LOGS = {
     "spend": lambda usage: [gateway.spend_row(gateway.payload(usage))],
     "spans": lambda usage: [gateway.otlp_batch([gateway.payload(usage)])],
     "array": lambda usage: [json.dumps([gateway.payload(usage)], indent=1)],
+    "response": lambda usage: [{"reply": sdk.message(usage)}],
     "text": lambda usage: orchestrator_lines(usage, 0),
 }
 
@@ -74,9 +75,8 @@ def test_a_file_that_grows_by_another_format_counts_each_call_once():
         assert billed(logs_of(lines), db="ledger")[0] == number
 
 
-def foreign_span():
-    batch = gateway.otlp_batch([gateway.payload(Usage("a", 0, input=5))])
-    return [json.dumps(batch).replace("litellm.", "other.")]
+def sum_without_its_calls():
+    return [sdk.otlp_batch([sdk.agent_span("a", [Usage("a", 0, input=5)])])]
 
 
 LOOKALIKE = [{"parentUuid": None, "type": "assistant", "usageMetadata": {"promptTokenCount": 12}}]
@@ -85,7 +85,9 @@ LOOKALIKE = [{"parentUuid": None, "type": "assistant", "usageMetadata": {"prompt
 def test_a_claimed_file_with_usage_and_no_call_is_named():
     no_reply_yet = [Transcript().prompt(0, 'What is "input_tokens": 5?')]
     report = analyze(
-        logs_of(foreign_span(), LOOKALIKE, no_reply_yet, ["[s] usage: model=gpt-5 input=5"])
+        logs_of(
+            sum_without_its_calls(), LOOKALIKE, no_reply_yet, ["[s] usage: model=gpt-5 input=5"]
+        )
     )
     assert [Path(each["file"]).stem for each in report["ingest"]["unread_logs"]] == ["0", "1"]
     assert [each.startswith("Not read") for each in report["warnings"]] == [True, True]

@@ -18,14 +18,21 @@ FORMATS_BY_SAMPLE = {
     "litellm/payloads-*": "litellm-payloads",
     "litellm/spend.csv": "litellm-spend",
     "litellm/spans.jsonl": "litellm-spans",
+    "sdk/classifier.*": "sdk-responses",
+    "sdk/capture.har": "har",
+    "sdk/cassette.yaml": "vcr-cassette",
+    "sdk/traces.jsonl": "otel-spans",
     "voice.log": "orchestrator",
 }
 
 
 def claimants(path):
+    """A fallback takes only what the others leave."""
     for log_format in FORMATS:
         try:
-            yield detect(path, [log_format])[0].name
+            rivals = [each for each in FORMATS if log_format.loaded().is_fallback]
+            if detect(path, [log_format, *rivals])[0].name == log_format.name:
+                yield log_format.name
         except RefusedFile:
             continue
 
