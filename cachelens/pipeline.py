@@ -166,5 +166,5 @@ def _nothing_readable(calls: Calls, paths: Sequence[str]) -> str:
     example = f" ({Path(problems[0][0]).name}: {problems[0][1]})" if problems else ""
     return (
         f"no billed calls in {where}{example}; expected {listed_agents('or')} sessions, "
-        "LiteLLM logs, or an orchestrator's `usage:` lines"
+        "LiteLLM logs, a provider's responses as JSON, spans, HAR, cassettes, or `usage:` lines"
     )

@@ -18,6 +18,8 @@ TOOLS_END, SYSTEM_END = -2, -1  # places of breakpoints; a message's place is it
 _MEAN_PIECE = 8
 _MAX_PIECE = 32
 
+VOLATILE_KINDS = ("timestamp", "id")  # of a stretch
+
 Pieces = dict[int, str]  # JSON by hash: a list of parts, or of the hashes of other pieces
 # Why a log does not show the whole of what the provider saw.
 Blindness = Literal["redacted", "truncated", "media", "system_dropped", "span", "partial"]
@@ -56,6 +58,7 @@ class Fingerprint(Struct, omit_defaults=True, gc=False):
     seeks: list[int] | None = None
     head: int | None = None  # of the setup and the first message
     length: int = 0  # messages
+    opening: int | None = None  # a root: the stretches of the text that begins a lone message
     has_media: bool = False  # so its tokens are out of proportion to its characters
     is_continuation: bool = False  # the provider holds the history, which is therefore unchanged
     # A root, where opening messages add to `system`. A continuation sends only this part again.

@@ -4,7 +4,14 @@ from collections.abc import Iterator, Mapping
 
 from msgspec import Struct, field, structs
 
-from cachelens.core.fingerprints import EXCERPTS, Blindness, Fingerprint, Part, unpack
+from cachelens.core.fingerprints import (
+    EXCERPTS,
+    VOLATILE_KINDS,
+    Blindness,
+    Fingerprint,
+    Part,
+    unpack,
+)
 from cachelens.diagnosis.evidence import Evidence
 
 LoadedPieces = Mapping[int, list[Part | int]]
@@ -113,7 +120,7 @@ def _system(old: list[Part], new: list[Part], same: int) -> Evidence:
     start = same_chars + 1
     if same in (len(old), len(new)):
         return _proven("system_changed", "grown" if same == len(old) else "cut_off", start=start)
-    if old[same].kind == new[same].kind in ("timestamp", "id"):
+    if old[same].kind == new[same].kind in VOLATILE_KINDS:
         return _proven("system_changed", old[same].kind, start=start)
     if any(part.kind == "hidden" for part in (*old, *new)):  # the log's cut moves with the length
         return _proven("system_changed", "hidden", start=start)

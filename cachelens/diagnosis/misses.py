@@ -3,13 +3,19 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from msgspec.structs import replace
+
 from cachelens.core.database import Database, sql
+from cachelens.core.fingerprints import EMPTY, Fingerprint
 from cachelens.diagnosis.causes import Trait, causes_with
 from cachelens.diagnosis.diff import compare
+from cachelens.diagnosis.endpoints.grouping import Share, shares
+from cachelens.diagnosis.endpoints.prompts import Prompts
+from cachelens.diagnosis.endpoints.sharing import Independent, Sent
 from cachelens.diagnosis.models import ModelCache, ModelUse
 from cachelens.diagnosis.pair import Pair
 from cachelens.diagnosis.threads import link_threads
-from cachelens.diagnosis.verdicts import Floor, Race, verdicts
+from cachelens.diagnosis.verdicts import DEFAULT_MIN_TOKENS, Floor, Race, verdicts
 from cachelens.ledger.pieces import load_pieces
 
 _COMPARED_AT_ONCE = 10_000
@@ -34,14 +40,53 @@ def diagnose_calls(db: Database, floor: Floor) -> None:
     """Creates `diagnosis.calls` from `pricing.calls`, which holds whole conversations."""
     link_threads(db)
     db.create("diagnosis/sql/pairs")
+    db.fill("diagnosis/sql/shares", shares(_independent_calls(db)))
     db.fill(
         "diagnosis/sql/verdicts", verdicts(_compared_pairs(db, floor), _races(db, floor), floor)
     )
     db.create("diagnosis/sql/calls")
 
 
+def _has_messages(db: Database) -> bool:
+    return bool(db.value("SELECT count(*) FROM ledger.requests WHERE has_messages"))
+
+
+def _independent_calls(db: Database) -> Iterator[Sent]:
+    if not _has_messages(db):
+        return
+    query = sql("diagnosis/sql/independent")
+    calls = db.stream(Independent, query, usual_minimum_tokens=DEFAULT_MIN_TOKENS)
+    while batch := list(islice(calls, _COMPARED_AT_ONCE)):
+        forms = [min(call.fingerprints, key=_how_hidden) for call in batch]
+        prompts = Prompts(load_pieces(db, forms))
+        for call, form in zip(batch, forms, strict=True):
+            if prompt := prompts.of(form):
+                yield Sent(call, form, prompt)
+
+
+def _how_hidden(form: Fingerprint) -> tuple[bool, bool, bool]:
+    return form.offers is None, form.system is None, form.blindness is not None
+
+
+def _shared_part(forms: list[Fingerprint] | None, share: Share | None) -> list[Fingerprint]:
+    """Of independent calls, the rest differs by design."""
+    if share is None:
+        return forms or []
+    return [
+        replace(
+            each,
+            system=EMPTY if share.place == "in_system" else each.system,
+            messages=EMPTY,
+            opening=None,
+            breakpoints=None,
+        )
+        for each in forms or ()
+        if each.form == share.form
+    ]
+
+
 def _races(db: Database, floor: Floor) -> dict[int, Race]:
-    if not db.value("SELECT count(*) FROM ledger.requests WHERE has_messages"):
+    if not _has_messages(db):
         return {}
     query = sql("diagnosis/sql/concurrent")
     races = db.rows(Race, query, min_tokens=floor.tokens, min_share=floor.min_share)
@@ -58,7 +103,12 @@ def _compared_pairs(db: Database, floor: Floor) -> Iterator[Pair]:
     )
     while batch := list(islice(pairs, _COMPARED_AT_ONCE)):
         logged = [
-            (pair, pair.previous_fingerprints or [], pair.fingerprints or []) for pair in batch
+            (
+                pair,
+                _shared_part(pair.previous_fingerprints, pair.share),
+                _shared_part(pair.fingerprints, pair.share),
+            )
+            for pair in batch
         ]
         pieces = load_pieces(db, (each for _, old, new in logged for each in (*old, *new)))
         for pair, old, new in logged:

@@ -5,6 +5,7 @@ from msgspec import Struct
 from cachelens.core.fingerprints import Fingerprint
 from cachelens.core.records import Finding
 from cachelens.diagnosis.diff import Diff
+from cachelens.diagnosis.endpoints.grouping import Share
 from cachelens.diagnosis.evidence import Found
 
 
@@ -29,6 +30,7 @@ class Side(Struct, gc=False):
     caching: bool | None  # as logged
     is_caching_off: bool  # as logged or inferred, on a cache that must be asked for
     settings: dict[str, str] | None
+    has_answer_time: bool = True
 
     @property
     def cached_tokens(self) -> int:
@@ -50,10 +52,13 @@ class Pair(Struct, gc=False):
     previous_fingerprints: list[Fingerprint] | None
     fingerprints: list[Fingerprint] | None
     diff: Diff | None = None
+    share: Share | None = None  # of independent calls
 
     @property
     def shared_tokens(self) -> int:
         """The most that the call could have read."""
+        if self.share:
+            return self.share.common_tokens
         return min(self.previous.prompt_tokens, self.current.prompt_tokens)
 
     @property

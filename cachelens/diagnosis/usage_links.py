@@ -8,8 +8,9 @@ from collections import deque
 
 from msgspec import Struct
 
+from cachelens.core.lifetimes import CACHE_STEP_TOKENS
+
 _RECENT_THREADS = 32
-_CACHE_STEP_TOKENS = 128  # automatic caches are read in steps of this size
 _MAX_GROWTH_ACROSS_SETUPS = 1.5
 
 
@@ -76,8 +77,8 @@ def _exact_reads(calls: list[Unlinked]) -> dict[int, int]:
             writers[cached] = position
         elif position in previous and calls[previous[position]].write_tokens:
             writers[cached] = previous[position]
-        if not call.write_tokens and not call.read_tokens % _CACHE_STEP_TOKENS:
-            latest[call.prompt_tokens - call.prompt_tokens % _CACHE_STEP_TOKENS] = position
+        if not call.write_tokens and not call.read_tokens % CACHE_STEP_TOKENS:
+            latest[call.prompt_tokens - call.prompt_tokens % CACHE_STEP_TOKENS] = position
         elif cached:
             latest[cached] = position
     return previous

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from cachelens.core.records import Confidence, Finding
 from cachelens.core.roots import SLIDING_ROOT
-from cachelens.diagnosis.causes import Trait, causes_with, worded
+from cachelens.diagnosis.causes import CAUSES, Trait, causes_with, worded
 from cachelens.diagnosis.causes.history import HISTORY_CUT, SLIDING_WINDOW
 from cachelens.diagnosis.causes.timing import raced
 from cachelens.diagnosis.diff import Spot
@@ -91,6 +92,10 @@ def _verdict(pair: Pair, floor: Floor) -> Verdict | None:
     if not (findings := diagnose(pair, floor.tokens)):
         return None
     best, rivals = worded(findings[0]), _rivals(findings) if len(findings) > 1 else []
+    if pair.share and pair.gap_seconds is None:  # the cache may have expired in any case
+        if Trait.LAST_RESORT in CAUSES[best.cause].traits:
+            return None
+        best = replace(best, confidence="likely")
     return Verdict(
         pair.current.key,
         pair.previous.key,

@@ -11,7 +11,7 @@ def load_pieces(db: Database, fingerprints: Iterable[Fingerprint]) -> dict[int, 
     roots = (
         root
         for each in fingerprints
-        for root in (each.tools, each.system, each.instructions, each.messages)
+        for root in (each.tools, each.system, each.instructions, each.messages, each.opening)
     )
     wanted = {root for root in roots if root not in (None, EMPTY)}
     while wanted:

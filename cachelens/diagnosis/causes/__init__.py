@@ -17,6 +17,7 @@ CAUSES = {
         caching.BELOW_MINIMUM,
         caching.THRESHOLD_CROSSING,
         caching.CACHE_NOT_REQUESTED,
+        caching.MISPLACED_BREAKPOINT,
         timing.IDLE_TTL,
         prefix.TOOLS_CHANGED,
         prefix.SYSTEM_CHANGED,

@@ -1,5 +1,6 @@
 """The text was never cached, or the breakpoints did not find it."""
 
+from cachelens.core.records import Confidence
 from cachelens.core.units import count
 from cachelens.diagnosis.causes.definition import Cause, Rank, Trait
 from cachelens.diagnosis.evidence import Found
@@ -9,6 +10,7 @@ _LOOKBACK_BLOCKS = 20
 # Text after the last breakpoint is not cached, so a prompt this close may still fall short.
 _THRESHOLD_SLACK_TOKENS = 256
 _NOT_ASKED_ROOT = "requests do not ask for caching"
+_MARK_SHARED = "Put a breakpoint at the end of the text that the calls share, before what varies."
 
 
 def _minimum(minimum_tokens: int, is_documented: bool) -> str:
@@ -96,6 +98,8 @@ def _cache_not_requested(pair: Pair) -> list[Found]:
         if side.caching is False:
             return [evidence("proven", "off", is_current=is_current)]
         return [evidence("likely", "unused", is_current=is_current, tokens=side.prompt_tokens)]
+    if pair.share and pair.share.flaws[-1:] != [CACHE_NOT_REQUESTED.name]:
+        return []  # the size of what they share may be an estimate
     unmarked_tokens = pair.shared_tokens - max(previous.cached_tokens, current.read_tokens)
     if previous.cached_tokens and unmarked_tokens * 2 > pair.rebilled_tokens:
         return [evidence("proven", "unmarked_tail", tokens=unmarked_tokens)]
@@ -113,8 +117,9 @@ CACHE_NOT_REQUESTED = Cause(
     title="Caching not requested",
     explanation="Repeated text was long enough to cache, but the request did not ask for it.",
     fix="Put a cache_control breakpoint on the last message of every request.",
+    endpoint_fix=_MARK_SHARED,
     goal="Ask for caching",
-    traits=Trait.REPLAYED,
+    traits=Trait.REPLAYED | Trait.SPOILS_SHARED_PROMPT,
     rules={Rank.NOT_CACHED: _cache_not_requested},
     wording={
         "off": lambda is_current: (f"caching was off on {_call(is_current)}", _NOT_ASKED_ROOT),
@@ -130,6 +135,33 @@ CACHE_NOT_REQUESTED = Cause(
             "the last breakpoint lies before the point that the previous call cached",
             "the last breakpoint moves back",
         ),
+    },
+)
+
+
+def _misplaced_breakpoint(pair: Pair) -> list[Found]:
+    # Where the shared text itself changes, no breakpoint would have helped.
+    if not pair.share or pair.share.flaws != [MISPLACED_BREAKPOINT.name]:
+        return []
+    confidence: Confidence = "likely" if pair.share.is_misplaced_by_usage else "proven"
+    return [MISPLACED_BREAKPOINT.evidence(confidence, "after_varying", tokens=pair.shared_tokens)]
+
+
+MISPLACED_BREAKPOINT = Cause(
+    name="misplaced_breakpoint",
+    title="Breakpoint after the varying text",
+    explanation="Independent calls begin alike, but each caches its own question too, so each "
+    "writes and none reads.",
+    fix=_MARK_SHARED,
+    goal="Move the breakpoint",
+    traits=Trait.SPOILS_SHARED_PROMPT,
+    rules={Rank.NOT_CACHED: _misplaced_breakpoint},
+    wording={
+        "after_varying": lambda tokens: (
+            f"the calls share about {count(tokens)} tokens, but the next breakpoint lies after "
+            "text that varies",
+            "the breakpoint lies after text that varies",
+        )
     },
 )
 

@@ -40,6 +40,7 @@ class Trait(Flag):
     RESTART = auto()  # beside a finer cause, the two are one event
     LAST_RESORT = auto()  # given when nothing else fits, so the user has nothing to change
     ROOT_STANDS_ALONE = auto()  # it says how often already, or is a remedy
+    SPOILS_SHARED_PROMPT = auto()  # an endpoint ends all of these with one change
 
 
 class Cause(Struct, frozen=True, kw_only=True):
@@ -48,6 +49,7 @@ class Cause(Struct, frozen=True, kw_only=True):
     explanation: str
     fix: str  # in the user's own code
     agent_fix: str | None = None  # a habit of a coding agent's user; None if they have no say
+    endpoint_fix: str | None = None  # for independent calls, where it is another
     goal: str = ""  # heads the fix in a list of actions
     traits: Trait = Trait(0)
     rules: Mapping[Rank, Rule]
@@ -57,7 +59,9 @@ class Cause(Struct, frozen=True, kw_only=True):
     def is_expected(self) -> bool:
         return Trait.EXPECTED in self.traits
 
-    def fix_for(self, is_agent: bool) -> str:
+    def fix_for(self, is_agent: bool, is_endpoint: bool = False) -> str:
+        if is_endpoint and self.endpoint_fix:
+            return self.endpoint_fix
         if not is_agent or self.traits & (Trait.EXPECTED | Trait.LAST_RESORT):
             return self.fix
         return self.agent_fix or "None: the client does this itself, and has no setting for it."

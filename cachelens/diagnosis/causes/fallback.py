@@ -46,7 +46,7 @@ def _unexplained(pair: Pair) -> list[Found]:
             read_tokens=current.read_tokens,
             shared_tokens=pair.shared_tokens,
             gap_seconds=pair.gap_seconds,
-            shrunk_tokens=previous.prompt_tokens - pair.shared_tokens,
+            shrunk_tokens=0 if pair.share else previous.prompt_tokens - pair.shared_tokens,
             remedy=remedy,
         )
     ]

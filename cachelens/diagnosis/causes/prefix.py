@@ -1,7 +1,7 @@
 """What comes before the messages changed. diff.py finds the evidence in logged requests."""
 
 from cachelens.core.units import count
-from cachelens.diagnosis.causes.definition import Cause, Rank, Rule, Words, own_root
+from cachelens.diagnosis.causes.definition import Cause, Rank, Rule, Trait, Words, own_root
 from cachelens.diagnosis.evidence import Found
 from cachelens.diagnosis.pair import Pair, Side, differs
 
@@ -32,7 +32,9 @@ TOOLS_CHANGED = Cause(
     explanation="Tool definitions come first in a prompt, so a change discards all that is cached.",
     fix="Keep the tools and their order fixed for the whole conversation.",
     agent_fix="Connect MCP servers and plugins before a session begins, not during it.",
+    endpoint_fix="Send the same tools on every call, sorted by name.",
     goal="Stop the tool list from changing",
+    traits=Trait.SPOILS_SHARED_PROMPT,
     rules={Rank.PREFIX: shown_changes("tools_changed")},
     wording={
         "edited": lambda tool: own_root(f"tool `{tool}` edited"),
@@ -63,6 +65,7 @@ SYSTEM_CHANGED = Cause(
     "again.",
     fix="Move timestamps, ids and other changing text into the latest message.",
     goal="Stop the system prompt from changing",
+    traits=Trait.SPOILS_SHARED_PROMPT,
     rules={Rank.PREFIX: shown_changes("system_changed")},
     wording={
         "grown": lambda start: _system(f"grows at character {count(start)}"),

@@ -6,6 +6,9 @@ from cachelens.diagnosis.causes.definition import Cause, Rank, Trait, Words
 from cachelens.diagnosis.evidence import Evidence, Found
 from cachelens.diagnosis.pair import Pair
 
+_USUAL_WAIT_SECONDS = 10  # for a reply to begin
+_RACE_ROOT = "parallel calls start on a cold prefix"
+
 
 def _expired(pair: Pair) -> list[Found]:
     if not pair.is_past_ttl:
@@ -56,18 +59,33 @@ def raced(lead_seconds: float, is_exact: bool) -> Evidence:
     )
 
 
+def _perhaps_raced(pair: Pair) -> list[Found]:
+    """The log does not say when the earlier call began to answer."""
+    previous, gap_seconds = pair.previous, pair.gap_seconds
+    if not pair.share or previous.has_answer_time or gap_seconds is None:
+        return []
+    if gap_seconds > _USUAL_WAIT_SECONDS or 2 * previous.read_tokens > pair.shared_tokens:
+        return []
+    return [CONCURRENT_WRITE.evidence("likely", "close", lead_seconds=gap_seconds)]
+
+
 CONCURRENT_WRITE = Cause(
     name="concurrent_write",
     title="Parallel calls on a cold cache",
     explanation="Calls with the same start ran together, so each paid to cache it.",
     fix="Send one call first, and the others once it starts to answer.",
     goal="Warm the cache before parallel calls",
-    rules={},  # no pair shows a race; verdicts.py ranks one just above the last resorts
+    # No pair proves a race. verdicts.py ranks one that is proven just above the last resorts.
+    rules={Rank.FALLBACK: _perhaps_raced},
     wording={
         "raced": lambda lead_seconds, is_exact: (
             f"a call with the same prefix had started {lead_seconds:.2f} s earlier and not yet "
             "answered" + ("" if is_exact else "; the size of the prefix is estimated"),
-            "parallel calls start on a cold prefix",
-        )
+            _RACE_ROOT,
+        ),
+        "close": lambda lead_seconds: (
+            f"a call with the same prefix, and a cold cache, was only {lead_seconds:.2f} s earlier",
+            _RACE_ROOT,
+        ),
     },
 )

@@ -24,9 +24,12 @@ SELECT
     media_usd, write_usd, cost_usd,
     pairs.session_id, pairs.thread, pairs.ttl_seconds, does_cache, is_explicit, minimum_tokens,
     predecessor_key, previous_prompt_tokens, previous_read_tokens, previous_write_tokens,
-    previous_output_tokens, gap_seconds, cache_ttl_seconds, shortfall_tokens,
+    previous_output_tokens, pairs.gap_seconds, cache_ttl_seconds, shortfall_tokens,
     cause, confidence, evidence, root, rivals, spots, rebilled_tokens,
-    coalesce(verdicts.previous_key, predecessor_key) AS previous_key,
+    endpoint, common_tokens, shares.is_measured AS is_common_measured, place AS common_place, flaws,
+    shares.gap_seconds AS endpoint_gap_seconds, shares.ttl_seconds AS endpoint_ttl_seconds,
+    shares.previous_key NOTNULL AS is_endpoint_warm,
+    coalesce(verdicts.previous_key, predecessor_key, shares.previous_key) AS previous_key,
     requests.file_ids AS request_file_ids,
     kind != 'pass' AS is_request,
     to_timestamp(started_at)::DATE AS day,
@@ -40,5 +43,6 @@ SELECT
     rebilled_tokens * (paid_equivalents / paid_tokens - read_ratio()) AS rebilled_equivalents
 FROM paid
 JOIN diagnosis.pairs USING (key)
+LEFT JOIN diagnosis.shares USING (key)
 LEFT JOIN diagnosis.verdicts USING (key)
 LEFT JOIN ledger.requests USING (key)

@@ -1,7 +1,18 @@
 -- One row per pair whose shortfall may be large enough to be a miss, in the shape of pair.Pair.
-WITH short AS (
-    SELECT pairs.*, earlier.fingerprints AS previous_fingerprints, later.fingerprints
+WITH linked AS (
     FROM diagnosis.pairs
+    UNION ALL BY NAME
+    SELECT
+        key, shares.previous_key AS predecessor_key, shares.gap_seconds, is_explicit, minimum_tokens,
+        if(is_explicit, shares.ttl_seconds, NULL) AS cache_ttl_seconds,
+        common_tokens AS shared_tokens, common_tokens - read_tokens AS shortfall_tokens, shares AS share
+    FROM diagnosis.shares JOIN diagnosis.pairs USING (key) JOIN diagnosis.threads USING (key)
+    WHERE shares.previous_key NOTNULL
+),
+
+short AS (
+    SELECT pairs.*, earlier.fingerprints AS previous_fingerprints, later.fingerprints
+    FROM linked AS pairs
     LEFT JOIN ledger.requests AS earlier ON earlier.key = predecessor_key
     LEFT JOIN ledger.requests AS later ON later.key = pairs.key
     WHERE shortfall_tokens >= $proven_tokens
@@ -13,7 +24,7 @@ sides AS (
     SELECT
         key, pairs.session_id, vantage, model_name, route, deployment, client_version, speed,
         prompt_tokens, input_tokens, read_tokens, write_tokens, caching, settings,
-        documented_tokens, added_positions, findings
+        answered_at NOTNULL AS has_answer_time, documented_tokens, added_positions, findings
     FROM pricing.calls JOIN diagnosis.pairs USING (key)
     WHERE key IN (SELECT unnest([key, predecessor_key]) FROM short)
 )
@@ -33,7 +44,8 @@ SELECT
     minimum_tokens,
     current.documented_tokens NOTNULL AS is_minimum_documented,
     current.added_positions,
-    current.findings,
+    if(share IS NULL, current.findings, NULL) AS findings,  -- a verdict is on another predecessor
+    share,
     previous_fingerprints,
     fingerprints
 FROM short

@@ -46,6 +46,12 @@ CREATE OR REPLACE TABLE results.calls (
     shortfall_tokens INTEGER,    -- that it left, and this call did not read
     has_cut_signal BOOLEAN,      -- the log says that old messages were dropped
 
+    -- Its place among independent calls that share a prompt: see diagnosis/endpoints/.
+    endpoint VARCHAR, common_tokens INTEGER, is_common_measured BOOLEAN, common_place VARCHAR,
+    endpoint_gap_seconds DOUBLE, endpoint_ttl_seconds INTEGER,
+    is_endpoint_warm BOOLEAN,    -- an earlier call had answered, inside the lifetime
+    flaws VARCHAR[],             -- the causes that keep it from reading, or would if it were warm
+
     -- Its miss. `rivals` are the other causes that fit.
     previous_key UBIGINT,        -- the predecessor, or the call that this one raced
     cause VARCHAR, is_expected BOOLEAN, confidence VARCHAR, evidence VARCHAR, root VARCHAR,

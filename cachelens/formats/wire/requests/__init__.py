@@ -1,6 +1,7 @@
 """Turns a logged request into its fingerprint, the same way for every source."""
 
 from functools import lru_cache
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import msgspec
@@ -23,6 +24,7 @@ from cachelens.formats.wire.requests.bodies import Body
 _REDACTED = b"redacted-by-litellm"
 # Raise it when a request gets other hashes. A ledger's older ones are then not compared with them.
 _SPELLING = 2
+_MIN_OPENING_CHARS = 2000  # of a message that may hold a shared prompt; no cache takes less
 _raw_list = msgspec.json.Decoder(list[Raw]).decode
 
 
@@ -140,6 +142,10 @@ def fingerprint(request: Request, pieces: Pieces, raws: list[Raw] | None = None)
         or next((message.blindness for message in hashed if message.blindness), None)
     )
 
+    if len(messages) == 1 and messages[0].chars >= _MIN_OPENING_CHARS:
+        blocks = parts.message_blocks(parts.as_message(raws[-1]))
+        texts = list(takewhile(lambda block: str(block.get("type")).endswith("text"), blocks))
+        result.opening = pack([part for part, _ in parts.system_texts(texts)], pieces)
     result.has_media = bool(body.cached_content) or any(each.has_media for each in hashed)
 
     setup, setup_chars = anchors.mix(tools.root, system.root), tools.chars + system.chars
