@@ -65,7 +65,7 @@ CONTRACTS = {
     "diagnosis.models": {"results"},
     "diagnosis.calls": {"results"},
     "results.calls": {"replay", "sections", "reports", "views", "pipeline"},
-    "results.files": {"sections", "reports", "views"},
+    "results.files": {"replay", "sections", "reports", "views"},
     "replay.steps": {"reports"},
     "replay.bills": {"reports"},
 }

@@ -9,6 +9,7 @@ from msgspec import Struct
 from cachelens.clients.levers import SizeLever
 from cachelens.core.lifetimes import SHORT_TTL_SECONDS
 from cachelens.diagnosis.causes import Trait, causes_with
+from cachelens.replay.endpoints import Endpoint
 from cachelens.replay.policy import TTLS, Policy, parse_policy
 from cachelens.replay.replayer import Change, Effect
 from cachelens.replay.workloads import ByWorkload, Waste, Workload
@@ -23,6 +24,7 @@ _STEP_RATIOS = (1.5, 2, 3)  # of the size at which a history is cut to the size 
 # A few short sessions say too little: one ordinary one costs several times as much uncached.
 _MIN_UNCACHED_REQUESTS = 100
 _WHOLE_PROMPT = Policy("cache_not_requested", caching=True, caches_whole_prompt=True)
+MENDED_CAUSES = causes_with(Trait.SPOILS_SHARED_PROMPT)
 _NO_FIX = {*causes_with(Trait.REPLAYED), *causes_with(Trait.LAST_RESORT)}
 
 
@@ -36,6 +38,9 @@ class Candidate(Struct, frozen=True):
     def change(self) -> Change:
         return Change(self.policy, self.workloads)
 
+    def ends(self, cause: str) -> bool:
+        return cause in MENDED_CAUSES if self.policy.mends_shared_prompt else cause == self.cause
+
     @property
     def is_fix(self) -> bool:
         """It ends a cause, and is no policy that a user could type."""
@@ -44,11 +49,15 @@ class Candidate(Struct, frozen=True):
 
 def candidates(workloads: Sequence[Workload], wastes: ByWorkload[Waste]) -> Iterator[Candidate]:
     """None that is already in force. Some may have no setting in their client."""
-    for _, grouped in groupby(workloads, lambda each: (each.source, each.team)):
+    for _, grouped in groupby(workloads, lambda each: (each.source, each.team, each.endpoint)):
         owned = tuple(grouped)
         wasted = wastes.of(*owned)
         yield from _lifetimes(owned, wasted)
-        yield from _sizes(owned)
+        if owned[0].endpoint:
+            yield from _mends(owned, owned[0].endpoint)
+            wasted = [each for each in wasted if each.cause not in MENDED_CAUSES]
+        else:
+            yield from _sizes(owned)
         yield from _fixes(owned, wasted)
 
 
@@ -71,7 +80,10 @@ def _lifetimes(owned: tuple[Workload, ...], wasted: Sequence[Waste]) -> Iterator
     lever = owned[0].levers.long_ttl
     scopes = [(each,) for each in asking] if lever and lever.subagent_key else [asking]
     expiring = {each.workload for each in wasted if each.cause == "idle_ttl"}
-    for scope in filter(None, scopes):
+    is_flawed = (
+        owned[0].endpoint and owned[0].endpoint.flaws
+    )  # then the lifetime is part of its fix
+    for scope in () if is_flawed else filter(None, scopes):
         main = scope[0]
         # With nothing written, the default lifetime is the fix for `cache_not_requested`.
         in_force = main.ttl_seconds if main.write_tokens else SHORT_TTL_SECONDS
@@ -85,6 +97,12 @@ def _lifetimes(owned: tuple[Workload, ...], wasted: Sequence[Waste]) -> Iterator
     is_known = not owned[0].is_agent or sum(e.requests for e in asking) >= _MIN_UNCACHED_REQUESTS
     if is_read_little and is_known:
         yield Candidate("lifetime", parse_policy("none"), asking)
+
+
+def _mends(owned: tuple[Workload, ...], endpoint: Endpoint) -> Iterator[Candidate]:
+    for flaw in endpoint.flaws[:1]:
+        for name in [f"prefix+ttl:{ttl}" for ttl in TTLS] if endpoint.is_explicit else ["prefix"]:
+            yield Candidate("lifetime", parse_policy(name), owned, flaw.cause)
 
 
 def _sizes(owned: tuple[Workload, ...]) -> Iterator[Candidate]:

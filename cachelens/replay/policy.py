@@ -11,7 +11,7 @@ from cachelens.core.records import MAX_TOKENS
 
 FORMS = (
     "none, ttl:5m, ttl:1h, fixed:PAIRS, sliding:PAIRS, stepped:LOW-HIGH, compact:TOKENS, "
-    "idle:TOKENS, limit:[TOOL=]TOKENS, keepalive:MINUTES or model:NAME, joined by +"
+    "idle:TOKENS, limit:[TOOL=]TOKENS, keepalive:MINUTES, prefix or model:NAME, joined by +"
 )
 TTLS = {"5m": SHORT_TTL_SECONDS, "1h": LONG_TTL_SECONDS}
 MIN_LIMIT_TOKENS = LARGE_RESULT_CHARS // CHARS_PER_TOKEN  # smaller results are not kept singly
@@ -26,6 +26,7 @@ class Policy(Struct, frozen=True):
     ttl_seconds: int | None = None
     keepalive_seconds: int | None = None
     model: str | None = None
+    mends_shared_prompt: bool | None = None  # an endpoint's: nothing in it varies, and it is marked
 
     window_pairs: int | None = None
     step_tokens: tuple[int, int] | None = None
@@ -53,7 +54,7 @@ class Policy(Struct, frozen=True):
     @property
     def changes_every_call(self) -> bool:
         settings = self.caching, self.ttl_seconds, self.keepalive_seconds, self.model
-        return any(each is not None for each in settings)
+        return bool(self.mends_shared_prompt) or any(each is not None for each in settings)
 
     def joined(self, other: "Policy") -> "Policy":
         """Where both set a thing, this one holds."""
@@ -97,6 +98,8 @@ def _part(part: str) -> Policy:
     match kind.lower():
         case "none" if not argument:
             return Policy(part, caching=False)
+        case "prefix" if not argument:
+            return Policy(part, mends_shared_prompt=True)
         case "ttl" if ttl_seconds := TTLS.get(argument.lower().replace("60m", "1h")):
             return Policy(part, caching=True, ttl_seconds=ttl_seconds)
         case "fixed" | "sliding":

@@ -11,9 +11,12 @@ from cachelens.clients.levers import Lever, Levers, SizeLever
 from cachelens.core.lifetimes import LONG_TTL_SECONDS
 from cachelens.core.units import count, duration, plural
 from cachelens.diagnosis.causes import CAUSES
+from cachelens.replay.endpoints import Endpoint
 from cachelens.replay.policy import Policy
 from cachelens.replay.snippets import Entry, Snippet, snippets
 from cachelens.replay.workloads import ModelUse, Workload
+
+_SEE_ENDPOINTS = "`cachelens analyze` gives the change for each endpoint."
 
 
 class Setting(Struct):
@@ -43,6 +46,8 @@ def describe(policy: Policy) -> str:
 def _steps(policy: Policy) -> Iterator[str]:
     if policy.model:
         yield f"switch to {policy.model}"
+    if policy.mends_shared_prompt:
+        yield "cache each endpoint's shared prompt"
     if policy.caching is False:
         yield "turn caching off"
     if policy.ttl_seconds:
@@ -67,7 +72,7 @@ def _steps(policy: Policy) -> Iterator[str]:
 def how_to(policy: Policy, workload: Workload, models: Sequence[ModelUse] = ()) -> HowTo | None:
     """None where the client offers no way to do all of it. `models` are those in use."""
     if not workload.is_agent:
-        return HowTo(" ".join(_in_own_code(policy)))
+        return HowTo(" ".join(_in_own_code(policy, workload.endpoint)))
     pulled = list(_pulled(policy, workload))
     if not all(lever for lever, _ in pulled):
         return None
@@ -109,7 +114,7 @@ def _pulled(policy: Policy, workload: Workload) -> Iterator[Pull]:
             warming if warming and 60 * warming.minutes == policy.keepalive_seconds else None,
             None,
         )
-    if policy.is_window:
+    if policy.is_window or policy.mends_shared_prompt:
         yield None, None
     for sized, tokens in _sizes(policy, levers):
         yield sized if sized and sized.accepts(tokens) else None, tokens
@@ -156,11 +161,15 @@ def _models_above(tokens: int, models: Sequence[ModelUse]) -> list[str]:
     return sorted({f"{each.provider}/{each.model}" for each in large})
 
 
-def _in_own_code(policy: Policy) -> Iterator[str]:
+def _in_own_code(policy: Policy, endpoint: Endpoint | None) -> Iterator[str]:
     if policy.model:
         yield f'Send "model": "{policy.model}".'
     if policy.caching is False:
         yield "Remove every cache_control marker from the requests."
+    elif policy.mends_shared_prompt:
+        yield from endpoint.steps(policy.ttl_seconds) if endpoint else [_SEE_ENDPOINTS]
+    elif policy.caching and endpoint and endpoint.is_explicit:
+        yield endpoint.marking(policy.ttl_seconds)
     elif policy.caching:
         ttl = ', "ttl": "1h"' if policy.ttl_seconds == LONG_TTL_SECONDS else ""
         yield f'Mark the last message with "cache_control": {{"type": "ephemeral"{ttl}}}.'

@@ -3,17 +3,18 @@
 from collections.abc import Iterable
 from typing import Generic, TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from cachelens.clients import agents, clients
 from cachelens.clients.levers import Levers
 from cachelens.core.database import sql
 from cachelens.core.lifetimes import LONG_TTL_SECONDS
+from cachelens.replay.endpoints import Endpoint, endpoints
 from cachelens.results.calls import Calls
 
 
 class Workload(Struct, frozen=True):
-    """The selected calls of one source and team, on main threads or in subagents."""
+    """The selected calls of one source and team, on main threads, subagents or an endpoint."""
 
     id: int
     source: str
@@ -28,6 +29,8 @@ class Workload(Struct, frozen=True):
     has_keepalive: bool
     largest_prompt_tokens: int
     cut_to_tokens: int | None  # the usual prompt after old messages were dropped
+    is_beside_endpoints: bool = False  # of its source and team
+    endpoint: Endpoint | None = None
 
     @property
     def client_name(self) -> str:
@@ -80,7 +83,11 @@ class ByWorkload(Generic[Row]):
 
 def workloads(calls: Calls) -> list[Workload]:
     """Those with a price."""
-    return calls.rows(Workload, sql("replay/sql/workloads"), long_ttl_seconds=LONG_TTL_SECONDS)
+    found = calls.rows(Workload, sql("replay/sql/workloads"), long_ttl_seconds=LONG_TTL_SECONDS)
+    if not any(each.is_beside_endpoints for each in found):
+        return found
+    by_workload = {each.workload: each for each in endpoints(calls)}
+    return [structs.replace(each, endpoint=by_workload.get(each.id)) for each in found]
 
 
 def model_uses(calls: Calls) -> ByWorkload[ModelUse]:

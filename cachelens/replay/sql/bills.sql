@@ -26,7 +26,8 @@ planned AS (
         fault NOTNULL AND (
             list_contains(fixed_causes, fault) OR fault = 'model_switch' AND model != '' AND replaced_model IS NULL
         ) AS is_fixed,
-        is_cut OR fault NOTNULL AND NOT is_fixed AS is_broken
+        mends_shared_prompt IS TRUE AND common_tokens NOTNULL AS mends,
+        is_cut OR fault NOTNULL AND NOT is_fixed OR is_flawed IS TRUE AND NOT mends AS is_broken
     FROM affected JOIN replay.policies USING (policy_id, workload)
     WHERE is_selected AND (replaced_model IS NULL OR replaced_model = model_name)
 ),
@@ -38,17 +39,20 @@ ruled AS (
         -- An automatic cache cannot be turned off, given a lifetime, or kept alive.
         if(target = '', is_explicit, cache_style = 'explicit') AS is_asked_for,
         if(target = '', minimum_tokens, coalesce(documented_tokens, 0)) AS minimum,
-        can_cache AND (NOT is_asked_for OR coalesce(caching, is_on OR NOT is_explicit)) AS is_caching,
+        can_cache AND (NOT is_asked_for OR coalesce(caching, is_on OR mends OR NOT is_explicit)) AS is_caching,
         if(is_asked_for, asked_ttl_seconds, NULL) AS new_ttl_seconds,
         if(is_asked_for, keepalive_seconds, 0) AS pinged_seconds,
 
         -- Tokens past the last breakpoint stay there, unless the policy moves it.
         is_asked_for AND is_explicit AND NOT caches_whole_prompt AS keeps_tail,
         CASE
+            WHEN is_asked_for AND (mends OR common_tokens NOTNULL AND cached_tokens = 0 AND caching)
+                THEN common_tokens
             WHEN NOT keeps_tail OR cached_tokens = 0 AND (caching OR prompt_tokens < minimum_tokens) THEN prompt
             ELSE prompt - (prompt_tokens - cached_tokens)
         END AS marked,
         CASE
+            WHEN common_tokens NOTNULL THEN common_tokens
             WHEN NOT keeps_tail OR previous_cached_tokens = 0
                 AND (caching OR previous_prompt_tokens < minimum_tokens) THEN previous_prompt
             ELSE previous_prompt - (previous_prompt_tokens - previous_cached_tokens)
@@ -84,7 +88,7 @@ split AS MATERIALIZED (
         if(is_alive AND NOT is_broken AND intact >= minimum, intact, 0) AS own_read,
         CASE
             WHEN is_fixed AND fault = 'concurrent_write' THEN shared_tokens + raced_tokens
-            WHEN previous_prompt IS NULL THEN shared_tokens
+            WHEN previous_prompt IS NULL AND common_tokens IS NULL THEN shared_tokens
             WHEN is_alive OR lifetime >= previous_ttl_seconds THEN least(shared_tokens, kept_tokens)
             ELSE 0
         END AS shared_read,

@@ -2,7 +2,10 @@
 INSERT INTO replay.steps BY NAME
 WITH successors AS (
     SELECT predecessor_key AS key, min(coalesce(gap_seconds, 0)) AS idle_seconds
-    FROM results.calls WHERE batch IN (FROM listed($batches)) GROUP BY 1
+    FROM results.calls WHERE batch IN (FROM listed($batches)) AND endpoint IS NULL GROUP BY 1
+    UNION ALL
+    SELECT key, lead(started_at) OVER (PARTITION BY endpoint ORDER BY started_at, key) - started_at
+    FROM results.calls WHERE batch IN (FROM listed($batches)) AND endpoint NOTNULL
 ),
 -- Causes that no lifetime or history rule prevents. A restart beside a finer cause is one event.
 faults AS (
@@ -11,19 +14,21 @@ faults AS (
         list_prepend(cause, list_transform(from_json(rivals, '[{"cause": "VARCHAR"}]'), lambda r: r.cause))
             AS fitting,
         list_filter(fitting, lambda c: c NOT IN replayed_causes()
+            AND (endpoint IS NULL OR c NOT IN spoils_shared_prompt_causes())
             AND (c NOT IN restart_causes() OR c = cause OR cause = 'idle_ttl')) AS lasting
     FROM results.calls WHERE cause NOTNULL
 )
 SELECT
     key, batch, thread, model_name, terms_key, started_at, file_rank, line, base_tokens, large_results,
-    prompt_tokens, previous_prompt_tokens, previous_output_tokens, gap_seconds, cost_usd,
+    prompt_tokens, previous_prompt_tokens, previous_output_tokens, cost_usd,
+    coalesce(gap_seconds, endpoint_gap_seconds) AS gap_seconds,
     search_usd + media_usd AS extra_usd,
     coalesce(output_tokens, 0) AS output_tokens,
     if(previous_prompt_tokens NOTNULL, previous_key, NULL) AS previous_key,
     is_in_period($selection, started_at, day) AS is_selected,
     is_request,
     input_usd NOTNULL AND NOT is_sum AS has_rates,
-    workload_id(source, team, agent_id) AS workload,
+    workload_id(source, team, agent_id, endpoint) AS workload,
     kind IN ('call', 'keepalive', 'pass') AS is_in_conversation,
     coalesce(starts_turn, true) AND kind = 'call' AS starts_turn,
     coalesce(cause = 'compaction', false) AS is_compacted,
@@ -40,7 +45,10 @@ SELECT
         -- With caching off, a changed prefix is no miss. With caching on, it would be one.
         WHEN cause IS NULL AND shortfall_tokens >= $floor_tokens AND NOT is_cut THEN 'unexplained'
     END AS fault,
-    coalesce(list_contains(fitting, 'idle_ttl'), false) AS has_expired,
+    coalesce(list_contains(fitting, 'idle_ttl'), false) OR endpoint NOTNULL AND NOT is_endpoint_warm
+        AS has_expired,
+    common_tokens,
+    len(list_filter(flaws, lambda c: c NOT IN replayed_causes())) > 0 AS is_flawed,
     if(previous_prompt_tokens IS NULL OR fitting NOTNULL OR fault NOTNULL OR is_cut, read_tokens, 0)
         AS shared_tokens,
     if(cause = 'concurrent_write', rebilled_tokens, 0) AS raced_tokens,
@@ -50,13 +58,13 @@ SELECT
     read_tokens + write_tokens AS cached_tokens,
     previous_read_tokens + previous_write_tokens AS previous_cached_tokens,
     asks_for_caching(cached_tokens, caching, prompt_tokens, chosen.minimum_tokens) IS TRUE AS is_on,
-    coalesce(ttl_seconds, short_ttl_seconds()) AS ttl_seconds,
-    coalesce(cache_ttl_seconds, short_ttl_seconds()) AS previous_ttl_seconds,
+    coalesce(ttl_seconds, endpoint_ttl_seconds, short_ttl_seconds()) AS ttl_seconds,
+    coalesce(cache_ttl_seconds, endpoint_ttl_seconds, short_ttl_seconds()) AS previous_ttl_seconds,
     if(write_tokens > 0, coalesce(long_write_tokens, 0) / write_tokens,
-        (coalesce(chosen.ttl_seconds, 0) > short_ttl_seconds())::DOUBLE) AS long_share,
+        (coalesce(chosen.ttl_seconds, endpoint_ttl_seconds, 0) > short_ttl_seconds())::DOUBLE) AS long_share,
     write_tokens > 0 AS has_written,
     if(is_in_conversation, coalesce(own.idle_seconds, 'infinity'), 0) AS idle_seconds,
-    earlier.idle_seconds AS previous_idle_seconds
+    coalesce(endpoint_gap_seconds, earlier.idle_seconds) AS previous_idle_seconds
 FROM chosen($selection) AS chosen
 LEFT JOIN faults USING (key)
 LEFT JOIN successors AS own USING (key)

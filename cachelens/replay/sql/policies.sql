@@ -9,6 +9,7 @@ CREATE OR REPLACE TABLE replay.policies (
     replaced_model VARCHAR,
     fixed_causes VARCHAR[],
     caches_whole_prompt BOOLEAN,
+    mends_shared_prompt BOOLEAN,
     bills_every_call BOOLEAN,  -- else only those that it changes
     watched_tokens BIGINT,     -- a thread that stays at or below this keeps its history,
     has_limits BOOLEAN         -- unless it has a result to limit

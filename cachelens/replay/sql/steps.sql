@@ -21,5 +21,8 @@ CREATE OR REPLACE TABLE replay.steps (
     is_compacted BOOLEAN, is_summarized BOOLEAN, is_cut BOOLEAN, large_results JSON,
     fault VARCHAR,        -- a cause that no lifetime or history rule prevents
     shared_tokens BIGINT, -- that other threads kept warm, or a change left intact
-    raced_tokens BIGINT
+    raced_tokens BIGINT,
+
+    common_tokens BIGINT, -- that an independent call shares with its endpoint
+    is_flawed BOOLEAN     -- they vary, or the breakpoint lies after what does
 )

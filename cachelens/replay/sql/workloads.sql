@@ -1,7 +1,8 @@
 -- One row per workload with a price.
 WITH daily AS MATERIALIZED (
     SELECT
-        workload_id(source, team, agent_id) AS id, source, team, agent_id NOTNULL AS is_subagent, day,
+        workload_id(source, team, agent_id, endpoint) AS id,
+        source, team, agent_id NOTNULL AS is_subagent, endpoint AS endpoint_name, day,
         count(*) FILTER (is_request) AS requests,
         count(*) FILTER (is_request AND is_explicit IS NOT TRUE) AS automatic_requests,
         sum(picodollars(cost_usd)) AS picos,
@@ -17,7 +18,7 @@ WITH daily AS MATERIALIZED (
 dated AS (SELECT *, day > max(day) OVER (PARTITION BY id) - 7 AS is_recent FROM daily),
 summed AS (
     SELECT
-        id, source, team, is_subagent,
+        id, source, team, is_subagent, endpoint_name,
         sum(requests) AS requests, sum(automatic_requests) AS automatic_requests,
         dollars(sum(picos)) AS cost_usd,
         sum(read_tokens) AS read_tokens, coalesce(sum(written), 0) AS write_tokens,
@@ -30,6 +31,7 @@ summed AS (
 )
 SELECT
     *,
+    count(endpoint_name) OVER (PARTITION BY source, team) > 0 AS is_beside_endpoints,
     -- The lifetime of nine tenths of the writes: in its last week, or else in all.
     CASE
         WHEN recent_long_share >= 0.9 THEN $long_ttl_seconds
@@ -38,4 +40,4 @@ SELECT
         WHEN long_share <= 0.1 THEN short_ttl_seconds()
     END AS ttl_seconds
 FROM summed WHERE cost_usd NOTNULL
-ORDER BY source, team, is_subagent
+ORDER BY source, team, endpoint_name NULLS FIRST, is_subagent

@@ -15,6 +15,7 @@ from cachelens.sections.context import (
     unread_writes,
 )
 from cachelens.sections.cuts import CutPayoff, cut_payoffs
+from cachelens.sections.endpoints import EndpointFinding, endpoint_findings
 from cachelens.sections.intake import Intake, intake
 from cachelens.sections.intake.caveats import caveats
 from cachelens.sections.thresholds import Crossing, NeverCached, Threshold
@@ -27,6 +28,7 @@ class Analysis(Advice, kw_only=True):
     bill: list[spend.BillLine]
     causes: list[waste.CauseTotal]
     roots: list[waste.Root]
+    endpoints: list[EndpointFinding]
     misses: list[waste.Miss]
     days: list[spend.Day]
     models: list[spend.Group]
@@ -56,13 +58,14 @@ class Analysis(Advice, kw_only=True):
 def analyze(calls: Calls) -> Analysis:
     period = calls.period
     totals, causes, ingest = spend.totals(calls), waste.causes(calls), intake(calls)
-    carried = context(calls, totals)
+    carried, advised = context(calls, totals), advice(calls, totals.cost_usd)
     return Analysis(
         timezone=period.zone.key,
         totals=totals,
         bill=spend.bill_lines(totals),
         causes=causes,
-        **structs.asdict(advice(calls, totals.cost_usd)),
+        **structs.asdict(advised),
+        endpoints=endpoint_findings(calls, advised.actions),
         roots=waste.roots(calls),
         misses=waste.misses(calls),
         days=spend.days(calls),

@@ -69,6 +69,7 @@ class _Subject(Struct):
     source: str
     previous_key: int | None
     root: str | None
+    endpoint: str | None
     spots: list[Spot] | None
 
 
@@ -77,7 +78,7 @@ def explain(calls: Calls, request_id: str) -> Explanation:
     request_id = whole_id(db, "public_id(request_id, key)", "call", request_id)
     subject = db.row(
         _Subject,
-        "SELECT key, source, previous_key, root, spots FROM results.calls "
+        "SELECT key, source, previous_key, root, endpoint, spots FROM results.calls "
         "WHERE public_id(request_id, key) = $id "
         "ORDER BY rebilled_tokens DESC, NOT is_request, key LIMIT 1",
         id=request_id,
@@ -90,7 +91,9 @@ def explain(calls: Calls, request_id: str) -> Explanation:
             CallDetails, sql("reports/explanation/call_details"), key=subject.previous_key
         )
     if result.cause:
-        result.fix = CAUSES[result.cause].fix_for(subject.source in agents())
+        result.fix = CAUSES[result.cause].fix_for(
+            subject.source in agents(), bool(subject.endpoint)
+        )
         result.root = next((each for each in roots(calls) if each.root == subject.root), None)
     if subject.spots and result.previous and not calls.settings.redact:
         ids = [request_id, result.previous.request_id]

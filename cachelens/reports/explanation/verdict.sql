@@ -1,6 +1,10 @@
 -- One row: what the diagnosis made of a call.
 SELECT
-    gap_seconds, cache_ttl_seconds AS ttl_seconds, shortfall_tokens, cause, confidence, evidence,
+    coalesce(gap_seconds, if(is_endpoint_warm, endpoint_gap_seconds, NULL)) AS gap_seconds,
+    coalesce(cache_ttl_seconds, if(is_endpoint_warm AND is_explicit, endpoint_ttl_seconds, NULL))
+        AS ttl_seconds,
+    coalesce(shortfall_tokens, if(is_endpoint_warm, common_tokens - read_tokens, NULL)) AS shortfall_tokens,
+    cause, confidence, evidence,
     rebilled_tokens, rebilled_usd, coalesce(rivals, '[]') AS rivals
 FROM results.calls
 WHERE key = $key

@@ -6,6 +6,7 @@ from itertools import chain
 from math import fsum
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from cachelens.clients import agents
 from cachelens.core.database import sql
@@ -127,7 +128,7 @@ def _suited(calls: Calls, workloads: Sequence[Workload]) -> dict[str, list[Polic
         each.source: each for each in calls.rows(_Application, query, agents=[*agents()])
     }
     for each in workloads:
-        if usual := applications.get(each.source):
+        if not each.endpoint and (usual := applications.get(each.source)):
             names = *_IN_OWN_CODE, _stepped(usual)
             suited[_group_name(each)] |= dict.fromkeys(map(parse_policy, names))
     return {name: list(policies) for name, policies in suited.items()}
@@ -146,7 +147,7 @@ def _changes_something(outcome: Outcome) -> bool:
 
 def _group_name(workload: Workload) -> str:
     if not workload.is_agent:
-        return f"{workload.source} threads"
+        return f"{workload.source} {'endpoints' if workload.endpoint else 'threads'}"
     return f"{workload.client_name} {'subagents' if workload.is_subagent else 'main threads'}"
 
 
@@ -162,7 +163,9 @@ def _group(
     used = models.of(largest)
     outcomes = []
     for policy in policies:
-        effect, way = replayer.effect(Change(policy, members)), how_to(policy, largest, used)
+        is_one_of_many = policy.mends_shared_prompt and len(members) > 1
+        way = how_to(policy, replace(largest, endpoint=None) if is_one_of_many else largest, used)
+        effect = replayer.effect(Change(policy, members))
         outcomes.append(
             Outcome(
                 policy.name,

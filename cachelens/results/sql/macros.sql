@@ -25,7 +25,7 @@ CREATE MACRO is_summarized(cause, prompt_tokens, previous_prompt_tokens) AS
     (cause = 'compaction' AND prompt_tokens < previous_prompt_tokens / 2) IS TRUE;
 
 -- The calls that one setting governs.
-CREATE MACRO workload_id(source, team, agent_id) AS hash(source, team, agent_id NOTNULL);
+CREATE MACRO workload_id(source, team, agent_id, endpoint) AS hash(source, team, agent_id NOTNULL, endpoint);
 
 -- A selection is the value of calls.Selection.as_parameter.
 CREATE MACRO has_period(selection) AS

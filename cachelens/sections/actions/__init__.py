@@ -16,7 +16,7 @@ from cachelens.replay.snippets import Snippet
 from cachelens.replay.workloads import model_uses, wastes
 from cachelens.results.calls import Calls
 from cachelens.sections.actions import search
-from cachelens.sections.actions.phrases import tradeoff, what, where
+from cachelens.sections.actions.phrases import finding, lifetime_seconds, tradeoff, what, where
 
 
 class CurvePoint(Struct):
@@ -45,6 +45,9 @@ class Action(Struct):
     compactions: int = 0
     curve: list[CurvePoint] = field(default_factory=list)
     aftermath: Aftermath | None = None  # of a compaction, as the replay takes it
+    endpoint: str | None = None  # the name of the one that it is for
+    finding: str = ""  # what varies there
+    ttl_seconds: int | None = None  # the lifetime that it asks for; 0 is no caching
 
 
 class Plan(Struct):
@@ -132,8 +135,9 @@ class _Adviser:
     def action(self, step: search.Step, range_usd: tuple[float, float]) -> Action:
         candidate, way = step.candidate, self.ways[step.candidate]
         effect = self.replayer.effect(candidate.change)
-        ended = [w for w in self._wastes.of(*candidate.workloads) if w.cause == candidate.cause]
+        ended = [w for w in self._wastes.of(*candidate.workloads) if candidate.ends(w.cause)]
         aftermath = self.replayer.aftermath(candidate.workloads[0].source)
+        endpoint = candidate.workloads[0].endpoint
         return Action(
             f"{what(candidate)} {where(candidate)}",
             way.sentence,
@@ -153,6 +157,9 @@ class _Adviser:
             compactions=effect.compactions,
             curve=list(self._curve(candidate)) if candidate.lever == "compact" else [],
             aftermath=aftermath if candidate.policy.compacts else None,
+            endpoint=endpoint.name if endpoint else None,
+            finding=finding(candidate, endpoint) if endpoint else "",
+            ttl_seconds=lifetime_seconds(candidate.policy),
         )
 
     def _curve(self, chosen: Candidate) -> Iterator[CurvePoint]:

@@ -7,6 +7,8 @@ from cachelens.sections.actions import Advice, wording
 def show_plan(screen: Screen, report: Advice) -> None:
     for number, action in enumerate(wording.planned(report), 1):
         screen.say(f"{number}. {action.title}: {wording.worth(action)}. {action.tradeoff}".strip())
+        if action.finding:
+            screen.say(f"   {action.finding}")
         for snippet in action.snippets:
             screen.say(f"   In {snippet.file}:  {snippet.text}", "green")
         if action.note:

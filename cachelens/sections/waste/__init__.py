@@ -20,10 +20,14 @@ class CauseTotal(Struct):
     is_expected: bool
     likely_misses: int
     is_of_agents: bool  # every miss is a coding agent's
+    endpoint_misses: int  # between independent calls
 
     @property
     def fix(self) -> str:
-        return CAUSES[self.cause].fix_for(self.is_of_agents)
+        cause = CAUSES[self.cause]
+        fix = cause.fix_for(self.is_of_agents, self.endpoint_misses == self.misses)
+        is_mixed = cause.endpoint_fix and 0 < self.endpoint_misses < self.misses
+        return f"{fix} For one-off calls: {cause.endpoint_fix}" if is_mixed else fix
 
 
 class Root(Struct):
@@ -53,6 +57,7 @@ class Miss(Struct, gc=False):
     rebilled_equivalents: float | None
     project: str | None
     rivals: list[Finding]
+    endpoint: str | None
 
 
 def causes(calls: Calls) -> list[CauseTotal]:

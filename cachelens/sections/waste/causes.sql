@@ -7,7 +7,8 @@ SELECT
     steady_sum(rebilled_equivalents) AS rebilled_equivalents,
     any_value(is_expected) AS is_expected,
     count(*) FILTER (confidence = 'likely') AS likely_misses,
-    bool_and(list_contains($agents, source)) AS is_of_agents
+    bool_and(list_contains($agents, source)) AS is_of_agents,
+    count(endpoint) AS endpoint_misses
 FROM selected($selection)
 WHERE cause NOTNULL
 GROUP BY cause

@@ -14,7 +14,8 @@ SELECT
     miss.line,
     rebilled_equivalents,
     miss.project,
-    rivals
+    rivals,
+    endpoint
 FROM selected($selection) AS miss
 JOIN (SELECT key, request_id FROM results.calls) AS previous ON previous.key = miss.previous_key
 JOIN results.files ON files.file_id = miss.file_id

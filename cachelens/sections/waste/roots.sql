@@ -6,6 +6,7 @@ WITH faults AS (
         max((rebilled_tokens, public_id(request_id, key))) AS example
     FROM selected($selection)
     WHERE root NOTNULL AND NOT is_expected
+        AND (endpoint IS NULL OR cause NOT IN spoils_shared_prompt_causes())  -- which has its own finding
     GROUP BY cause, root, thread
 ),
 thread_sizes AS (

@@ -5,7 +5,7 @@ from cachelens.diagnosis.causes import CAUSES, Trait
 from cachelens.render.labels import capitalized
 from cachelens.sections.spend import Totals
 from cachelens.sections.spend.wording import cost
-from cachelens.sections.waste import CauseTotal, Root
+from cachelens.sections.waste import CauseTotal, Miss, Root
 
 CACHING_NOTE = (
     "Text that was sent shortly before costs about a tenth: that is a cache hit. On a miss, the "
@@ -61,3 +61,10 @@ def root(fault: Root) -> str:
     return capitalized(fault.root) + (
         ", on every call" if fault.is_on_every_call and not is_said else ""
     )
+
+
+def one_per_endpoint(misses: list[Miss]) -> list[Miss]:
+    first = {(each.endpoint, each.cause): each for each in reversed(misses)}
+    return [
+        each for each in misses if not each.endpoint or each is first[each.endpoint, each.cause]
+    ]

@@ -1,0 +1,59 @@
+"""One finding for each group of independent calls that share a prompt."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from cachelens.core.lifetimes import SHORT_TTL_SECONDS
+from cachelens.replay.endpoints import Endpoint, Flaw, endpoints
+from cachelens.results.calls import Calls
+from cachelens.sections.actions import Action
+
+
+class EndpointFinding(Struct):
+    endpoint: str
+    model: str | None
+    team: str | None
+    project: str | None
+    requests: int
+    misses: int
+    cost_usd: float | None
+    waste_usd: float | None
+    shared_tokens: int
+    is_measured: bool  # else that size is estimated from characters
+    median_gap_seconds: float | None
+    flaws: tuple[Flaw, ...]
+    breakpoint: str | None  # where one belongs; None on a cache that takes none
+    ttl_seconds: int | None  # that suits it; 0 is no caching, and None what it has
+    change: str | None  # None where nothing would save a notable amount
+    saving_usd: float
+    example_request_id: str
+    file: str
+    line: int
+
+
+def endpoint_findings(calls: Calls, actions: Sequence[Action]) -> list[EndpointFinding]:
+    """`actions` come largest first."""
+    best = {each.endpoint: each for each in reversed(actions)}
+    found = [_finding(each, best.get(each.name)) for each in endpoints(calls)]
+    return sorted(found, key=lambda each: -each.saving_usd)
+
+
+def _finding(endpoint: Endpoint, action: Action | None) -> EndpointFinding:
+    same = {
+        name: getattr(endpoint, name)
+        for name in EndpointFinding.__struct_fields__
+        if hasattr(endpoint, name)
+    }
+    unpriced_change = (
+        " ".join(endpoint.steps(SHORT_TTL_SECONDS))
+        if endpoint.flaws and endpoint.cost_usd is None
+        else None
+    )
+    return EndpointFinding(
+        **same,
+        endpoint=endpoint.name,
+        ttl_seconds=action.ttl_seconds if action else None,
+        change=action.change if action else unpriced_change,
+        saving_usd=action.saving_usd if action else 0,
+    )
