@@ -81,7 +81,7 @@ policies = click.option(
     multiple=True,
     metavar="P",
     help="none, ttl:5m, ttl:1h, fixed:PAIRS, sliding:PAIRS, stepped:LOW-HIGH, compact:TOKENS, "
-    "idle:TOKENS, limit:[TOOL=]TOKENS, keepalive:MINUTES or model:NAME, joined by +. "
+    "idle:TOKENS, limit:[TOOL=]TOKENS, keepalive:MINUTES, prefix or model:NAME, joined by +. "
     "May be repeated.",
 )
 yes = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")

@@ -73,7 +73,7 @@ class Endpoint(Struct, frozen=True):
         marker = f'"cache_control": {{"type": "ephemeral"{ttl}}}'
         if self.route == "bedrock":
             marker += f' (in Converse, a block {{"cachePoint": {{"type": "default"{ttl}}}}})'
-        return f"Mark {self.breakpoint} with {marker}; a one-off call needs no later mark."
+        return f"Mark {self.breakpoint} with {marker}, and nothing after it in these one-off calls."
 
 
 def endpoints(calls: Calls) -> list[Endpoint]:
