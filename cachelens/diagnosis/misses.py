@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from cachelens.core.database import Database, sql
 from cachelens.core.fingerprints import EMPTY, Fingerprint
+from cachelens.core.lifetimes import CACHE_STEP_TOKENS
 from cachelens.diagnosis.causes import Trait, causes_with
 from cachelens.diagnosis.diff import compare
 from cachelens.diagnosis.endpoints.grouping import Share, shares
@@ -98,6 +99,7 @@ def _compared_pairs(db: Database, floor: Floor) -> Iterator[Pair]:
         Pair,
         sql("diagnosis/sql/candidates"),
         min_tokens=floor.tokens,
+        step_tokens=CACHE_STEP_TOKENS,
         proven_tokens=floor.proven_tokens,
         min_share=floor.min_share,
     )

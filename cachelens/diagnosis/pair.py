@@ -37,6 +37,16 @@ class Side(Struct, gc=False):
         return self.read_tokens + self.write_tokens
 
 
+class Earlier(Struct, gc=False):
+    """What the calls before this one in its thread say of where its read ended."""
+
+    smallest_prompt_tokens: int
+    calls_back: int | None = None  # to the first that left just this much in the cache
+    # Of the person's last turn: the prompt with which it began, and whether the model reasoned.
+    turn_prompt_tokens: int | None = None
+    has_turn_reasoned: bool = False
+
+
 class Pair(Struct, gc=False):
     previous: Side
     current: Side
@@ -53,6 +63,8 @@ class Pair(Struct, gc=False):
     fingerprints: list[Fingerprint] | None
     diff: Diff | None = None
     share: Share | None = None  # of independent calls
+    earlier: Earlier | None = None
+    starts_turn: bool | None = None
 
     @property
     def shared_tokens(self) -> int:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from cachelens.core.records import Confidence, Finding
 from cachelens.core.roots import SLIDING_ROOT
 from cachelens.diagnosis.causes import CAUSES, Trait, causes_with, worded
+from cachelens.diagnosis.causes.fallback import UNEXPLAINED, Stop, stop_of
 from cachelens.diagnosis.causes.history import HISTORY_CUT, SLIDING_WINDOW
 from cachelens.diagnosis.causes.timing import raced
 from cachelens.diagnosis.diff import Spot
@@ -56,6 +57,7 @@ class Verdict(Struct, gc=False):
     root: str | None
     rivals: list[Finding]
     spots: list[Spot] | None = None
+    stopped_at: Stop | None = None  # of a miss that is unexplained
 
 
 def verdicts(pairs: Iterable[Pair], races: Mapping[int, Race], floor: Floor) -> Iterator[Verdict]:
@@ -106,6 +108,7 @@ def _verdict(pair: Pair, floor: Floor) -> Verdict | None:
         best.root,
         rivals,
         (pair.diff and pair.diff.spots) or None,
+        stop_of(pair) if best.cause == UNEXPLAINED.name else None,
     )
 
 

@@ -1,7 +1,9 @@
 """Nothing that the user did explains the miss."""
 
+from typing import Literal
+
 from cachelens.clients import clients
-from cachelens.core.units import count, duration
+from cachelens.core.units import count, duration, plural
 from cachelens.diagnosis.causes.definition import Cause, Rank, Trait, Words
 from cachelens.diagnosis.evidence import Found
 from cachelens.diagnosis.pair import Pair
@@ -34,6 +36,25 @@ PROVIDER_SIDE = Cause(
 )
 
 
+Stop = Literal["nothing", "base_prompt", "earlier_call", "elsewhere"]
+_STOPS: dict[Stop, str] = {
+    "nothing": "nothing was read, not even the system prompt",
+    "base_prompt": "reading stopped at the session's base prompt, or inside it",
+    "earlier_call": "reading stopped at exactly an earlier call's prefix",
+    "elsewhere": "reading stopped partway, at no earlier call's prefix",
+}
+
+
+def stop_of(pair: Pair) -> Stop:
+    """Where reading stopped. No prompt of a thread is smaller than its base prompt."""
+    read_tokens, earlier = pair.current.read_tokens, pair.earlier
+    if not read_tokens:
+        return "nothing"
+    if earlier is None or read_tokens <= earlier.smallest_prompt_tokens:
+        return "base_prompt"
+    return "earlier_call" if earlier.calls_back else "elsewhere"
+
+
 def _unexplained(pair: Pair) -> list[Found]:
     previous, current = pair.previous, pair.current
     remedy = _logging_fix(pair)
@@ -47,6 +68,8 @@ def _unexplained(pair: Pair) -> list[Found]:
             shared_tokens=pair.shared_tokens,
             gap_seconds=pair.gap_seconds,
             shrunk_tokens=0 if pair.share else previous.prompt_tokens - pair.shared_tokens,
+            stop=stop_of(pair),
+            calls_back=pair.earlier and pair.earlier.calls_back,
             remedy=remedy,
         )
     ]
@@ -57,6 +80,8 @@ def _shortfall(
     shared_tokens: int,
     gap_seconds: float | None,
     shrunk_tokens: int,
+    stop: Stop,
+    calls_back: int | None,
     remedy: str | None,
 ) -> Words:
     sentence = f"read {count(read_tokens)} of {count(shared_tokens)} tokens"
@@ -64,7 +89,10 @@ def _shortfall(
         sentence += f" after {duration(gap_seconds)}"
     if shrunk_tokens:
         sentence += f"; the prompt shrank by {count(shrunk_tokens)}"
-    return _with_remedy(sentence, remedy)
+    sentence += f"; {_STOPS[stop]}"
+    if stop == "earlier_call":
+        sentence += f", {plural(calls_back or 0, 'call')} back"
+    return _with_remedy(sentence, remedy) if remedy else (sentence, f"unexplained: {_STOPS[stop]}")
 
 
 def _logging_fix(pair: Pair) -> str | None:

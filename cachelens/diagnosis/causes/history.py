@@ -2,10 +2,14 @@
 
 from cachelens.core.roots import CUT_ROOT, SLIDING_ROOT
 from cachelens.core.units import count, plural
-from cachelens.diagnosis.causes.definition import Cause, Rank, Trait, Words
+from cachelens.diagnosis.causes.definition import Cause, Rank, Trait, Words, own_root
 from cachelens.diagnosis.causes.prefix import shown_changes
+from cachelens.diagnosis.evidence import Found
+from cachelens.diagnosis.pair import Pair
 
 _SHORTENS_AND_RESETS = Trait.SHORTENS_HISTORY | Trait.RESETS_HISTORY
+LEAST_SHRINK_TOKENS = 1024
+_TURN_SLACK_TOKENS = 640  # by which OpenAI's reads fall short of a prompt
 _REWRITTEN_ROOT = "an earlier message is rewritten"
 
 COMPACTION = Cause(
@@ -55,6 +59,22 @@ def _resized(position: int, length: int, role: str, before_chars: int, after_cha
     return f"message {position} of {length} ({role}) {verb}, {sizes}", _REWRITTEN_ROOT
 
 
+def _perhaps_edited(pair: Pair) -> list[Found]:
+    """Two signals in a coding agent's log. docs/sources.md has the miss rates with and without."""
+    current, earlier = pair.current, pair.earlier
+    if current.vantage != "client" or pair.is_fully_logged or not current.read_tokens:
+        return []
+    if pair.starts_turn and earlier and earlier.has_turn_reasoned and not pair.is_explicit:
+        short_tokens = (earlier.turn_prompt_tokens or 0) - current.read_tokens
+        # That shrinks the prompt too, but explains no read that stops sooner.
+        is_at_turn = 0 <= short_tokens < _TURN_SLACK_TOKENS
+        return [HISTORY_EDIT.evidence("likely", "reasoning_dropped")] if is_at_turn else []
+    shrunk_tokens = pair.previous.prompt_tokens - current.prompt_tokens
+    if shrunk_tokens >= LEAST_SHRINK_TOKENS:
+        return [HISTORY_EDIT.evidence("likely", "shrank", tokens=shrunk_tokens)]
+    return []
+
+
 HISTORY_EDIT = Cause(
     name="history_edit",
     title="Earlier message changed",
@@ -62,13 +82,20 @@ HISTORY_EDIT = Cause(
     fix="Only append to the history. Prune in batches, near its end.",
     goal="Stop editing earlier messages",
     traits=Trait.SHORTENS_HISTORY | Trait.ONE_OFF_CUT,
-    rules={Rank.PREFIX: shown_changes("history_edit")},
+    rules={Rank.PREFIX: shown_changes("history_edit"), Rank.FALLBACK: _perhaps_edited},
     wording={
         "dropped": lambda dropped, position, length: (
             f"{plural(dropped, 'message')} pruned from position {position} of {length}",
             "messages are pruned from the middle",
         ),
         "resized": _resized,
+        "reasoning_dropped": lambda: own_root(
+            "a new turn reads only up to where the last began, as when its reasoning is dropped"
+        ),
+        "shrank": lambda tokens: (
+            f"the prompt shrank by {count(tokens)} tokens, with no compaction in the log",
+            "the prompt shrinks with no compaction in the log",
+        ),
         "changed": lambda position, length: (
             f"message {position} of {length} changed",
             _REWRITTEN_ROOT,

@@ -20,11 +20,38 @@ short AS (
         AND shortfall_tokens > $min_share * shared_tokens
 ),
 
+numbered AS (
+    SELECT
+        key, pairs.thread, read_tokens, row_number() OVER by_time AS number,
+        if(is_explicit, read_tokens + write_tokens, prompt_tokens - prompt_tokens % $step_tokens)
+            AS left_tokens,
+        min(prompt_tokens) OVER before AS smallest_prompt_tokens,
+        last_value(if(starts_turn, prompt_tokens, NULL) IGNORE NULLS) OVER before AS turn_prompt_tokens,
+        last_value(if(thinking_tokens > 0, false, if(starts_turn, true, NULL)) IGNORE NULLS) OVER before
+            IS FALSE AS has_turn_reasoned
+    FROM pricing.calls JOIN diagnosis.pairs USING (key)
+    WHERE pairs.thread IN (SELECT thread FROM short)
+    WINDOW by_time AS (PARTITION BY pairs.thread ORDER BY started_at, file_rank, line, key),
+        before AS (by_time ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
+),
+
+placed AS (
+    SELECT key, struct_pack(
+        smallest_prompt_tokens, turn_prompt_tokens, has_turn_reasoned,
+        calls_back := if(first_number < number, number - first_number, NULL)
+    ) AS earlier
+    FROM numbered SEMI JOIN short USING (key)
+    LEFT JOIN (
+        SELECT thread, left_tokens AS read_tokens, min(number) AS first_number FROM numbered GROUP BY ALL
+    ) USING (thread, read_tokens)
+    WHERE smallest_prompt_tokens NOTNULL
+),
+
 sides AS (
     SELECT
         key, pairs.session_id, vantage, model_name, route, deployment, client_version, speed,
         prompt_tokens, input_tokens, read_tokens, write_tokens, caching, settings,
-        answered_at NOTNULL AS has_answer_time, documented_tokens, added_positions, findings
+        answered_at NOTNULL AS has_answer_time, documented_tokens, added_positions, findings, starts_turn
     FROM pricing.calls JOIN diagnosis.pairs USING (key)
     WHERE key IN (SELECT unnest([key, predecessor_key]) FROM short)
 )
@@ -46,8 +73,11 @@ SELECT
     current.added_positions,
     if(share IS NULL, current.findings, NULL) AS findings,  -- a verdict is on another predecessor
     share,
+    earlier,
+    current.starts_turn,
     previous_fingerprints,
     fingerprints
 FROM short
+LEFT JOIN placed USING (key)
 JOIN sides AS current ON current.key = short.key
 JOIN sides AS previous ON previous.key = predecessor_key

@@ -8,5 +8,6 @@ CREATE OR REPLACE TABLE diagnosis.verdicts (
     evidence VARCHAR,
     root VARCHAR,
     rivals JSON,
-    spots JSON
+    spots JSON,
+    stopped_at VARCHAR
 )

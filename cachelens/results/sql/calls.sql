@@ -56,5 +56,6 @@ CREATE OR REPLACE TABLE results.calls (
     previous_key UBIGINT,        -- the predecessor, or the call that this one raced
     cause VARCHAR, is_expected BOOLEAN, confidence VARCHAR, evidence VARCHAR, root VARCHAR,
     rivals JSON, spots JSON, rebilled_tokens INTEGER, rebilled_usd DOUBLE, waste_usd DOUBLE,
-    rebilled_equivalents DOUBLE
+    rebilled_equivalents DOUBLE,
+    stopped_at VARCHAR           -- where reading stopped, if it is unexplained
 )

@@ -58,6 +58,7 @@ class Miss(Struct, gc=False):
     project: str | None
     rivals: list[Finding]
     endpoint: str | None
+    stopped_at: str | None
 
 
 def causes(calls: Calls) -> list[CauseTotal]:

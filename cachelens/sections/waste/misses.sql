@@ -15,7 +15,8 @@ SELECT
     rebilled_equivalents,
     miss.project,
     rivals,
-    endpoint
+    endpoint,
+    stopped_at
 FROM selected($selection) AS miss
 JOIN (SELECT key, request_id FROM results.calls) AS previous ON previous.key = miss.previous_key
 JOIN results.files ON files.file_id = miss.file_id
