@@ -8,17 +8,19 @@ import sys
 import cachelens
 from cachelens.diagnosis.causes.history import LEAST_SHRINK_TOKENS
 
+SHRANK = f"shrunk_tokens >= {LEAST_SHRINK_TOKENS}"
 AFTER_REASONING = "starts_turn AND has_turn_reasoned"
 SIGNALS = {
     "A new turn after one with reasoning": AFTER_REASONING,
-    "The prompt shrank": f"shrunk_tokens >= {LEAST_SHRINK_TOKENS} AND (is_explicit OR NOT ({AFTER_REASONING}))",
+    "The prompt shrank": f"{SHRANK} AND (is_explicit OR NOT ({AFTER_REASONING}))",
     "A new turn": "starts_turn",
     "At most 3 s after the last call": "gap_seconds <= 3",
 }
 RATES = """
     WITH calls AS (
         SELECT *, previous_prompt_tokens - prompt_tokens AS shrunk_tokens,
-            last_value(if(thinking_tokens > 0, false, if(starts_turn, true, NULL)) IGNORE NULLS) OVER (
+            last_value(if(thinking_tokens > 0, false, nullif(starts_turn, false)) IGNORE NULLS)
+            OVER (
                 PARTITION BY thread ORDER BY started_at, file_rank, line
                 ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
             ) IS FALSE AS has_turn_reasoned
@@ -27,7 +29,8 @@ RATES = """
     SELECT source, ({signal}) IS TRUE AS has_signal, count(cause), count(*) FROM calls
     WHERE predecessor_key NOTNULL AND is_request AND (
         cause = 'unexplained' OR cause = 'history_edit' AND confidence = 'likely' AND root NOTNULL
-        OR cause IS NULL AND coalesce(gap_seconds, 0) <= coalesce(cache_ttl_seconds, short_ttl_seconds())
+        OR cause IS NULL
+            AND coalesce(gap_seconds, 0) <= coalesce(cache_ttl_seconds, short_ttl_seconds())
     )
     GROUP BY ALL
 """

@@ -108,7 +108,7 @@ class Logs:
         """The whole bill. Limits that are passed appear under `tripped_gates`."""
         forbidden = cause_names([fail_on] if isinstance(fail_on, str) else fail_on)
         found = analyze(self._calls)
-        found.tripped_gates = tripped_gates(found, max_waste, max_waste_usd, forbidden)
+        found.tripped_gates = tripped_gates(self._calls, found, max_waste, max_waste_usd, forbidden)
         session_ids = [each.session_id for each in found.sessions]
         return Report("analysis", found, bars=sessions.session_bars(self._calls, session_ids))
 

@@ -39,7 +39,8 @@ def analyze(
     output.deliver(report)
     if reasons := report._tripped_gates:
         for reason in reasons:
-            tell(f"Gate tripped: {reason}")
+            for line in f"Gate tripped: {reason}".split("\n"):
+                tell(line)
         raise click.exceptions.Exit(GATE_TRIPPED)
 
 

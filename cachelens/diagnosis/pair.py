@@ -65,13 +65,21 @@ class Pair(Struct, gc=False):
     share: Share | None = None  # of independent calls
     earlier: Earlier | None = None
     starts_turn: bool | None = None
+    judged_tokens: int | None = None  # where only the start of the prompt is in question
 
     @property
     def shared_tokens(self) -> int:
         """The most that the call could have read."""
         if self.share:
             return self.share.common_tokens
-        return min(self.previous.prompt_tokens, self.current.prompt_tokens)
+        return self.judged_tokens or min(self.previous.prompt_tokens, self.current.prompt_tokens)
+
+    @property
+    def unmarked_tokens(self) -> int:
+        """Of those that were not read, the ones past the predecessor's last breakpoint."""
+        if not (self.is_explicit and self.previous.cached_tokens):
+            return 0
+        return self.shared_tokens - max(self.previous.cached_tokens, self.current.read_tokens)
 
     @property
     def is_fully_logged(self) -> bool:

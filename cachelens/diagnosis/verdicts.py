@@ -16,6 +16,7 @@ from cachelens.diagnosis.diff import Spot
 from cachelens.diagnosis.evidence import Found
 from cachelens.diagnosis.pair import Pair
 from cachelens.diagnosis.ranking import diagnose
+from cachelens.diagnosis.splitting import MissPart, split
 
 DEFAULT_MIN_TOKENS = 1024
 DEFAULT_PROVEN_TOKENS = 128  # where logged requests prove a changed prefix
@@ -58,6 +59,7 @@ class Verdict(Struct, gc=False):
     rivals: list[Finding]
     spots: list[Spot] | None = None
     stopped_at: Stop | None = None  # of a miss that is unexplained
+    parts: list[MissPart] | None = None
 
 
 def verdicts(pairs: Iterable[Pair], races: Mapping[int, Race], floor: Floor) -> Iterator[Verdict]:
@@ -109,6 +111,7 @@ def _verdict(pair: Pair, floor: Floor) -> Verdict | None:
         rivals,
         (pair.diff and pair.diff.spots) or None,
         stop_of(pair) if best.cause == UNEXPLAINED.name else None,
+        split(pair, best.cause, floor.tokens),
     )
 
 

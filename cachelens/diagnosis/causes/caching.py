@@ -100,12 +100,15 @@ def _cache_not_requested(pair: Pair) -> list[Found]:
         return [evidence("likely", "unused", is_current=is_current, tokens=side.prompt_tokens)]
     if pair.share and pair.share.flaws[-1:] != [CACHE_NOT_REQUESTED.name]:
         return []  # the size of what they share may be an estimate
-    unmarked_tokens = pair.shared_tokens - max(previous.cached_tokens, current.read_tokens)
-    if previous.cached_tokens and unmarked_tokens * 2 > pair.rebilled_tokens:
-        return [evidence("proven", "unmarked_tail", tokens=unmarked_tokens)]
+    if pair.unmarked_tokens * 2 > pair.rebilled_tokens:
+        return [unmarked_tail(pair)]
     if pair.diff and pair.diff.is_tail_unmarked and not pair.diff.changes:
         return [evidence("proven", "breakpoint_moved_back")]
     return []
+
+
+def unmarked_tail(pair: Pair) -> Found:
+    return CACHE_NOT_REQUESTED.evidence("proven", "unmarked_tail", tokens=pair.unmarked_tokens)
 
 
 def _call(is_current: bool) -> str:
@@ -159,7 +162,7 @@ MISPLACED_BREAKPOINT = Cause(
     wording={
         "after_varying": lambda tokens: (
             f"the calls share about {count(tokens)} tokens, but the next breakpoint lies after "
-            "text that varies",
+            "what varies",
             "the breakpoint lies after text that varies",
         )
     },

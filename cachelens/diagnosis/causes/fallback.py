@@ -67,7 +67,9 @@ def _unexplained(pair: Pair) -> list[Found]:
             read_tokens=current.read_tokens,
             shared_tokens=pair.shared_tokens,
             gap_seconds=pair.gap_seconds,
-            shrunk_tokens=0 if pair.share else previous.prompt_tokens - pair.shared_tokens,
+            shrunk_tokens=0
+            if pair.share
+            else max(0, previous.prompt_tokens - current.prompt_tokens),
             stop=stop_of(pair),
             calls_back=pair.earlier and pair.earlier.calls_back,
             remedy=remedy,

@@ -25,7 +25,7 @@ SELECT
     pairs.session_id, pairs.thread, pairs.ttl_seconds, does_cache, is_explicit, minimum_tokens,
     predecessor_key, previous_prompt_tokens, previous_read_tokens, previous_write_tokens,
     previous_output_tokens, pairs.gap_seconds, cache_ttl_seconds, shortfall_tokens,
-    cause, confidence, evidence, root, rivals, spots, stopped_at, rebilled_tokens,
+    cause, confidence, evidence, root, rivals, spots, stopped_at, parts, rebilled_tokens,
     endpoint, common_tokens, shares.is_measured AS is_common_measured, place AS common_place, flaws,
     shares.gap_seconds AS endpoint_gap_seconds, shares.ttl_seconds AS endpoint_ttl_seconds,
     shares.previous_key NOTNULL AS is_endpoint_warm,

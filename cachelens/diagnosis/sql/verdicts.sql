@@ -9,5 +9,6 @@ CREATE OR REPLACE TABLE diagnosis.verdicts (
     root VARCHAR,
     rivals JSON,
     spots JSON,
-    stopped_at VARCHAR
+    stopped_at VARCHAR,
+    parts JSON
 )

@@ -11,7 +11,7 @@ WITH successors AS (
 faults AS (
     SELECT
         key,
-        list_prepend(cause, list_transform(from_json(rivals, '[{"cause": "VARCHAR"}]'), lambda r: r.cause))
+        list_distinct([cause] || (rivals ->> '$[*].cause') || coalesce(parts ->> '$[*].cause', []))
             AS fitting,
         list_filter(fitting, lambda c: c NOT IN replayed_causes()
             AND (endpoint IS NULL OR c NOT IN spoils_shared_prompt_causes())

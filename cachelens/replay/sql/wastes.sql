@@ -1,7 +1,13 @@
--- One row per workload and cause of waste.
+-- One row per workload and cause of waste. A miss counts under the cause of each of its parts.
+WITH wasted AS (
+    SELECT
+        workload_id(source, team, agent_id, endpoint) AS workload,
+        unnest(priced_parts(parts, cause, confidence, evidence, rebilled_tokens, miss_premium_rate), max_depth := 2)
+    FROM selected($selection) WHERE waste_usd > 0
+)
 SELECT
-    workload_id(source, team, agent_id, endpoint) AS workload, cause, count(*) AS misses,
-    count(*) FILTER (confidence = 'likely') AS likely_misses, usd_sum(waste_usd) AS usd
-FROM selected($selection) WHERE waste_usd > 0
+    workload, cause, count(*) AS misses,
+    count(*) FILTER (confidence = 'likely') AS likely_misses, usd_sum(rebilled_usd) AS usd
+FROM wasted
 GROUP BY ALL
 ORDER BY cause, workload

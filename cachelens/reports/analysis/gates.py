@@ -7,6 +7,8 @@ from cachelens.core.units import plural, usd
 from cachelens.diagnosis.causes import CAUSES
 from cachelens.inputs.discovery import HARMLESS_REASONS
 from cachelens.reports.analysis import Analysis
+from cachelens.results.calls import Calls
+from cachelens.sections.waste import Miss
 
 
 def cause_names(given: Collection[str]) -> set[str]:
@@ -17,7 +19,11 @@ def cause_names(given: Collection[str]) -> set[str]:
 
 
 def tripped_gates(
-    found: Analysis, max_share: float | None, max_usd: float | None, forbidden: Collection[str]
+    calls: Calls,
+    found: Analysis,
+    max_share: float | None,
+    max_usd: float | None,
+    forbidden: Collection[str],
 ) -> list[str]:
     totals, misses = found.totals, found.misses
     reasons = []
@@ -27,16 +33,25 @@ def tripped_gates(
         )
     if max_usd is not None and (totals.waste_usd or 0) > max_usd:
         reasons.append(f"waste is {usd(totals.waste_usd)}, over the limit of {usd(max_usd)}")
-    for each in found.causes:
-        if each.cause in forbidden:
-            worst = next(miss for miss in misses if miss.cause == each.cause)
+    for cause in (name for name in CAUSES if name in forbidden):
+        if caused := [
+            (miss, part) for miss in misses for part in miss.parts if part.cause == cause
+        ]:
+            worst, part = caused[0]
             reasons.append(
-                f"{each.cause} caused {plural(each.misses, 'miss')}, such as {worst.request_id} at "
-                f"{worst.file}:{worst.line}: {worst.evidence}"
+                f"{cause} caused {plural(len(caused), 'miss')}, such as {worst.request_id} at "
+                f"{worst.file}:{worst.line}: {part.evidence}{_changed_text(calls, worst)}"
             )
     if not reasons and (forbidden or max_share is not None or max_usd is not None):
         _check_sight(found, max_usd is not None or (max_share is not None and totals.is_priced))
     return reasons
+
+
+def _changed_text(calls: Calls, miss: Miss) -> str:
+    from cachelens.reports.explanation import explain, wording  # which imports the log readers
+
+    excerpt = explain(calls, miss.request_id).excerpt
+    return "".join(f"\n{line}" for line in wording.difference(excerpt)) if excerpt else ""
 
 
 def _check_sight(found: Analysis, is_judged_in_usd: bool) -> None:

@@ -15,7 +15,7 @@ from cachelens.formats import known_formats
 from cachelens.reading.rereading import reread
 from cachelens.reports.lookup import whole_id
 from cachelens.results.calls import Calls
-from cachelens.sections.waste import Root, roots
+from cachelens.sections.waste import PricedPart, Root, roots
 
 _CONTEXT_CHARS = 120
 _CONTEXT_LINES = 2
@@ -58,6 +58,7 @@ class Explanation(Struct, kw_only=True):
     rebilled_tokens: int | None
     rebilled_usd: float | None
     rivals: list[Finding]
+    parts: list[PricedPart]
     fix: str | None = None
     root: Root | None = None
     excerpt: Excerpt | None = None
@@ -91,9 +92,9 @@ def explain(calls: Calls, request_id: str) -> Explanation:
             CallDetails, sql("reports/explanation/call_details"), key=subject.previous_key
         )
     if result.cause:
-        result.fix = CAUSES[result.cause].fix_for(
-            subject.source in agents(), bool(subject.endpoint)
-        )
+        audience = subject.source in agents(), bool(subject.endpoint)
+        fixes = (CAUSES[each.cause].fix_for(*audience) for each in result.parts)
+        result.fix = " ".join(dict.fromkeys(fixes))
         result.root = next((each for each in roots(calls) if each.root == subject.root), None)
     if subject.spots and result.previous and not calls.settings.redact:
         ids = [request_id, result.previous.request_id]

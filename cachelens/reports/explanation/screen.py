@@ -11,18 +11,20 @@ def show(screen: Screen, report: Explanation) -> None:
     screen.say(wording.verdict(report), "bold")
     if report.cause:
         screen.say(CAUSES[report.cause].explanation)
+    for part in waste_wording.parts(report.parts):
+        screen.say(f"  {part}")
     header = ("", "Previous call", "This call") if report.previous else ("", "This call")
     screen.table(header, wording.side_by_side(report))
     screen.say()
     if excerpt := report.excerpt:
-        screen.say(f"First difference, in the {wording.SECTIONS[excerpt.section]}:", "bold")
-        for mark, text, style in (("-", excerpt.before, "red"), ("+", excerpt.after, "green")):
-            for line in (excerpt.shared + text).split("\n"):
-                screen.say(f"{mark} {line}", style)
+        heading, *lines = wording.difference(excerpt)
+        screen.say(heading, "bold")
+        for line in lines:
+            screen.say(line, "red" if line.startswith("-") else "green")
         screen.say()
     elif report.is_text_gone:
         screen.say("The text at the first difference is not in the log, or no longer.", "dim")
-    for rival in report.rivals:
+    for rival in waste_wording.other_rivals(report.rivals, report.parts):
         screen.say(f"Also fits: {CAUSES[rival.cause].title} ({rival.confidence}): {rival.evidence}")
     if root := report.root:
         screen.say(

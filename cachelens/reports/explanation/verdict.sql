@@ -5,6 +5,8 @@ SELECT
         AS ttl_seconds,
     coalesce(shortfall_tokens, if(is_endpoint_warm, common_tokens - read_tokens, NULL)) AS shortfall_tokens,
     cause, confidence, evidence,
-    rebilled_tokens, rebilled_usd, coalesce(rivals, '[]') AS rivals
+    rebilled_tokens, rebilled_usd, coalesce(rivals, '[]') AS rivals,
+    if(cause IS NULL, [], priced_parts(parts, cause, confidence, evidence, rebilled_tokens, miss_premium_rate))
+        AS parts
 FROM results.calls
 WHERE key = $key

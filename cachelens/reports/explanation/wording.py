@@ -5,7 +5,7 @@ from collections.abc import Callable
 from cachelens.core.units import count, duration, usd
 from cachelens.diagnosis.causes import CAUSES
 from cachelens.render.labels import local_time, short_path
-from cachelens.reports.explanation import CallDetails, Explanation
+from cachelens.reports.explanation import CallDetails, Excerpt, Explanation
 
 SECTIONS = {"tools": "tool definitions", "system": "system prompt", "messages": "messages"}
 
@@ -47,3 +47,11 @@ def side_by_side(report: Explanation) -> list[list[str]]:
         ttl = f" (TTL {duration(report.ttl_seconds)})" if report.ttl_seconds else ""
         rows.insert(2, ["Gap", "", duration(report.gap_seconds) + ttl])
     return [row for row in rows if any(row[1:])]
+
+
+def difference(excerpt: Excerpt) -> list[str]:
+    sides = ("-", excerpt.before), ("+", excerpt.after)
+    return [
+        f"First difference, in the {SECTIONS[excerpt.section]}:",
+        *(f"{mark} {line}" for mark, text in sides for line in (excerpt.shared + text).split("\n")),
+    ]

@@ -57,5 +57,6 @@ CREATE OR REPLACE TABLE results.calls (
     cause VARCHAR, is_expected BOOLEAN, confidence VARCHAR, evidence VARCHAR, root VARCHAR,
     rivals JSON, spots JSON, rebilled_tokens INTEGER, rebilled_usd DOUBLE, waste_usd DOUBLE,
     rebilled_equivalents DOUBLE,
-    stopped_at VARCHAR           -- where reading stopped, if it is unexplained
+    stopped_at VARCHAR,          -- where reading stopped, if it is unexplained
+    parts JSON                   -- null if it has one; read it with `priced_parts`
 )

@@ -24,6 +24,18 @@ CREATE MACRO unpriced_count(request_id, key, is_request, cost_usd) AS greatest(
 CREATE MACRO is_summarized(cause, prompt_tokens, previous_prompt_tokens) AS
     (cause = 'compaction' AND prompt_tokens < previous_prompt_tokens / 2) IS TRUE;
 
+-- The ranges of a miss, each with its own cause. See diagnosis/splitting.py.
+CREATE MACRO priced_parts(parts, of_cause, of_confidence, of_evidence, tokens, premium_rate) AS list_transform(
+    coalesce(
+        from_json(
+            parts,
+            '[{"cause": "VARCHAR", "confidence": "VARCHAR", "evidence": "VARCHAR", "rebilled_tokens": "INTEGER"}]'
+        ),
+        [{cause: of_cause, confidence: of_confidence, evidence: of_evidence, rebilled_tokens: tokens}]
+    ),
+    lambda part: struct_insert(part, rebilled_usd := part.rebilled_tokens * premium_rate)
+);
+
 -- The calls that one setting governs.
 CREATE MACRO workload_id(source, team, agent_id, endpoint) AS hash(source, team, agent_id NOTNULL, endpoint);
 

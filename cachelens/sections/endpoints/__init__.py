@@ -22,7 +22,7 @@ class EndpointFinding(Struct):
     shared_tokens: int
     is_measured: bool  # else that size is estimated from characters
     median_gap_seconds: float | None
-    flaws: tuple[Flaw, ...]
+    flaws: list[Flaw]
     breakpoint: str | None  # where one belongs; None on a cache that takes none
     ttl_seconds: int | None  # that suits it; 0 is no caching, and None what it has
     change: str | None  # None where nothing would save a notable amount
@@ -45,6 +45,7 @@ def _finding(endpoint: Endpoint, action: Action | None) -> EndpointFinding:
         for name in EndpointFinding.__struct_fields__
         if hasattr(endpoint, name)
     }
+    same["flaws"] = list(endpoint.flaws)
     unpriced_change = (
         " ".join(endpoint.steps(SHORT_TTL_SECONDS))
         if endpoint.flaws and endpoint.cost_usd is None

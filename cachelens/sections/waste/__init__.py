@@ -8,6 +8,7 @@ from cachelens.clients import agents
 from cachelens.core.database import sql
 from cachelens.core.records import Finding
 from cachelens.diagnosis.causes import CAUSES
+from cachelens.diagnosis.splitting import MissPart
 from cachelens.results.calls import Calls
 
 
@@ -41,6 +42,10 @@ class Root(Struct):
     is_on_every_call: bool  # of the threads that it touches
 
 
+class PricedPart(MissPart, gc=False):
+    rebilled_usd: float | None
+
+
 class Miss(Struct, gc=False):
     request_id: str
     previous_request_id: str
@@ -59,6 +64,7 @@ class Miss(Struct, gc=False):
     rivals: list[Finding]
     endpoint: str | None
     stopped_at: str | None
+    parts: list[PricedPart]
 
 
 def causes(calls: Calls) -> list[CauseTotal]:

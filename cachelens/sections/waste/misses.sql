@@ -16,7 +16,8 @@ SELECT
     miss.project,
     rivals,
     endpoint,
-    stopped_at
+    stopped_at,
+    priced_parts(parts, cause, confidence, evidence, rebilled_tokens, miss_premium_rate) AS parts
 FROM selected($selection) AS miss
 JOIN (SELECT key, request_id FROM results.calls) AS previous ON previous.key = miss.previous_key
 JOIN results.files ON files.file_id = miss.file_id

@@ -1,11 +1,12 @@
 """Sentences about misses and their causes."""
 
-from cachelens.core.units import percent, plural
+from cachelens.core.records import Finding
+from cachelens.core.units import count, percent, plural, usd
 from cachelens.diagnosis.causes import CAUSES, Trait
 from cachelens.render.labels import capitalized
 from cachelens.sections.spend import Totals
 from cachelens.sections.spend.wording import cost
-from cachelens.sections.waste import CauseTotal, Miss, Root
+from cachelens.sections.waste import CauseTotal, Miss, PricedPart, Root
 
 CACHING_NOTE = (
     "Text that was sent shortly before costs about a tenth: that is a cache hit. On a miss, the "
@@ -68,3 +69,16 @@ def one_per_endpoint(misses: list[Miss]) -> list[Miss]:
     return [
         each for each in misses if not each.endpoint or each is first[each.endpoint, each.cause]
     ]
+
+
+def parts(found: list[PricedPart]) -> list[str]:
+    """None for a miss that is all of one cause."""
+    return [
+        f"{count(each.rebilled_tokens)} tokens ({usd(each.rebilled_usd)}), "
+        f"{CAUSES[each.cause].title.lower()}: {each.evidence}."
+        for each in (found if found[1:] else ())
+    ]
+
+
+def other_rivals(rivals: list[Finding], found: list[PricedPart]) -> list[Finding]:
+    return [each for each in rivals if all(each.cause != part.cause for part in found)]
