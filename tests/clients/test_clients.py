@@ -45,7 +45,8 @@ def test_messages_list_the_agents_and_no_gateway():
 
 
 def test_every_way_to_hide_a_request_has_a_fix():
-    assert set(clients()["litellm"].logging_fixes) == {"no_request", *get_args(Blindness)}
+    fixes = clients()["litellm"].logging_fixes | clients()["sdk"].logging_fixes
+    assert set(fixes) == {"no_request", *get_args(Blindness)}
 
 
 def change_for(policy, source, is_subagent=False, ttl_seconds=None, model="claude-opus-4-5"):

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from cachelens.core.fingerprints import Breakpoint, Fingerprint, Part, decode_piece, pack
 from cachelens.core.records import Finding, digest
 from cachelens.diagnosis.diff import compare
+from cachelens.diagnosis.endpoints.grouping import Share
 from cachelens.diagnosis.pair import Pair, Side
 
 REQUEST = {"tools": "find send", "system": "text:a text:b", "messages": "1 2 3 4 5 6"}
@@ -55,6 +56,11 @@ def pair(previous=None, current=None, **fields):
         fingerprints=None,
     )
     return replace(plain, **fields)
+
+
+def share(*flaws, **fields):
+    """Of independent calls with 4,000 tokens in common."""
+    return Share(1, "endpoint", 4000, False, "system", "payload", 300, list(flaws), **fields)
 
 
 def logged(cause, confidence="likely"):

@@ -1,14 +1,20 @@
 """Causes that lie in how the cache is reached, asked for and kept."""
 
 from cachelens.diagnosis.causes.timing import raced
+from cachelens.diagnosis.pair import Earlier
 from tests.diagnosis.cases import OWN_ROOT
-from tests.diagnosis.pairs import changed, diff, pair, rewrote, side
+from tests.diagnosis.pairs import changed, diff, pair, rewrote, share, side
 
 AUTOMATIC = {"is_explicit": False, "ttl_seconds": None}
 INFERRED = {"is_minimum_documented": False}
 NOT_ASKED = "requests do not ask for caching"
 NO_REQUEST = "the request is not logged; set LiteLLM's `store_prompts_in_spend_logs`"
 REDACTED = "the messages are not logged; check LiteLLM's `turn_off_message_logging`"
+NOTHING = "nothing was read, not even the system prompt"
+READ_NOTHING = f"read 0 of 5,000 tokens after 30 s; {NOTHING}"
+AT_BASE = "reading stopped at the session's base prompt, or inside it"
+AT_CALL = "reading stopped at exactly an earlier call's prefix"
+ELSEWHERE = "reading stopped partway, at no earlier call's prefix"
 MANY_MESSAGES = " ".join(map(str, range(1, 28)))
 
 CASES = {
@@ -122,7 +128,24 @@ CASES = {
             "one step adds over 20 blocks",
         ),
     ],
+    "misplaced_breakpoint": [
+        (
+            pair(diff=diff(), share=share("misplaced_breakpoint", is_misplaced_by_usage=by_usage)),
+            confidence,
+            "the calls share about 4,000 tokens, but the next breakpoint lies after what varies",
+            "the breakpoint lies after text that varies",
+        )
+        for by_usage, confidence in ((False, "proven"), (True, "likely"))
+    ],
     "concurrent_write": [
+        (
+            pair(
+                side(write=5000, has_answer_time=False), gap_seconds=2, diff=diff(), share=share()
+            ),
+            "likely",
+            "a call with the same prefix, and a cold cache, was only 2.00 s earlier",
+            "parallel calls start on a cold prefix",
+        ),
         (
             raced(0.256, is_exact=True),
             "proven",
@@ -152,12 +175,24 @@ CASES = {
         ),
     ],
     "unexplained": [
-        (pair(), "unknown", "read 0 of 5,000 tokens after 30 s", None),
+        (pair(), "unknown", READ_NOTHING, f"unexplained: {NOTHING}"),
         (
-            pair(None, side(read=1000, write=2000), gap_seconds=None),
+            pair(None, side(read=1000, write=3500), gap_seconds=None, earlier=Earlier(1000, 9)),
             "unknown",
-            "read 1,000 of 3,000 tokens; the prompt shrank by 2,000",
-            None,
+            f"read 1,000 of 4,500 tokens; the prompt shrank by 500; {AT_BASE}",
+            f"unexplained: {AT_BASE}",
+        ),
+        (
+            pair(None, side(read=3000, write=3000), earlier=Earlier(1000, calls_back=2)),
+            "unknown",
+            f"read 3,000 of 5,000 tokens after 30 s; {AT_CALL}, 2 calls back",
+            f"unexplained: {AT_CALL}",
+        ),
+        (
+            pair(None, side(read=3000, write=3000), earlier=Earlier(1000)),
+            "unknown",
+            f"read 3,000 of 5,000 tokens after 30 s; {ELSEWHERE}",
+            f"unexplained: {ELSEWHERE}",
         ),
         (
             pair(side(5000), side(6000, caching=True)),
@@ -168,13 +203,13 @@ CASES = {
         (
             pair(None, rewrote(vantage="gateway")),
             "unknown",
-            f"read 0 of 5,000 tokens after 30 s; {NO_REQUEST}",
+            f"{READ_NOTHING}; {NO_REQUEST}",
             NO_REQUEST,
         ),
         (
-            changed(blindness="redacted"),
+            pair(None, rewrote(vantage="gateway"), diff=diff(blindness="redacted")),
             "unknown",
-            f"read 0 of 5,000 tokens after 30 s; {REDACTED}",
+            f"{READ_NOTHING}; {REDACTED}",
             REDACTED,
         ),
     ],
@@ -216,7 +251,16 @@ NEAR_MISSES = {
         pair(added_positions=21, **AUTOMATIC),
         changed({"marks": [5]}, messages=MANY_MESSAGES, marks=[25, 26]),
     ],
-    "concurrent_write": [pair(gap_seconds=0, diff=diff())],
+    "misplaced_breakpoint": [
+        pair(diff=diff(), share=share()),
+        pair(diff=diff(system="text:c"), share=share("system_changed", "misplaced_breakpoint")),
+    ],
+    "concurrent_write": [
+        pair(gap_seconds=0, diff=diff()),
+        pair(gap_seconds=2, diff=diff(), share=share()),
+        pair(side(write=5000, has_answer_time=False), gap_seconds=11, diff=diff(), share=share()),
+        pair(side(read=5000, has_answer_time=False), gap_seconds=2, diff=diff(), share=share()),
+    ],
     "provider_side": [
         changed(blindness="truncated"),
         pair(diff=diff(), gap_seconds=None),

@@ -1,9 +1,19 @@
 """Causes that lie in a change to the prompt."""
 
+from cachelens.diagnosis.pair import Earlier
 from tests.diagnosis.cases import OWN_ROOT
 from tests.diagnosis.pairs import changed, diff, logged, pair, rewrote, side
 
 REWRITTEN = "an earlier message is rewritten"
+
+
+def new_turn(read, has_reasoned=True, starts_turn=True):
+    """On an automatic cache. The last turn began at 3,000 tokens and ended at 5,000."""
+    earlier = Earlier(1000, None, 3000, has_reasoned)
+    automatic = {"is_explicit": False, "ttl_seconds": None}
+    current = side(5100 - read, read)
+    return pair(side(5000), current, earlier=earlier, starts_turn=starts_turn, **automatic)
+
 
 CASES = {
     "compaction": [
@@ -119,6 +129,18 @@ CASES = {
     ],
     "history_edit": [
         (
+            pair(None, side(read=1000, write=2976)),
+            "likely",
+            "the prompt shrank by 1,024 tokens, with no compaction in the log",
+            "the prompt shrinks with no compaction in the log",
+        ),
+        (
+            new_turn(read=2944),
+            "likely",
+            "a new turn reads only up to where the last began, as when its reasoning is dropped",
+            OWN_ROOT,
+        ),
+        (
             changed(messages="1 2 3 5 6 7"),
             "proven",
             "1 message pruned from position 4 of 6",
@@ -173,7 +195,16 @@ NEAR_MISSES = {
     ],
     "history_cut": [changed(messages="1 2 3"), changed(messages="1 2 3 6 7")],
     "sliding_window": [changed(messages="2 3 4 5 6 7 8")],
-    "history_edit": [changed(messages="1 2 3 4 5 6 7"), changed(messages="1 2 3")],
+    "history_edit": [
+        changed(messages="1 2 3 4 5 6 7"),
+        changed(messages="1 2 3"),
+        pair(None, side(read=1000, write=2977)),
+        pair(None, side(write=2000)),
+        pair(None, side(read=1000, write=2000, vantage="gateway")),
+        new_turn(read=1024),
+        new_turn(read=2944, has_reasoned=False),
+        new_turn(read=2944, starts_turn=False),
+    ],
     "resume": [
         pair(None, rewrote(client_version=None)),
         pair(None, rewrote(client_version="2.1"), diff=diff()),
