@@ -4,11 +4,12 @@ import json
 import random
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
-from tools.simulated import gateway
-from tools.simulated.clients import Transcript, orchestrator_lines
-from tools.simulated.provider import Cache, Usage
+from tools.simulated import gateway, sdk
+from tools.simulated.clients import Record, Transcript, orchestrator_lines
+from tools.simulated.provider import Cache, Usage, iso
 
 _FILLER = "The quick brown fox jumps over the lazy dog. "
 
@@ -85,6 +86,53 @@ def text_log(folder: Path, share: float) -> None:
     _write(folder / "voice.log", lines())
 
 
+def _independent_calls(calls: int) -> Iterator[tuple[Usage, Record]]:
+    """To 100 endpoints, a third each with a timestamp, a misplaced breakpoint or no flaw. One call
+    in ten has a prompt of its own, made of the same sentences."""
+    rng = random.Random(1)
+    sentences = [f"Rule {n}: {_FILLER}\n" for n in range(2000)]
+    prompts = ["".join(rng.sample(sentences, 100)) for _ in range(100)]
+    for number in range(calls):
+        endpoint, at = rng.randrange(100), number * 0.5
+        system, marks = prompts[endpoint], "system"
+        usage = Usage(f"msg_01n{number}", at, input=20, write=1400, output=9)
+        if number % 10 == 0:
+            system = "".join(rng.sample(sentences, 100))
+        elif endpoint % 3 == 0:
+            system = f"It is {iso(at)}.\n{system}"
+        elif endpoint % 3 == 1:
+            usage, marks = replace(usage, input=0, write=1420), "last"
+        else:
+            usage = replace(usage, read=1400, write=0)
+        yield usage, sdk.request(system, f"Ticket {number}: {_FILLER}", marks=marks)
+
+
+def independent_calls(folder: Path, share: float) -> None:
+    """200,000 one-off calls with their requests, in an application's JSON Lines."""
+    lines = (json.dumps(sdk.line(*each)) for each in _independent_calls(round(200_000 * share)))
+    _write(folder / "calls.jsonl", lines)
+
+
+def har(folder: Path, share: float) -> None:
+    """1 GB of conversations with streamed replies, as a HAR file on one line."""
+
+    def entries() -> Iterator[str]:
+        texts: list[str] = []
+        for number, (session, turn, usage) in enumerate(_conversations(round(30_000 * share), 30)):
+            texts = texts if turn else []
+            texts.append(f"{session} asks {turn}. {_FILLER * 15}")
+            reply = sdk.server_sent(sdk.message_events(usage))
+            entry = sdk.har_entry(usage.at, sdk.request(_FILLER * 200, *texts), reply)
+            yield "," * bool(number) + json.dumps(entry)
+            texts.append(f"{session} is told {turn}. {_FILLER * 15}")
+
+    opening, closing = sdk.har([], indent=None).split("[]")
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "capture.har").open("w") as file:
+        file.writelines(chain([f"{opening}["], entries(), [f"]{closing}"]))
+
+
 SHAPES: dict[str, Callable[[Path, float], None]] = {
-    each.__name__: each for each in (spend_rows, payloads, long_thread, text_log)
+    each.__name__: each
+    for each in (spend_rows, payloads, long_thread, text_log, independent_calls, har)
 }
