@@ -14,7 +14,7 @@ from cachelens.core.errors import BadRecord
 from cachelens.core.records import Call
 from cachelens.formats.base import Format, Reader
 from cachelens.inputs.cells import find_header
-from cachelens.inputs.json_scan import Fields, ObjectScanner
+from cachelens.inputs.json_scan import Fields, Found, ObjectScanner
 from cachelens.inputs.layouts import Decoded, JsonLines, Layout, claimant, marked_lines
 from cachelens.inputs.streams import Block, line_blocks, open_log
 
@@ -40,6 +40,7 @@ class JoinedJson(Format):
         self._is_by_line = isinstance(layout, JsonLines)
         self._own = self._last = own
         self._formats = [own, *(each.loaded() for each in formats if each.loaded() is not own)]
+        self._strict_formats = [each for each in self._formats if not each.is_fallback]
 
     def claims(self, fields: Fields) -> bool:
         return any(each.claims(fields) for each in self._formats)
@@ -59,13 +60,14 @@ class JoinedJson(Format):
 
     def has_strays(self, data: bytes) -> bool:
         """Objects of another format, or of the file's own but spread over lines."""
-        return any(
-            (found := claimant(self._formats, each.data))
-            and (not self._own.reads(found) or (self._is_by_line and b"\n" in each.data))
-            # What is left of a damaged record may have the shape of a response.
-            and (each.fills_line or found is self._own or not found.is_fallback)
-            for each in ObjectScanner(io.BufferedReader(io.BytesIO(data)))
-        )
+        return any(map(self._is_stray, ObjectScanner(io.BufferedReader(io.BytesIO(data)))))
+
+    def _is_stray(self, found: Found) -> bool:
+        own, is_spread = self._own, self._is_by_line and b"\n" in found.data
+        # What is left of a damaged record may have the shape that a fallback claims.
+        takes_fallback = is_spread if own.is_fallback else found.fills_line
+        claimed = claimant(self._formats if takes_fallback else self._strict_formats, found.data)
+        return claimed is not None and (is_spread or not own.reads(claimed))
 
 
 class JoinedText(JoinedJson):

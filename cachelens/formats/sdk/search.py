@@ -16,7 +16,6 @@ from cachelens.inputs.json_scan import Fields, top_level_fields
 MAX_DEPTH = 8
 _MAX_KEY_CHARS = 40
 _FORM = "request"
-_HAS_USAGE = re.compile(rb"usage|inputTokenCount")
 _JSON_IN_STRING = re.compile(rb'"(?:\s|\\[nr])*(?:[{\[]|event:|data:)')
 _TEXT_OR_LIST = re.compile(rb'["\[{]')
 _USAGE_KEYS = frozenset(("usage", "usageMetadata", "usage_metadata", "object"))
@@ -44,7 +43,11 @@ def dotted(path: Path) -> str:
 
 
 def exchanges(record: bytes) -> list[Exchange]:
-    return list(_Search(record, (), {}).exchanges()) if _HAS_USAGE.search(record) else []
+    return list(_Search(record, (), {}).exchanges()) if _may_hold_usage(record) else []
+
+
+def _may_hold_usage(data: bytes) -> bool:
+    return b"usage" in data or b"inputTokenCount" in data
 
 
 def request_in(data: bytes, is_whole: bool = True) -> Request:
@@ -109,7 +112,7 @@ class _Search:
             return
         if data.startswith(b"{"):
             self._visit_object(data, path)
-        elif data.startswith(b"[") and _HAS_USAGE.search(data):
+        elif data.startswith(b"[") and _may_hold_usage(data):
             if response := folded(msgspec.json.decode(data)):
                 self._responses.append((path, response))
             else:

@@ -40,6 +40,11 @@ def plan_note(report: Advice) -> str:
             f" The plan's range is {usd(plan.low_usd)} to {usd(plan.high_usd)}, by how much of the "
             "dropped context is read again."
         )
+    if more := [each for each in further(report) if each.endpoint]:
+        note += (
+            f" {plural(len(more), 'more change')} to endpoints would save "
+            f"{usd(sum(each.added_usd for each in more))}."
+        )
     if any(each.snippets for each in actions):
         note += " Merge each setting with what its file holds."
     return note
