@@ -145,6 +145,14 @@ def test_a_response_in_a_history_is_no_call_and_a_list_of_calls_is_no_stream():
     assert billed(logs_of([sdk.line(CALL, sent)], [listed]))[0] == 3
 
 
+def test_a_table_of_calls_by_name_pairs_each_with_its_own_request_and_time():
+    turns = list(gemini_turns(("ab", "ab"), ("At 09:00.", "At 09:01.")))
+    logs = logs_of([{"chat_id": "c", "by_name": dict(zip("xy", turns, strict=True))}])
+    miss = only_miss(analyze(logs))
+    assert (miss["cause"], miss["started_at"]) == ("system_changed", "2026-11-02T00:00:20Z")
+    assert "+ At 09:01." in run("explain", miss["request_id"], logs).stdout
+
+
 def test_calls_with_no_id_count_once_in_any_copy_and_an_applications_id_is_not_theirs():
     undated = [{"id": "user-1", "model": "gpt-4.1", "usage": sdk.completion(GPT)["usage"]}] * 2
     dated = [{"ts": iso(at), "r": gemini()} for at in (0, 5)]

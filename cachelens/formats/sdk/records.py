@@ -26,6 +26,7 @@ _COPIED = ("request_id", "model", "provider", "deployment", "project", "user", "
 class Records(Format):
     reader_class = SdkReader
     is_fallback = True
+    has_requests_with_ids = True
     date_order: str | None = None
 
     def claims(self, fields: Fields) -> bool:
@@ -58,7 +59,7 @@ class Records(Format):
         values = self.values(exchange, call)
         self._set(call, values)
         request_path, request = exchange.request or (None, None)
-        found = sightings(call, passes, request, partial(_content_digest, exchange.data))
+        found = sightings(call, passes, request, partial(_content_digest, exchange.content))
         found[0].fields = {"response": dotted(exchange.path)}
         if request_path is not None:
             found[0].fields["request"] = dotted(request_path)

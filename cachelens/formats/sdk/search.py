@@ -1,6 +1,7 @@
 """Finds the responses in a JSON record, and their requests, under whatever keys they stand."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -34,8 +35,9 @@ class Exchange(NamedTuple):
     path: Path
     request: tuple[Path, Request] | None
     objects: dict[Path, Fields]  # of its record, or of its item in a list
-    enclosing: dict[Path, Fields]  # around that list
+    enclosing: tuple[dict[Path, Fields], ...]  # around that list, the nearest first
     data: bytes  # that record or item
+    content: bytes  # JSON that tells it from other calls
 
 
 def dotted(path: Path) -> str:
@@ -43,7 +45,7 @@ def dotted(path: Path) -> str:
 
 
 def exchanges(record: bytes) -> list[Exchange]:
-    return list(_Search(record, (), {}).exchanges()) if _may_hold_usage(record) else []
+    return list(_Search(record, (), ()).exchanges()) if _may_hold_usage(record) else []
 
 
 def _may_hold_usage(data: bytes) -> bool:
@@ -84,7 +86,7 @@ def is_invocation_log(fields: Fields) -> bool:
 class _Search:
     """Through one record. Each item of a list in it is searched as a record of its own."""
 
-    def __init__(self, data: bytes, path: Path, enclosing: dict[Path, Fields]) -> None:
+    def __init__(self, data: bytes, path: Path, enclosing: tuple[dict[Path, Fields], ...]) -> None:
         self._data, self._path, self._enclosing = data, path, enclosing
         self._objects: dict[Path, Fields] = {}
         self._responses: list[tuple[Path, Response]] = []
@@ -94,18 +96,28 @@ class _Search:
 
     def exchanges(self) -> Iterator[Exchange]:
         found: list[tuple[Path, Response | None]] = [*self._responses]
-        if not found:
-            found = [
-                (path, None) for path, each in self._objects.items() if is_invocation_log(each)
-            ]
-        request = None
-        if len(found) == len(self._requests) == 1:
-            request_path, data, is_whole = self._requests[0]
-            request = request_path, request_in(data, is_whole)
+        found = found or [(p, None) for p, each in self._objects.items() if is_invocation_log(each)]
+
+        def group(path: Path) -> Path:
+            """Among several responses, only one that stands alone beside a request is its own."""
+            return path[:-1] if found[1:] else ()
+
+        members = Counter([group(e[0]) for e in found] + [group(e[0]) for e in self._requests])
+        requests = {group(each[0]): each for each in self._requests}
         for path, response in found:
-            yield Exchange(response, path, request, self._objects, self._enclosing, self._data)
+            request = None
+            if members[group(path)] == 2 and (sent := requests.get(group(path))):
+                request = sent[0], request_in(*sent[1:])
+            content = (
+                msgspec.json.encode([path, Raw(response.data)])
+                if response and found[1:]
+                else self._data
+            )
+            yield Exchange(
+                response, path, request, self._objects, self._enclosing, self._data, content
+            )
         for path, item in self._items:
-            yield from _Search(item, path, self._objects | self._enclosing).exchanges()
+            yield from _Search(item, path, (self._objects, *self._enclosing)).exchanges()
 
     def _visit(self, data: bytes, path: Path) -> None:
         if len(path) > MAX_DEPTH:

@@ -24,8 +24,9 @@ _NAMES = {
         *("conversation", "chat", "session"),  # a logger's `thread` is the process's
     ],
     "model": ["modelid", "model", "modelname"],
+    "wrapper": ["meta", "metadata", "requestmetadata", "context", "extra", "attributes", "labels"],
 }
-_WRAPPERS = {"meta", "metadata", "requestmetadata", "context", "extra", "attributes", "labels"}
+_MAX_KEYS = 500
 _MAX_VALUE_BYTES = 400
 _MARKS = re.compile(r"[^a-z0-9]")
 
@@ -41,22 +42,32 @@ def usual_values(exchange: Exchange) -> dict[str, Value]:
     for role, value in _candidates(exchange, exchange.objects):
         if role not in values and (role not in ("timestamp", "end") or find_moment(value.text)):
             values[role] = value
-    for role, value in _candidates(exchange, exchange.enclosing):
-        if role in ("session", "model"):  # a time out there is not each call's
-            values.setdefault(role, value)
+    for objects in exchange.enclosing:
+        for role, value in _candidates(exchange, objects):
+            if role in ("session", "model"):  # a time out there is not each call's
+                values.setdefault(role, value)
     return values
 
 
 def _candidates(exchange: Exchange, objects: dict[Path, Fields]) -> Iterator[tuple[str, Value]]:
+    """On the way to the response or the request. A user or an order has times of its own."""
     ends = exchange.path, exchange.request[0] if exchange.request else ()
-    for path in sorted(objects, key=len):
-        # Not a user's or an order's, which have times of their own.
-        owner = path[:-1] if path and _plain(path[-1]) in _WRAPPERS else path
-        if any(end[: len(owner)] == owner for end in ends):
-            fields = objects[path]
-            for role, name in _known_names(tuple(fields)):
-                if found := _value((*path, name), fields[name]):
-                    yield role, found
+    owners = dict.fromkeys(end[:depth] for end in ends for depth in range(len(end) + 1))
+    wrappers = [
+        (*path, name)
+        for path in owners
+        for role, name in _known(objects.get(path))
+        if role == "wrapper"
+    ]
+    for path in sorted((*owners, *wrappers), key=len):
+        for role, name in _known(objects.get(path)):
+            if role != "wrapper" and (found := _value((*path, name), objects[path][name])):
+                yield role, found
+
+
+def _known(fields: Fields | None) -> list[tuple[str, str]]:
+    """Roles, and the keys that fill them. A table of very many is of records by their ids."""
+    return _known_names(tuple(fields)) if fields and len(fields) <= _MAX_KEYS else []
 
 
 @lru_cache(maxsize=256)

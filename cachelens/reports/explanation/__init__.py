@@ -98,7 +98,8 @@ def explain(calls: Calls, request_id: str) -> Explanation:
         result.root = next((each for each in roots(calls) if each.root == subject.root), None)
     if subject.spots and result.previous and not calls.settings.redact:
         ids = [request_id, result.previous.request_id]
-        result.excerpt = _excerpt(calls, subject, subject.spots[0], ids)
+        is_made_up = any(each.startswith("call_") for each in ids)  # see the macro `public_id`
+        result.excerpt = _excerpt(calls, subject, subject.spots[0], [] if is_made_up else ids)
         result.is_text_gone = result.excerpt is None
     return result
 

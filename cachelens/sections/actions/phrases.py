@@ -7,6 +7,7 @@ from msgspec import structs
 
 from cachelens.core.units import count, duration, plural
 from cachelens.diagnosis.causes import CAUSES
+from cachelens.render.labels import capitalized
 from cachelens.replay.candidates import Candidate
 from cachelens.replay.endpoints import Endpoint, Flaw
 from cachelens.replay.policy import Policy
@@ -29,7 +30,9 @@ def where(candidate: Candidate) -> str:
         return f"in {first.client_name}" + ("" if has_main else "'s subagents")
     if endpoint := first.endpoint:
         place = f"{Path(endpoint.file).name}:{endpoint.line}"
-        return f"for endpoint {endpoint.name} ({plural(endpoint.requests, 'call')}, as at {place})"
+        return (
+            f"for endpoint {endpoint.name} ({plural(endpoint.requests, 'call')}, such as {place})"
+        )
     if first.is_beside_endpoints:
         whose = f"calls of team {first.team}" if first.team else f"{first.client_name} calls"
         return f"for the {whose} outside endpoints"
@@ -63,8 +66,9 @@ def finding(candidate: Candidate, endpoint: Endpoint) -> str:
 
 def what_varies(flaws: Sequence[Flaw]) -> str:
     return " ".join(
-        f"{CAUSES[each.cause].title} in {plural(each.calls, 'call')}"
-        + (f"; in one, {each.evidence}." if each.evidence and each.is_change else ".")
+        f"{capitalized(each.evidence)}{f' (one of {each.calls:,} such calls)' * (each.calls > 1)}."
+        if each.evidence and each.is_change
+        else f"{CAUSES[each.cause].title} in {plural(each.calls, 'call')}."
         for each in flaws
     )
 

@@ -27,6 +27,7 @@ class EndpointFinding(Struct):
     ttl_seconds: int | None  # that suits it; 0 is no caching, and None what it has
     change: str | None  # None where nothing would save a notable amount
     saving_usd: float
+    is_in_plan: bool
     example_request_id: str
     file: str
     line: int
@@ -57,4 +58,5 @@ def _finding(endpoint: Endpoint, action: Action | None) -> EndpointFinding:
         ttl_seconds=action.ttl_seconds if action else None,
         change=action.change if action else unpriced_change,
         saving_usd=action.saving_usd if action else 0,
+        is_in_plan=bool(action and action.is_in_plan),
     )

@@ -12,6 +12,9 @@ CACHING_NOTE = (
     "Text that was sent shortly before costs about a tenth: that is a cache hit. On a miss, the "
     "same text is billed in full again."
 )
+_LINKING_FIX = (
+    "If these calls repeat text, log each request, or a conversation id, beside its usage."
+)
 
 
 def conclusion(totals: Totals, causes: list[CauseTotal]) -> tuple[str, str]:
@@ -24,7 +27,10 @@ def conclusion(totals: Totals, causes: list[CauseTotal]) -> tuple[str, str]:
         opening += f" (without {totals.unpriced_requests:,} unpriced)"
     wasteful = [cause for cause in causes if not cause.is_expected]
     if not wasteful:
-        return f"{opening}{_no_miss(totals)}.", ""
+        is_unlinked = totals.requests > 1 and not (
+            totals.can_show_misses or totals.requests_without_cache_counts
+        )
+        return f"{opening}{_no_miss(totals)}.", _LINKING_FIX * is_unlinked
     main = wasteful[0]
     if totals.is_priced and totals.waste_usd is None:
         lost = f"{plural(sum(cause.misses for cause in wasteful), 'cache miss')} had no price"
