@@ -22,6 +22,7 @@ class LoggedCall(Struct, gc=False):
     started_at: float | None
     answered_at: float | None
     fingerprints: list[Fingerprint]
+    model_name: str | None = None
 
 
 class Offer(Struct, gc=False):
@@ -29,6 +30,7 @@ class Offer(Struct, gc=False):
     first_key: int
     answered_at: float | None
     length: int
+    model_name: str | None
 
 
 class _Index:
@@ -41,11 +43,13 @@ class _Index:
             self._old, self._young = self._young, {}
         self._young[anchor] = (offer, *self._young.get(anchor, ()))[:_RIVALS]
 
-    def find(self, anchor: int, started_at: float | None) -> Offer | None:
-        for offer in self._young.get(anchor) or self._old.get(anchor, ()):
-            if started_at is None or (offer.answered_at or 0) <= started_at:
-                return offer
-        return None
+    def find(self, anchor: int, call: LoggedCall) -> Offer | None:
+        """The latest that had answered. One question may be put to several models side by side."""
+        offers = self._young.get(anchor) or self._old.get(anchor, ())
+        answered = [
+            e for e in offers if not call.started_at or (e.answered_at or 0) <= call.started_at
+        ]
+        return min(answered, key=lambda each: each.model_name != call.model_name, default=None)
 
 
 def link_by_messages(calls: Iterable[LoggedCall]) -> Iterator[Link]:
@@ -58,7 +62,13 @@ def link_by_messages(calls: Iterable[LoggedCall]) -> Iterator[Link]:
         if found:
             yield Link(call.key, found.key, first_key)
         for form in forms:
-            offer = Offer(call.key, first_key, call.answered_at or call.started_at, form.length)
+            offer = Offer(
+                call.key,
+                first_key,
+                call.answered_at or call.started_at,
+                form.length,
+                call.model_name,
+            )
             for anchor in form.offers or ():
                 index.add(anchor, offer)
                 if call.session:
@@ -74,10 +84,10 @@ def _predecessor(call: LoggedCall, forms: list[Fingerprint], index: _Index) -> O
         seeks = form.seeks or []
         in_session = [*(form.offers or ())[:1], *seeks] if call.session else []
         for anchor in (*(each ^ (call.session or 0) for each in in_session), *seeks):
-            if found := index.find(anchor, call.started_at):
+            if found := index.find(anchor, call):
                 return found
         if call.session and form.head:
-            found = index.find(~form.head ^ call.session, call.started_at)
+            found = index.find(~form.head ^ call.session, call)
             if found and found.length < form.length:
                 return found
     return None

@@ -313,6 +313,12 @@ def test_each_apis_requests_are_compared(turns, tools, systems, evidence):
     assert only_miss(analyze(logs_of(turns(tools, systems))))["evidence"].endswith(evidence)
 
 
+def test_one_question_to_two_models_is_no_switch():
+    same = ("ab", "ab"), ("At 09:00.", "At 09:01.")
+    records = [*gemini_turns(*same), *bedrock_turns(*same)]
+    assert list(causes(analyze(logs_of(records))).values()) == ["system_changed"] * 2
+
+
 def test_a_chain_of_responses_is_one_conversation():
     calls = [Usage(f"resp_{n}", 0, input=3000, model="gpt-4.1") for n in range(3)]
     records = [

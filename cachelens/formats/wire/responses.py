@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Raw, Struct, field
 
+from cachelens.core.errors import BadRecord
 from cachelens.core.records import Call, digest
 from cachelens.formats.wire import anthropic, bedrock, gemini, openai
 from cachelens.inputs.json_scan import ObjectScanner
@@ -74,11 +75,13 @@ def response_in(data: bytes) -> Response | None:
 
 def _bill_message(call: Call, data: bytes) -> list[Call]:
     message = _decode_message(data)
+    if not message.usage or message.usage.input_tokens is None:
+        raise BadRecord("`usage.input_tokens` is null")
     call.request_id, call.model = message.id, message.model
     call.provider = anthropic.provider_of(message.id or "")
     call.findings = anthropic.findings_of(message) or None
     call.key = digest(message.id or data)  # which those of its passes follow from
-    return anthropic.bill(call, message, message.usage or anthropic.Usage())[0]
+    return anthropic.bill(call, message, message.usage)[0]
 
 
 def _bill_openai(call: Call, data: bytes) -> list[Call]:
