@@ -11,7 +11,8 @@ OPENING = """\
 # Causes and fixes
 
 A miss gets one cause: the first that fits, roughly from the top. Others that fit are listed beside
-it. An expected cause is the price of something done on purpose, and is not counted as waste.
+it, and where ranges of its tokens were lost for different reasons it has [parts](costs.md#misses).
+An expected cause is the price of something done on purpose, and is not counted as waste.
 
 | Confidence | Meaning |
 |---|---|
@@ -33,10 +34,15 @@ def _in_agent(cause: Cause) -> str:
     return cause.agent_fix or "None: the client decides."
 
 
+def _in_own_code(cause: Cause) -> str:
+    one_off = cause.endpoint_fix and f" For [one-off calls](endpoints.md): {cause.endpoint_fix}"
+    return cause.fix + (one_off or "")
+
+
 def page() -> str:
     return OPENING + "".join(
         f"| `{cause.name}`{' (expected)' * cause.is_expected} "
-        f"| **{cause.title}.** {cause.explanation} | {cause.fix} "
+        f"| **{cause.title}.** {cause.explanation} | {_in_own_code(cause)} "
         f"| {_in_agent(cause)} |\n"
         for cause in CAUSES.values()
     )
