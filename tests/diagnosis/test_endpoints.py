@@ -88,6 +88,12 @@ def test_each_flaw_gives_one_finding_with_its_replayed_saving(records, cause, sa
     assert "Mark the end of the system prompt" in action["change"] and not report["roots"]
 
 
+def test_endpoints_that_the_plan_has_no_room_for_are_summed():
+    records = lines(lambda n: plain(n, f"At 09:{n:02}\n{rules(f'topic {n % 7}')}"), calls=14)
+    shown = " ".join(run("analyze", logs_of(records)).stdout.split())
+    assert "2 more changes to endpoints would save $0.0138." in shown  # 2,000 tokens at 3.45 each
+
+
 def test_an_endpoint_that_works_has_no_miss_and_no_advice():
     report = analyze(logs_of(lines(plain, lambda n: marked(n, read=SHARED * bool(n)))))
     assert (report["misses"], report["actions"], report["endpoints"][0]["flaws"]) == ([], [], [])

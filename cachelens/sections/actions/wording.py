@@ -6,6 +6,7 @@ from cachelens.sections.actions import Action, Advice, ModelOption
 
 NO_PLAN = "No change that was tried would have saved a notable amount."
 MODELS_NOTE = "Not in the plan: cost says nothing of whether another model would do the work."
+_TELLING_SHARE = 0.1  # of the plan's saving
 _HOW_MANY = ("This change", *(f"These {n} changes" for n in ("two", "three", "four", "five")))
 
 
@@ -40,13 +41,11 @@ def plan_note(report: Advice) -> str:
             f" The plan's range is {usd(plan.low_usd)} to {usd(plan.high_usd)}, by how much of the "
             "dropped context is read again."
         )
-    if more := [each for each in further(report) if each.endpoint]:
-        note += (
-            f" {plural(len(more), 'more change')} to endpoints would save "
-            f"{usd(sum(each.added_usd for each in more))}."
-        )
     if any(each.snippets for each in actions):
         note += " Merge each setting with what its file holds."
+    more = [each for each in further(report) if each.endpoint]
+    if (more_usd := sum(each.added_usd for each in more)) > _TELLING_SHARE * plan.saving_usd:
+        note += f" {plural(len(more), 'more change')} to endpoints would save {usd(more_usd)}."
     return note
 
 
