@@ -7,7 +7,6 @@ from typing import NamedTuple
 import msgspec
 from msgspec import structs
 
-from cachelens.core.lifetimes import LONG_TTL_SECONDS, SHORT_TTL_SECONDS
 from cachelens.core.records import Call, digest
 from cachelens.formats.findings import SUMMARIZED
 from cachelens.formats.otel.counts import Counts, counts_of
@@ -101,10 +100,7 @@ def _bill(call: Call, span: Span, counts: Counts) -> list[Call]:
     call.lacks_cache_counts = call.cache_read_tokens is None
     call.output_tokens, call.thinking_tokens = counts.output, counts.thinking or None
     if counts.write and counts.long_write is not None:
-        call.long_write_tokens = min(counts.write, counts.long_write)
-        call.ttl_seconds = (
-            LONG_TTL_SECONDS if counts.long_write >= counts.write else SHORT_TTL_SECONDS
-        )
+        anthropic.set_long_write(call, counts.long_write)
     call.request_id = span.text("gen_ai.response.id")
     call.service_tier = openai.charged_tier(span.text(*_TIER_NAMES))
     if span.text("anthropic.message.stop_reason") == "refusal" and not counts.output:

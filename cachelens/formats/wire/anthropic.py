@@ -153,16 +153,22 @@ def set_terms(call: Call, usage: Terms) -> None:
 def _set_counts(call: Call, usage: Usage) -> None:
     call.input_tokens = usage.input_tokens or 0
     call.cache_read_tokens = usage.cache_read_input_tokens or 0
-    call.cache_write_tokens = written = usage.cache_creation_input_tokens or 0
+    call.cache_write_tokens = usage.cache_creation_input_tokens or 0
     call.output_tokens = usage.output_tokens
     details = usage.output_tokens_details
     call.thinking_tokens = details.thinking_tokens if details else None
     if tiers := usage.cache_creation:
-        call.long_write_tokens = long = min(written, tiers.ephemeral_1h_input_tokens or 0)
-        if written:
-            # Server tools add 5-minute writes of their own to a 1-hour request.
-            is_long = long == written or (long and call.web_searches)
-            call.ttl_seconds = LONG_TTL_SECONDS if is_long else SHORT_TTL_SECONDS
+        set_long_write(call, tiers.ephemeral_1h_input_tokens or 0)
+
+
+def set_long_write(call: Call, tokens: int) -> None:
+    """How much of the call's write is for an hour, and so which lifetime it asked for."""
+    written = call.cache_write_tokens or 0
+    call.long_write_tokens = long = min(written, tokens)
+    if written:
+        # Server tools add 5-minute writes of their own to a 1-hour request.
+        is_long = long == written or (long and call.web_searches)
+        call.ttl_seconds = LONG_TTL_SECONDS if is_long else SHORT_TTL_SECONDS
 
 
 def _refusal_category(message: Message) -> str:

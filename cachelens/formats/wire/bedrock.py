@@ -7,9 +7,9 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from cachelens.core.lifetimes import LONG_TTL_SECONDS, SHORT_TTL_SECONDS
 from cachelens.core.records import Call, TokenCount
 from cachelens.core.timestamps import http_date_seconds
+from cachelens.formats.wire.anthropic import set_long_write
 from cachelens.formats.wire.openai import charged_tier
 
 
@@ -62,5 +62,4 @@ def bill(call: Call, usage: Usage) -> None:
     call.cache_write_tokens = written or call.cache_write_tokens or 0
     if written and usage.cache_details:
         long_tokens = sum(each.input_tokens for each in usage.cache_details if each.ttl == "1h")
-        call.long_write_tokens = min(written, long_tokens)
-        call.ttl_seconds = LONG_TTL_SECONDS if long_tokens >= written else SHORT_TTL_SECONDS
+        set_long_write(call, long_tokens)
