@@ -25,6 +25,15 @@ def _conversations(calls: int, length: int) -> Iterator[tuple[str, int, Usage]]:
             yield f"session-{number}", turn, cache.call(at, prompt)
 
 
+def _histories(calls: int) -> Iterator[tuple[Usage, list[str]]]:
+    """Each call with the texts of its conversation so far."""
+    texts: list[str] = []
+    for session, turn, usage in _conversations(calls, 30):
+        texts = [*texts, f"{session} is told {turn - 1}. {_FILLER * 15}"] if turn else []
+        texts.append(f"{session} asks {turn}. {_FILLER * 15}")
+        yield usage, texts
+
+
 def _write(path: Path, lines: Iterator[str]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w") as file:
@@ -62,13 +71,9 @@ def payloads(folder: Path, share: float) -> None:
     """2 GB of LiteLLM payloads with their messages and no session ids, in one JSON array."""
 
     def lines() -> Iterator[str]:
-        texts: list[str] = []
-        for number, (session, turn, usage) in enumerate(_conversations(round(62_000 * share), 30)):
-            texts = texts if turn else []
-            texts.append(f"{session} asks {turn}. {_FILLER * 15}")
+        for number, (usage, texts) in enumerate(_histories(round(62_000 * share))):
             messages = gateway.conversation(_FILLER * 200, texts)
             yield ("," if number else "[") + json.dumps(gateway.payload(usage, None, messages))
-            texts.append(f"{session} is told {turn}. {_FILLER * 15}")
         yield "]"
 
     _write(folder / "payloads.json", lines())
@@ -117,14 +122,10 @@ def har(folder: Path, share: float) -> None:
     """1 GB of conversations with streamed replies, as a HAR file on one line."""
 
     def entries() -> Iterator[str]:
-        texts: list[str] = []
-        for number, (session, turn, usage) in enumerate(_conversations(round(30_000 * share), 30)):
-            texts = texts if turn else []
-            texts.append(f"{session} asks {turn}. {_FILLER * 15}")
+        for number, (usage, texts) in enumerate(_histories(round(30_000 * share))):
             reply = sdk.server_sent(sdk.message_events(usage))
             entry = sdk.har_entry(usage.at, sdk.request(_FILLER * 200, *texts), reply)
             yield "," * bool(number) + json.dumps(entry)
-            texts.append(f"{session} is told {turn}. {_FILLER * 15}")
 
     opening, closing = sdk.har([], indent=None).split("[]")
     folder.mkdir(parents=True, exist_ok=True)
