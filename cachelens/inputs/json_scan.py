@@ -1,5 +1,6 @@
 """Finds JSON objects in arrays, among other output, and in damaged lines."""
 
+import io
 import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -27,9 +28,9 @@ _IN_ARRAY = re.compile(rb"\s{0,256}\]|,")
 _FIRST_READ_BYTES = 1 << 14
 # Each object that encloses a damaged spot fails in turn. The cap keeps that work linear.
 _MAX_FAILURES_PER_SPOT = 32
-_skip_value = msgspec.json.Decoder(msgspec.Raw).decode
 
 Fields = Mapping[str, msgspec.Raw]
+check_json = msgspec.json.Decoder(msgspec.Raw).decode
 top_level_fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
@@ -65,7 +66,7 @@ class Found(NamedTuple):
 def _value_end(buffer: bytes, start: int) -> tuple[int, str | None]:
     """Where the value ends, or where it fails and why."""
     try:
-        _skip_value(memoryview(buffer)[start:])
+        check_json(memoryview(buffer)[start:])
     except RecursionError:
         return buffer.find(b"\n", start) + 1 or len(buffer), TOO_DEEP
     except msgspec.DecodeError as error:
@@ -166,3 +167,7 @@ class ObjectScanner:
         self._buffer = kept + without_lone_surrogates(more)
         self._position = self._counted = keep_from - dropped
         self._damaged_until -= dropped
+
+
+def objects_in(data: bytes) -> ObjectScanner:
+    return ObjectScanner(io.BufferedReader(io.BytesIO(data)))

@@ -17,6 +17,7 @@ from cachelens.inputs.json_scan import (
     Fields,
     Found,
     ObjectScanner,
+    objects_in,
     repaired,
     top_level_fields,
 )
@@ -138,7 +139,7 @@ class JsonLines(Layout):
             return
         records_before = decoded.records
         decoded.unread.append(record)
-        for found in ObjectScanner(io.BufferedReader(io.BytesIO(record))):
+        for found in objects_in(record):
             if found.fault:
                 decoded.reject(line, found.fault)
             elif claimant([log_format], found.data) and not decoded.take(

@@ -4,7 +4,6 @@ A file is read by the format of its first record, at full speed. Only what that 
 nothing of is shown to the others. If one knows it, the file is read again as joined.
 """
 
-import io
 import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -14,7 +13,7 @@ from cachelens.core.errors import BadRecord
 from cachelens.core.records import Call
 from cachelens.formats.base import Format, Reader
 from cachelens.inputs.cells import find_header
-from cachelens.inputs.json_scan import Fields, Found, ObjectScanner
+from cachelens.inputs.json_scan import Fields, Found, objects_in
 from cachelens.inputs.layouts import Decoded, JsonLines, Layout, claimant, marked_lines
 from cachelens.inputs.streams import Block, line_blocks, open_log
 
@@ -60,7 +59,7 @@ class JoinedJson(Format):
 
     def has_strays(self, data: bytes) -> bool:
         """Objects of another format, or of the file's own but spread over lines."""
-        return any(map(self._is_stray, ObjectScanner(io.BufferedReader(io.BytesIO(data)))))
+        return any(map(self._is_stray, objects_in(data)))
 
     def _is_stray(self, found: Found) -> bool:
         own, is_spread = self._own, self._is_by_line and b"\n" in found.data

@@ -1,18 +1,18 @@
 """OpenTelemetry spans. A collector's file may hold both an application's and LiteLLM's."""
 
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import msgspec
 
-from cachelens.core.errors import BadRecord
-from cachelens.core.tomlfile import plain_validation_error
 from cachelens.formats.base import Format
 from cachelens.formats.litellm import otel as litellm
 from cachelens.formats.otel.genai import traced
 from cachelens.formats.otel.reader import SpanReader
 from cachelens.formats.otel.requests import request_of
 from cachelens.formats.otel.spans import Span, spans_of
+from cachelens.formats.sdk.calls import or_rejected
 from cachelens.formats.wire.requests import Request
 from cachelens.inputs.json_scan import Fields
 
@@ -40,7 +40,8 @@ class Spans(Format):
         return isinstance(other, Spans)
 
     def decode(self, record: bytes) -> list[Any]:
-        return [_event(span) for span in _children_first(list(spans_of(record)))]
+        spans = _children_first(list(spans_of(record)))
+        return [event for span in spans for event in or_rejected(partial(_events, span))]
 
     def requests(self, record: bytes) -> list[Request]:
         found = (
@@ -50,11 +51,8 @@ class Spans(Format):
         return [each for each in found if each]
 
 
-def _event(span: Span) -> Any:
-    try:
-        return litellm.event(span) if litellm.has_written(span) else traced(span)
-    except (BadRecord, msgspec.ValidationError) as error:
-        return BadRecord(plain_validation_error(error))  # costs this span, not its whole batch
+def _events(span: Span) -> list[Any]:
+    return [litellm.event(span) if litellm.has_written(span) else traced(span)]
 
 
 def _children_first(spans: list[Span]) -> list[Span]:

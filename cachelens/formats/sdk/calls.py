@@ -37,7 +37,7 @@ def sightings(
 
 
 def or_rejected(events: Callable[[], list[Any]]) -> list[Any]:
-    """For a record that holds several calls."""
+    """For a record that holds several calls, so that a bad one costs only itself."""
     try:
         return events()
     except (BadRecord, msgspec.ValidationError) as error:

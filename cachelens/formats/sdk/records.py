@@ -16,7 +16,7 @@ from cachelens.formats.sdk.usual_names import Value, usual_values
 from cachelens.formats.sightings import Sighted
 from cachelens.formats.wire import bedrock
 from cachelens.formats.wire.requests import Request
-from cachelens.inputs.json_scan import Fields, text_field
+from cachelens.inputs.json_scan import Fields, check_json, text_field
 
 # The keys that mark a line of a batch's results: Anthropic's, Bedrock's and Vertex AI's.
 _BATCH_KEYS = ({"custom_id", "result"}, {"recordId", "modelOutput"}, {"processed_time", "response"})
@@ -35,7 +35,7 @@ class Records(Format):
     def decode(self, record: bytes) -> list[Any]:
         found = self.exchanges(record)
         if not found:
-            _check_json(record)
+            check_json(record)
         return [event for each in found for event in or_rejected(partial(self._sightings, each))]
 
     def requests(self, record: bytes) -> list[Request]:
@@ -82,9 +82,6 @@ class Records(Format):
         if moment := find_moment(value.text, self.date_order, needs_clock=False):
             return moment
         raise BadRecord(f"`{value.path}` is `{value.text[:30]}`; expected a time")
-
-
-_check_json = msgspec.json.Decoder(msgspec.Raw).decode
 
 
 def _content_digest(data: bytes) -> int:

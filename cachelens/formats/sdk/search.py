@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Raw
 
 from cachelens.formats.wire.requests import Request
-from cachelens.formats.wire.requests.bodies import Body
+from cachelens.formats.wire.requests.bodies import decode_body
 from cachelens.formats.wire.responses import Response, events_in, folded, response_in
 from cachelens.inputs.json_scan import Fields, top_level_fields
 
@@ -25,7 +25,6 @@ _MODEL_KEYS = frozenset(("model", "modelId", "anthropic_version", "inferenceConf
 _PROMPT_KEYS = frozenset(("messages", "system", "tools", "input", "instructions", "contents"))
 _REPLY_KEYS = frozenset(("content", "choices", "output", "candidates", "parsed"))
 _raw_list = msgspec.json.Decoder(list[Raw]).decode
-_decode_body = msgspec.json.Decoder(Body).decode
 
 Path = tuple[str, ...]
 
@@ -53,7 +52,7 @@ def _may_hold_usage(data: bytes) -> bool:
 
 
 def request_in(data: bytes, is_whole: bool = True) -> Request:
-    return Request(_FORM, _decode_body(data), None if is_whole else "partial")
+    return Request(_FORM, decode_body(data), None if is_whole else "partial")
 
 
 def is_request(fields: Fields) -> bool:

@@ -13,7 +13,7 @@ from cachelens.formats.sdk.calls import SdkReader, new_call, sightings
 from cachelens.formats.sightings import Unbilled
 from cachelens.formats.wire.hosts import set_route
 from cachelens.formats.wire.requests import Request
-from cachelens.formats.wire.requests.bodies import Body
+from cachelens.formats.wire.requests.bodies import decode_body
 from cachelens.formats.wire.responses import Response, events_in, folded, response_in
 from cachelens.inputs.bodies import unpacked
 
@@ -23,7 +23,6 @@ _BILLED_PATH = re.compile(
     r"|/model/[^/]+/(?:converse|invoke)[a-z-]*)/?$"
 )
 _BATCH_RESULTS_PATH = re.compile(r"/batches/[^/]+/results$|/files/[^/]+/content$")
-_decode_body = msgspec.json.Decoder(Body).decode
 
 
 class Message(NamedTuple):
@@ -50,7 +49,7 @@ class Traffic(NamedTuple):
 
     def request(self) -> Request | None:
         try:
-            body = _decode_body(self.sent.body())
+            body = decode_body(self.sent.body())
         except msgspec.DecodeError:
             return None  # left out or cut by the recorder; the usage is still good
         if betas := self.sent.headers.get("anthropic-beta"):

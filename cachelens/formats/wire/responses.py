@@ -1,7 +1,6 @@
 """Tells whose response an object is by its shape, whole or streamed, and what it bills."""
 
 import base64
-import io
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -12,7 +11,7 @@ from msgspec import Raw, Struct, field
 from cachelens.core.errors import BadRecord
 from cachelens.core.records import Call, digest
 from cachelens.formats.wire import anthropic, bedrock, gemini, openai
-from cachelens.inputs.json_scan import ObjectScanner
+from cachelens.inputs.json_scan import objects_in
 
 # Puts a response on a call, and returns the call's further passes.
 Biller = Callable[[Call, bytes], list[Call]]
@@ -101,7 +100,7 @@ def _bill_converse(call: Call, data: bytes) -> list[Call]:
 
 def events_in(body: bytes) -> Iterator[Any]:
     """The objects in any framing: server-sent events, an array, lines, or Amazon's binary one."""
-    for found in ObjectScanner(io.BufferedReader(io.BytesIO(body))):
+    for found in objects_in(body):
         with suppress(ValueError):  # a damaged event; the next may still hold the usage
             event = msgspec.json.decode(found.data)
             is_wrapped = isinstance(event.get("bytes"), str)

@@ -153,3 +153,6 @@ class Body(Parameters, gc=False):
             content = msgspec.json.decode(self.contents)
             is_turn = "parts" in _table(content)
             self.messages = _encoded([content if is_turn else {"role": "user", "parts": content}])
+
+
+decode_body = msgspec.json.Decoder(Body).decode
