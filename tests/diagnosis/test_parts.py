@@ -81,3 +81,14 @@ def test_an_automatic_cache_stops_at_an_earlier_prompt_in_steps_of_128():
         for n, (read, prompt) in enumerate(sizes)
     ]
     assert only_miss(analyze(logs_of(codex_rollout("c", calls))))["stopped_at"] == "earlier_call"
+
+
+def test_a_gate_names_the_costliest_cause_first():
+    forbidden = "tools_changed,cache_not_requested"
+    for cached, tail, first, second in [
+        (4320, 8170, "cache_not_requested", "tools_changed"),
+        (9000, 500, "tools_changed", "cache_not_requested"),
+    ]:
+        logs = two_calls(["send"], cached, tail)
+        said = run("analyze", logs, "--json", "--fail-on", forbidden).stderr
+        assert said.index(f"{first} caused") < said.index(f"{second} caused")

@@ -33,7 +33,9 @@ def tripped_gates(
         )
     if max_usd is not None and (totals.waste_usd or 0) > max_usd:
         reasons.append(f"waste is {usd(totals.waste_usd)}, over the limit of {usd(max_usd)}")
-    for cause in (name for name in CAUSES if name in forbidden):
+    # The costliest first, and then those that are only the smaller part of a miss.
+    ranked = dict.fromkeys([*(each.cause for each in found.causes), *CAUSES])
+    for cause in (name for name in ranked if name in forbidden):
         if caused := [
             (miss, part) for miss in misses for part in miss.parts if part.cause == cause
         ]:
