@@ -32,9 +32,8 @@ class LogFolders(Struct, forbid_unknown_fields=True):
 class Client(Struct, forbid_unknown_fields=True):
     source: str  # as on the calls that its format yields
     name: str
-    kind: Literal["agent", "gateway", "library"] = (
-        "agent"  # an agent's user cannot edit its requests
-    )
+    # An agent's user cannot edit its requests.
+    kind: Literal["agent", "gateway", "library"] = "agent"
     logs: LogFolders | None = None
     levers: Levers = Levers()
     logging_fixes: dict[str, str] = field(default_factory=dict)  # by what the log hides

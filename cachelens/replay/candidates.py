@@ -80,9 +80,8 @@ def _lifetimes(owned: tuple[Workload, ...], wasted: Sequence[Waste]) -> Iterator
     lever = owned[0].levers.long_ttl
     scopes = [(each,) for each in asking] if lever and lever.subagent_key else [asking]
     expiring = {each.workload for each in wasted if each.cause == "idle_ttl"}
-    is_flawed = (
-        owned[0].endpoint and owned[0].endpoint.flaws
-    )  # then the lifetime is part of its fix
+    # A flawed endpoint's lifetime is part of its fix.
+    is_flawed = owned[0].endpoint and owned[0].endpoint.flaws
     for scope in () if is_flawed else filter(None, scopes):
         main = scope[0]
         # With nothing written, the default lifetime is the fix for `cache_not_requested`.

@@ -54,7 +54,7 @@ class Policy(Struct, frozen=True):
     @property
     def changes_every_call(self) -> bool:
         settings = self.caching, self.ttl_seconds, self.keepalive_seconds, self.model
-        return bool(self.mends_shared_prompt) or any(each is not None for each in settings)
+        return any(each is not None for each in (*settings, self.mends_shared_prompt))
 
     def joined(self, other: "Policy") -> "Policy":
         """Where both set a thing, this one holds."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from cachelens.core.additions import CHARS_PER_TOKEN
-from cachelens.core.fingerprints import EXCERPTS, SYSTEM_END, TOOLS_END, Fingerprint
+from cachelens.core.fingerprints import SYSTEM_END, TOOLS_END, Fingerprint
 from cachelens.core.lifetimes import CACHE_STEP_TOKENS
 from cachelens.diagnosis.endpoints.prompts import Overlap, Prompt
 
@@ -48,11 +48,9 @@ class Sent(NamedTuple):
         return self.call.prompt_tokens / max(1, self.prompt.chars)
 
     @property
-    def marks(self) -> list[int] | None:
-        """The places of its breakpoints, if they are logged."""
-        is_known = self.form.breakpoints or self.form.blindness not in EXCERPTS
-        points = self.form.breakpoints
-        return [each.place for each in points] if is_known and points is not None else None
+    def marks(self) -> list[int]:
+        """The places of its breakpoints, as far as they are logged."""
+        return [each.place for each in self.form.breakpoints or ()]
 
 
 def estimated_tokens(before: Sent, after: Sent, chars: int) -> int:
@@ -63,9 +61,7 @@ def estimated_tokens(before: Sent, after: Sent, chars: int) -> int:
 def common_tokens(before: Sent, after: Sent, shared: Overlap) -> tuple[int, bool]:
     """And whether the usage gives that size. Else it is estimated from characters."""
     call, mark = after.call, _right_mark(shared)
-    if all(
-        each.call.cached_tokens and (each.marks or [])[-1:] == [mark] for each in (before, after)
-    ):
+    if all(each.call.cached_tokens and each.marks[-1:] == [mark] for each in (before, after)):
         marked = min(before.call.cached_tokens, call.cached_tokens)
         varying_chars = after.prompt.tools.chars + after.prompt.system.chars - shared.setup_chars
         tokens = round(marked * shared.chars / max(1, shared.chars + varying_chars))

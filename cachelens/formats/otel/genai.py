@@ -108,16 +108,16 @@ def _bill(call: Call, span: Span, counts: Counts) -> list[Call]:
     if not counts.compaction_input:
         return []
     call.findings = [SUMMARIZED]
-    compaction = structs.replace(new_call(), kind="pass", thread=f"{call.request_id}/compaction")
-    compaction.key, compaction.model = (
-        digest(digest(call.request_id), 0),
-        span.text("gen_ai.response.model"),
+    compaction = structs.replace(
+        new_call(),
+        key=digest(digest(call.request_id), 0),
+        kind="pass",
+        thread=f"{call.request_id}/compaction",
+        model=span.text("gen_ai.response.model"),
+        input_tokens=counts.compaction_input,
+        output_tokens=counts.compaction_output,
+        lacks_cache_counts=True,  # the SDK sums them with the input
     )
-    compaction.input_tokens, compaction.output_tokens = (
-        counts.compaction_input,
-        counts.compaction_output,
-    )
-    compaction.lacks_cache_counts = True  # the SDK sums them with the input
     return [compaction]
 
 
@@ -137,9 +137,8 @@ def _describe(call: Call, span: Span, model: str | None) -> None:
         set_route(call, f"https://{host}")
     if call.provider == "bedrock":  # whose id says whether it is regional
         call.model = span.text("gen_ai.request.model", "llm.request.model_name") or call.model
-    if (
-        "anthropic.request.id" in span.attributes
-    ):  # the SDK's own, which has these when they are set
+    # The SDK's own span has these whenever they are set.
+    if "anthropic.request.id" in span.attributes:
         thinking = (span.text(f"anthropic.thinking.{name}") for name in ("type", "budget_tokens"))
         call.settings = {
             "thinking": " ".join(filter(None, thinking))[:60] or "not set",

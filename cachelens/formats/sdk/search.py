@@ -86,7 +86,7 @@ class _Search:
     """Through one record. Each item of a list in it is searched as a record of its own."""
 
     def __init__(self, data: bytes, path: Path, enclosing: tuple[dict[Path, Fields], ...]) -> None:
-        self._data, self._path, self._enclosing = data, path, enclosing
+        self._data, self._enclosing = data, enclosing
         self._objects: dict[Path, Fields] = {}
         self._responses: list[tuple[Path, Response]] = []
         self._requests: list[tuple[Path, bytes, bool]] = []

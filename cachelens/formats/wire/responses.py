@@ -23,7 +23,6 @@ _ID_PREFIXES = ("msg_", "chatcmpl-", "resp_", "gen-")
 
 
 class _Outline(Struct, gc=False):
-    id: Any = None
     type: Any = None
     object: Any = None
     model: Any = None
