@@ -52,6 +52,9 @@ class Options(TypedDict, total=False):
     until: str | date | None
     timezone: str | None
     project: str | None
+    team: str | None
+    user: str | None
+    key: str | None
     model: str | None
     prices: str | Path | None
     formats: Sequence[str | Path] | str | Path

@@ -74,14 +74,14 @@ class Pipeline:
             store = store.under(resolved_roots(self._paths), recipe.key)
             overview = fill_calls(db, recipe, Shelf(db, store.folder))
             db.create("results/sql/files")
-            project = settings.project
+            owners = settings.owners
             if settings.redact:
                 redact_files(db)
-                project = project and pseudonym("project", project)
+                owners = {column: pseudonym(column, name) for column, name in owners.items()}
                 unreadable = {pseudonym("file", name): why for name, why in unreadable.items()}
             yield Calls(
                 db,
-                Selection(self._period, project),
+                Selection(self._period, tuple(owners.items())),
                 settings,
                 recipe.book,
                 recipe.floor,

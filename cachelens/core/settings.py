@@ -17,6 +17,9 @@ from cachelens.core.period import parse_zone
 from cachelens.core.places import config_path, ledger_path
 from cachelens.core.tomlfile import load_toml
 
+# The settings that narrow a report to someone's calls, and the column that each looks at.
+OWNER_COLUMNS = {"project": "project", "team": "team", "user": "user", "key": "api_key"}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
@@ -25,6 +28,9 @@ class Settings:
     until: str | date | None = None
     timezone: str | None = None
     project: str | None = None
+    team: str | None = None
+    user: str | None = None
+    key: str | None = None
     model: str | None = None
     prices: str | Path | None = None
     formats: Sequence[str | Path] = ()
@@ -38,8 +44,19 @@ class Settings:
     def __post_init__(self) -> None:
         if isinstance(self.formats, str | os.PathLike):
             object.__setattr__(self, "formats", [self.formats])
-        for text in (self.timezone, self.project, self.model, *chain(*self.labels.items())):
+        for text in (
+            self.timezone,
+            self.model,
+            *self.owners.values(),
+            *chain(*self.labels.items()),
+        ):
             check_text(text)
+
+    @property
+    def owners(self) -> dict[str, str]:
+        """The names that were given, by column."""
+        given = ((column, getattr(self, name)) for name, column in OWNER_COLUMNS.items())
+        return {column: name for column, name in given if name is not None}
 
     @property
     def ledger_path(self) -> Path | None:

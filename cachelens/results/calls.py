@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 
 from cachelens.core.database import Database
 from cachelens.core.period import Period
-from cachelens.core.settings import Settings
+from cachelens.core.settings import OWNER_COLUMNS, Settings
 from cachelens.diagnosis.models import ModelCache
 from cachelens.diagnosis.verdicts import Floor
 from cachelens.pricing.book import PriceBook
@@ -21,7 +21,7 @@ T = TypeVar("T")
 @dataclass(frozen=True)
 class Selection:
     period: Period
-    project: str | None = None
+    owners: tuple[tuple[str, str], ...] = ()  # of `Settings.owners`: a column, and a name in it
     session_id: str | None = None
     days: tuple[date, ...] | None = None  # of the period, if not all
 
@@ -31,7 +31,8 @@ class Selection:
             "start_seconds": self.period.start_seconds,
             "end_seconds": self.period.end_seconds,
             "days": self.days and list(self.days),
-            "project": self.project,
+            **dict.fromkeys(OWNER_COLUMNS.values()),
+            **dict(self.owners),
             "session_id": self.session_id,
         }
 

@@ -48,16 +48,18 @@ CREATE MACRO is_in_period(selection, seconds, day) AS
     AND (selection['end_seconds'] IS NULL OR (seconds < selection['end_seconds']::DOUBLE) IS TRUE)
     AND (selection['days'] IS NULL OR list_contains(selection['days']::DATE[], day));
 
-CREATE MACRO is_chosen(selection, of_project, of_session) AS
-    (selection['project'] IS NULL OR lower(of_project) = lower(selection['project']::VARCHAR))
+CREATE MACRO is_named(wanted, name) AS wanted IS NULL OR lower(name) = lower(wanted::VARCHAR);
+
+CREATE MACRO is_chosen(selection, of_project, of_team, of_user, of_key, of_session) AS
+    is_named(selection['project'], of_project) AND is_named(selection['team'], of_team)
+    AND is_named(selection['user'], of_user) AND is_named(selection['api_key'], of_key)
     AND (selection['session_id'] IS NULL OR of_session = selection['session_id']::VARCHAR);
 
--- One row per call of the selection's project and session, at any time.
+-- One row per call of the selection's owners and session, at any time.
 CREATE MACRO chosen(selection) AS TABLE
-FROM results.calls WHERE is_chosen(selection, project, session_id);
+FROM results.calls WHERE is_chosen(selection, project, team, "user", api_key, session_id);
 
 -- One row per call of the report. Filtering comes after the diagnosis, so that the first call of
 -- a period still has its predecessor.
 CREATE MACRO selected(selection) AS TABLE
-FROM results.calls
-WHERE is_chosen(selection, project, session_id) AND is_in_period(selection, dated_at, day);
+FROM chosen(selection) WHERE is_in_period(selection, dated_at, day);
