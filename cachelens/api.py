@@ -12,7 +12,6 @@ from msgspec import Struct
 
 from cachelens.core.period import Period, parse_day
 from cachelens.core.settings import Settings, with_defaults
-from cachelens.ledger.scope import resolved_roots
 from cachelens.pipeline import Listener, reading
 from cachelens.pricing.book import PriceBook
 from cachelens.replay.policy import parse_policy
@@ -31,7 +30,7 @@ from cachelens.sections import sessions
 from cachelens.sections.intake.caveats import period_caveats
 from cachelens.sections.subscriptions import subscriptions
 from cachelens.views.queries import Views
-from cachelens.views.targets import check_export_target
+from cachelens.views.targets import export_target
 
 if TYPE_CHECKING:
     import polars as pl
@@ -62,6 +61,7 @@ class Options(TypedDict, total=False):
     min_share: float
     redact: bool
     reread: bool
+    scheduler: str | None
 
 
 class Logs:
@@ -191,13 +191,13 @@ def export(
     """Write the calls to a .parquet or .csv file, with no prompt text. Returns their number."""
     from cachelens.views.exporting import export_calls
 
-    target, sources = Path(file).expanduser(), [fspath(each) for each in paths]
+    sources = [fspath(each) for each in paths]
     settings = _settings(options, labels)
-    check_export_target(target, settings)
+    target = export_target(fspath(file), settings)
     with reading(sources, settings, listener.get()) as calls:
         for warning in period_caveats(calls):
             listener.get().notify(warning)
-        requests = export_calls(calls, target, resolved_roots(sources))
+        requests = export_calls(calls, target, sources)
     calls.db.close()
     return requests
 

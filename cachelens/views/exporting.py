@@ -21,6 +21,7 @@ from cachelens.formats.exports import EXPORT_VERSION
 from cachelens.inputs.parquet_layout import is_parquet
 from cachelens.ledger.merging import merge_all_calls
 from cachelens.ledger.pieces import load_pieces
+from cachelens.ledger.scope import resolved_roots
 from cachelens.render.tables import write_csv
 from cachelens.results.calls import Calls
 from cachelens.views.queries import Views
@@ -38,7 +39,7 @@ class _Logged(Struct):
     fingerprints: list[Fingerprint]
 
 
-def export_calls(calls: Calls, path: Path, sources: Sequence[Path]) -> int:
+def export_calls(calls: Calls, path: Path, sources: Sequence[str]) -> int:
     """Needs the ledger attached. Returns the number of calls."""
     requests: int = calls.value("SELECT count(*) FILTER (is_request) FROM selected($selection)")
     if not requests:
@@ -51,7 +52,7 @@ def export_calls(calls: Calls, path: Path, sources: Sequence[Path]) -> int:
     else:
         parquet = _parquet(calls)
         if path.is_file() and is_parquet(str(path)):
-            _check_earlier_export(calls.db, path, sources)
+            _check_earlier_export(calls.db, path, resolved_roots(sources))
         with parquet.open("rb") as source, replacing(path) as file:
             shutil.copyfileobj(source, file)
     return requests

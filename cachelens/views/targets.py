@@ -27,10 +27,12 @@ def check_page_target(path: Path, settings: Settings) -> None:
     _check(path, ".html", settings, "--html takes the file to write")
 
 
-def check_export_target(path: Path, settings: Settings) -> None:
+def export_target(name: str, settings: Settings) -> Path:
+    path = Path(name).expanduser()
     if path.suffix.lower() not in (".parquet", ".csv"):
         raise UsageError(f"`{path}` should be the file to write, ending in .parquet or .csv")
     _check(path, path.suffix.lower(), settings, "the first argument is the file to write")
+    return path
 
 
 def _check(path: Path, suffix: str, given: Settings, hint: str) -> None:
