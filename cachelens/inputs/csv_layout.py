@@ -1,6 +1,7 @@
 """Rows under a header. A quoted cell may span lines."""
 
 import csv
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 
 from cachelens.inputs.cells import Header
@@ -12,14 +13,14 @@ _MAX_JOINED_BLOCKS = 2
 
 class CsvRows(Layout):
     name = "csv"
-    can_resume = False
 
     def __init__(self, header: Header) -> None:
-        self._header = header
+        self.header = header
 
     def blocks(self, stream: Stream) -> Iterator[Block]:
-        size_bytes = sum(len(stream.readline()) for _ in range(self._header.line))
-        yield Block(b"\n" * self._header.line, size_bytes)
+        if not (stream.seekable() and stream.tell() > len(BOM_UTF8)):  # else the read resumes
+            above = [stream.readline() for _ in range(self.header.line)]
+            yield Block(b"\n" * len(above), sum(map(len, above)), not above[-1].endswith(b"\n"))
         held: list[Block] = []
         quotes = 0
         for block in line_blocks(stream):
@@ -34,14 +35,17 @@ class CsvRows(Layout):
                 held.append(block)
                 quotes += block.data.count(b'"')
         if held:
-            yield _joined(held)
+            yield _joined(held)._replace(is_final=held[-1].is_final or bool(quotes % 2))
 
     def _fill(self, decoded: Decoded, log_format: RecordFormat, data: bytes) -> None:
         lines = data.decode("utf-8", "replace").replace("\0", "").split("\n")
         decoded.lines = len(lines) - 1
-        names = self._header.names
+        names = self.header.names
         index = 0
         while index < len(lines):
+            if not lines[index]:
+                index += 1
+                continue
             end = _row_end(lines, index)
             cells = self._cells("\n".join(lines[index:end]))
             if cells is not None and len(cells) >= len(names) and not any(cells[len(names) :]):
@@ -54,7 +58,7 @@ class CsvRows(Layout):
             index += 1
 
     def _cells(self, text: str) -> list[str] | None:
-        delimiter = self._header.delimiter
+        delimiter = self.header.delimiter
         try:
             return next(csv.reader([text], delimiter=delimiter, strict=True, skipinitialspace=True))
         except csv.Error:
