@@ -1,6 +1,7 @@
 """What every source yields. Nothing here holds prompt or reply text."""
 
 import math
+from collections.abc import Iterable, Iterator
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -26,6 +27,11 @@ def digest(*parts: object) -> int:
     """A 64-bit identity that is the same on every machine and in every release."""
     text = str(parts[0]) if len(parts) == 1 else "\x1f".join(map(str, parts))
     return xxh3_64_intdigest(text.encode("utf-8", "replace"))
+
+
+def keys_of(ids: Iterable[bytes]) -> Iterator[int]:
+    """The `digest` of each, from its UTF-8."""
+    return map(xxh3_64_intdigest, ids)
 
 
 def dollars(cost: Cost) -> float | None:

@@ -6,7 +6,7 @@ into an event and knows nothing of its neighbours. `Reader.add` takes the events
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 if TYPE_CHECKING:  # a run with nothing to read needs none of these
@@ -91,6 +91,14 @@ class Format:
     def decode(self, record: Any) -> Any:
         """From bytes or a `Row`: an event, a list of events, or None if it is of no interest."""
         raise NotImplementedError
+
+    def plain_rows(self, names: Sequence[str]) -> str | None:
+        """For a CSV file with these columns, the query that `reading/bulk.py` describes.
+
+        It reads `cells`, with `line` and `cell_0` and so on, and gives one row for each: `line`,
+        `context` (null unless it is plain), `request_id` (without spaces) and fields of its call.
+        """
+        return None
 
     def requests(self, record: Any) -> list[Request]:
         """The requests that a record holds, for the commands that read their text."""

@@ -49,6 +49,7 @@ class Decoded:
 
     size_bytes: int = 0
     is_final: bool = False
+    taken_calls: int = 0
     lines: int = 0
     records: int = 0
     events: list[tuple[int, Any]] = field(default_factory=list)
@@ -91,7 +92,7 @@ class Layout:
         return line_blocks(stream)
 
     def decode(self, log_format: RecordFormat, block: Block) -> Decoded:
-        decoded = Decoded(block.size_bytes, block.is_final)
+        decoded = Decoded(block.size_bytes, block.is_final, block.taken_calls)
         if block.refusal:
             decoded.lines = 1
             decoded.reject(1, block.refusal)

@@ -98,6 +98,7 @@ class Block(NamedTuple):
     size_bytes: int  # of the log that it covers
     is_final: bool = False  # a last line with no newline: perhaps still being written
     refusal: str | None = None  # in place of one record
+    taken_calls: int = 0  # were read in bulk, and their lines are blank
 
 
 def line_blocks(stream: Stream, block_bytes: int = BLOCK_BYTES) -> Iterator[Block]:

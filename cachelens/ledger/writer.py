@@ -1,12 +1,15 @@
 """Writes what was read. A file's rows and its entry in `files` land in one transaction."""
 
-from cachelens.core.database import Database, sql
+from pathlib import Path
+
+from cachelens.core.database import Database, literal_path, sql
 from cachelens.reading.jobs import Outcome
 from cachelens.reading.spools import Spools
 
 _INSERT_BYTES = 24 << 20
 # Small commits go through the write-ahead log, at three times the cost. A crash loses one at most.
 _COMMIT_BYTES = 256 << 20
+_JSON_PER_PARQUET_BYTE = 5
 
 
 class LedgerWriter:
@@ -16,6 +19,7 @@ class LedgerWriter:
         self.scratch = db.scratch
         self._own = Spools(self.scratch)
         self._waiting: list[Spools] = []
+        self._parquets: list[Path] = []
         self._uncommitted_bytes = 0
         self._outcomes: list[Outcome] = []
         self._in_transaction = False
@@ -30,6 +34,12 @@ class LedgerWriter:
         self._waiting.append(spools)
         self._uncommitted_bytes += spools.size_bytes
         if sum(each.size_bytes for each in self._waiting) >= _INSERT_BYTES:
+            self._insert()
+
+    def add_sightings(self, parquet: Path) -> None:
+        self._parquets.append(parquet)
+        self._uncommitted_bytes += parquet.stat().st_size * _JSON_PER_PARQUET_BYTE
+        if sum(each.stat().st_size for each in self._parquets) >= _INSERT_BYTES:
             self._insert()
 
     def finish_files(self, outcomes: list[Outcome]) -> None:
@@ -62,7 +72,15 @@ class LedgerWriter:
             only_new = f"ANTI JOIN {target} USING (hash) GROUP BY ALL" if table == "pieces" else ""
             paths = [spools.paths[table] for spools in waiting if table in spools.paths]
             self._db.insert_spools(target, paths, only_new)
-        self._own, self._waiting = Spools(self.scratch), []
+        if self._parquets:
+            self._db.run(
+                f"INSERT INTO {self._catalog}.sightings BY NAME "
+                "FROM read_parquet($files, union_by_name = true, hive_partitioning = false)",
+                files=[literal_path(each) for each in self._parquets],
+            )
+        for parquet in self._parquets:
+            parquet.unlink()
+        self._own, self._waiting, self._parquets = Spools(self.scratch), [], []
 
 
 def _summary(outcome: Outcome) -> dict[str, object]:

@@ -17,6 +17,8 @@ from cachelens.reading.joined import HasStrays, JoinedJson, decode_watching
 MAX_NAMED_REJECTIONS = 1000  # per file; the rest are only counted
 
 BlockMap = Callable[[Callable[[Block], Decoded], Iterable[Block]], Iterable[Decoded]]
+# Takes blocks, and the number of lines before them.
+BlockFilter = Callable[[Iterable[Block], int], Iterable[Block]]
 
 
 class Tally(Struct):
@@ -55,12 +57,14 @@ class FileReading:
         resume: Checkpoint | None = None,
         map_blocks: BlockMap = map,
         watchers: Sequence[JoinedJson] = (),
+        sift: BlockFilter = lambda blocks, lines_before: blocks,
     ) -> None:
         self._path = path
         self._format = log_format
         self._layout = layout
         self._map_blocks = map_blocks
         self._watchers = watchers
+        self._sift = sift
         self._offset_bytes = resume.offset_bytes if resume else 0
         self._line = resume.line if resume else 0
         self._reader: Reader = log_format.reader(resume.reader_state if resume else None)
@@ -75,7 +79,8 @@ class FileReading:
                 self._offset_bytes = stream.seek(self._offset_bytes or stream.tell())
             decode = partial(self._layout.decode, self._format)
             watching = partial(decode_watching, decode, self._watchers)
-            for decoded in self._map_blocks(watching, self._layout.blocks(stream)):
+            blocks = self._sift(self._layout.blocks(stream), self._line)
+            for decoded in self._map_blocks(watching, blocks):
                 if decoded.has_strays:
                     raise HasStrays
                 if decoded.is_final and can_resume:
@@ -108,7 +113,8 @@ class FileReading:
         decoded.events.clear()  # the next block then reuses memory that is still in the cache
         for line, reason in sorted(rejections):
             tally.reject(lines_before + line, reason)
-        tally.records += decoded.records
+        tally.records += decoded.records + decoded.taken_calls
+        tally.has_calls |= bool(decoded.taken_calls)
         tally.repeats += reader.repeats
         tally.unbilled += reader.unbilled
         tally.fields = reader.fields | tally.fields

@@ -3,7 +3,7 @@
 import base64
 import os
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import chain
@@ -14,9 +14,11 @@ from msgspec import Struct
 from xxhash import xxh3_64_intdigest
 
 from cachelens.formats.base import Format, NeedsFullRead
+from cachelens.inputs.csv_layout import CsvRows
 from cachelens.inputs.discovery import DiskFile
-from cachelens.inputs.layouts import JsonDocuments, TextLines
-from cachelens.inputs.streams import NotALog, RefusedFile
+from cachelens.inputs.layouts import JsonDocuments, Layout, TextLines
+from cachelens.inputs.streams import Block, NotALog, RefusedFile
+from cachelens.reading.bulk import Table
 from cachelens.reading.detection import detect, holds_usage
 from cachelens.reading.file_reading import BlockMap, Checkpoint, FileReading
 from cachelens.reading.jobs import JOINED, FileRow, Job, Outcome, registry_version
@@ -28,6 +30,7 @@ _encode_lines = msgspec.json.Encoder().encode_lines
 
 # Takes a table's name, and JSON Lines for it.
 Sink = Callable[[str, bytes], None]
+Sift = Callable[[Table, Iterable[Block]], Iterable[Block]]  # as `bulk.sift`
 
 
 class Piece(Struct, gc=False):
@@ -36,9 +39,13 @@ class Piece(Struct, gc=False):
 
 
 def read_file(
-    job: Job, formats: Sequence[Format], sink: Sink, map_blocks: BlockMap = map
+    job: Job,
+    formats: Sequence[Format],
+    sink: Sink,
+    map_blocks: BlockMap = map,
+    sift: Sift | None = None,
 ) -> Outcome:
-    task = _Task(job, formats, sink, map_blocks)
+    task = _Task(job, formats, sink, map_blocks, sift)
     row = task.row
     try:
         return task.run()
@@ -57,9 +64,15 @@ class _Task:
     """Each attempt at a file writes its rows under a new id, so that a failed one is void."""
 
     def __init__(
-        self, job: Job, formats: Sequence[Format], sink: Sink, map_blocks: BlockMap
+        self,
+        job: Job,
+        formats: Sequence[Format],
+        sink: Sink,
+        map_blocks: BlockMap,
+        sift: Sift | None,
     ) -> None:
         self._job, self._formats, self._sink, self._map_blocks = job, formats, sink, map_blocks
+        self._sift = sift
         self._path = Path(job.file.path)
         self.tried_ids: list[int] = []
         self.row = FileRow(
@@ -89,6 +102,7 @@ class _Task:
                 layout,
                 map_blocks=self._map_blocks,
                 watchers=watchers,
+                sift=partial(self._sifted, log_format, layout),
             )
             resume = self._read_on(reading, _resume_point(grown, row) if grown else None)
         except HasStrays:
@@ -106,6 +120,13 @@ class _Task:
         elif grown:
             outcome.dropped_ids.append(grown.file_id)
         return outcome
+
+    def _sifted(
+        self, log_format: Format, layout: Layout, blocks: Iterable[Block], lines_before: int
+    ) -> Iterable[Block]:
+        if self._sift and isinstance(layout, CsvRows):
+            return self._sift(Table(log_format, layout, self.row.file_id, lines_before), blocks)
+        return blocks
 
     def _read_on(
         self, reading: Callable[[Checkpoint | None], FileReading], resume: Checkpoint | None

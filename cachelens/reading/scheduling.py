@@ -16,6 +16,7 @@ from cachelens.inputs.discovery import PACKED_SUFFIXES
 from cachelens.inputs.layouts import Decoded
 from cachelens.inputs.parquet_layout import is_parquet
 from cachelens.inputs.streams import BLOCK_BYTES, Block
+from cachelens.reading.bulk import sift
 from cachelens.reading.jobs import Job, Outcome, Progress
 from cachelens.reading.running import read_file, read_files
 from cachelens.reading.spools import Spools
@@ -37,6 +38,8 @@ class RowWriter(Protocol):
     def add_rows(self, table: str, json_lines: bytes) -> None: ...
 
     def add_spools(self, spools: Spools) -> None: ...
+
+    def add_sightings(self, parquet: Path) -> None: ...
 
 
 def run_jobs(
@@ -74,7 +77,9 @@ def run_jobs(
             progress(done_bytes, total_bytes)
         for job in jobs:
             if job.name in shared:
-                yield [read_file(job, formats, writer.add_rows, partial(decode_blocks, pool, job))]
+                map_blocks = partial(decode_blocks, pool, job)
+                in_bulk = partial(sift, writer.scratch, writer.add_sightings)
+                yield [read_file(job, formats, writer.add_rows, map_blocks, in_bulk)]
                 done_bytes += _work_bytes(job)
                 progress(done_bytes, total_bytes)
 

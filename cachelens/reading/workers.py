@@ -63,10 +63,12 @@ def _exit_with_parent() -> None:
         os._exit(1)
 
 
-def bounded_map(pool: Executor, work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+def bounded_map(
+    pool: Executor, work: Callable[[T], R], items: Iterable[T], ahead: int | None = None
+) -> Iterator[R]:
     """Like `pool.map`, but only a few items are in memory at a time."""
     pending: deque[Future[R]] = deque()
-    ahead = 8 * worker_count()
+    ahead = ahead or 8 * worker_count()
     try:
         for item in items:
             pending.append(pool.submit(work, item))

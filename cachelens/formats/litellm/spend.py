@@ -1,6 +1,6 @@
 """Rows of LiteLLM's table LiteLLM_SpendLogs: as CSV, as JSON, and in the pages of its API."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from math import isfinite
 
 import msgspec
@@ -11,6 +11,7 @@ from cachelens.core.records import MAX_DOLLARS, MAX_TOKENS, Cost, TokenCount, do
 from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.base import Format
 from cachelens.formats.litellm.charges import response_of, set_charges
+from cachelens.formats.litellm.plain_spend import plain_rows
 from cachelens.formats.litellm.usage import Metadata, gateway_call, set_caller
 from cachelens.formats.sightings import Sighted, SightingReader, Unbilled, sighted
 from cachelens.formats.wire.openai import Usage
@@ -136,6 +137,9 @@ class SpendRows(Format):
             for found in call.fingerprints or ():
                 found.breakpoints = found.system_end = None
         return event
+
+    def plain_rows(self, names: Sequence[str]) -> str:
+        return plain_rows(names, [*_TEXT_COLUMNS, "request_tags"])
 
     def requests(self, record: bytes | Row) -> list[Request]:
         row = _spend_row(record)
