@@ -24,7 +24,6 @@ from cachelens.pricing.apply import prepare_pricing
 from cachelens.pricing.book import PriceBook
 from cachelens.results.calls import Calls, Selection
 from cachelens.results.redaction import pseudonym, redact_files
-from cachelens.results.shelves import Shelf
 from cachelens.results.store import Store
 from cachelens.results.table import Recipe, fill_calls, prepare_results
 
@@ -72,7 +71,7 @@ class Pipeline:
             gather_readings(db, ledger)
             store = Store() if self._has_pipes else self._store.created()
             store = store.under(resolved_roots(self._paths), recipe.key)
-            overview = fill_calls(db, recipe, Shelf(db, store.folder))
+            overview = fill_calls(db, recipe, store.folder)
             db.create("results/sql/files")
             owners = settings.owners
             if settings.redact:

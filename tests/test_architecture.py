@@ -59,7 +59,6 @@ CONTRACTS = {
     "ledger.files": {"pricing", "results"},
     "ledger.calls": {"pricing", "views"},
     "ledger.requests": {"diagnosis", "views"},
-    "ledger.due": {"results"},
     "ledger.session_totals": {"sections"},
     "ledger.limit_readings": {"sections"},
     "pricing.calls": {"diagnosis", "results"},

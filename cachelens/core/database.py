@@ -51,6 +51,7 @@ class Database:
                 "memory_limit": MEMORY_LIMIT,
                 "temp_directory": str(self.scratch / "spill"),
                 "preserve_insertion_order": False,
+                "enable_external_file_cache": False,  # the system has them cached already
             }
         )
         self.run(

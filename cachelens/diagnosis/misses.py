@@ -28,8 +28,8 @@ def prepare_diagnosis(db: Database) -> None:
     db.run(sql("diagnosis/sql/macros"))
 
 
-def model_uses(db: Database, table: str) -> list[ModelUse]:
-    return db.rows(ModelUse, sql("diagnosis/sql/model_uses"), calls=table)
+def model_uses(db: Database, query: str) -> list[ModelUse]:
+    return db.rows(ModelUse, sql("diagnosis/sql/model_uses").format(calls=query))
 
 
 def set_models(db: Database, models: Iterable[ModelCache]) -> None:

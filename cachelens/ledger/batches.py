@@ -4,10 +4,12 @@ A seed is a session, or failing that a thread or a single call. A conversation i
 anything ties together. A batch is some whole conversations, and is named by a digest of them.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 
 from cachelens.core.database import Database, sql
+
+PORTION_CALLS = 370_000  # just under three of DuckDB's row groups
 
 
 def scope_digest(db: Database) -> int:
@@ -16,16 +18,32 @@ def scope_digest(db: Database) -> int:
     return digest
 
 
-def find_batches(db: Database) -> set[int]:
-    """Creates `ledger.members` and `ledger.batches`, once the calls are identified."""
-    db.create("ledger/sql/members", today=_today())
+def find_batches(db: Database) -> dict[int, int]:
+    """Creates `ledger.batches`, once the calls are identified. Returns each one's sightings."""
+    db.create("ledger/sql/members")
+    db.create("ledger/sql/seeds", today=_today())
     joined = conversations(db.tuples(sql("ledger/sql/bridges")))
     db.fill(
         "ledger/sql/conversations",
         ({"seed": seed, "conversation": lowest} for seed, lowest in joined.items()),
     )
     db.create("ledger/sql/batches")
-    return {batch for (batch,) in db.tuples("SELECT DISTINCT batch FROM ledger.batches")}
+    db.drop("ledger.seeds")
+    return dict(db.tuples("SELECT batch, sum(sightings) FROM ledger.batches GROUP BY batch"))
+
+
+def portions(calls_by_batch: Mapping[int, int]) -> Iterator[set[int]]:
+    """The batches in order of time, as many at once as fit in memory."""
+    portion: set[int] = set()
+    held_calls = 0
+    for batch, calls in sorted(calls_by_batch.items()):
+        if portion and held_calls + calls > PORTION_CALLS:
+            yield portion
+            portion, held_calls = set(), 0
+        portion.add(batch)
+        held_calls += calls
+    if portion:
+        yield portion
 
 
 def conversations(bridges: Iterable[tuple[int, int]]) -> dict[int, int]:

@@ -11,6 +11,7 @@ from cachelens.core.period import Period
 from cachelens.core.settings import OWNER_COLUMNS, Settings
 from cachelens.diagnosis.models import ModelCache
 from cachelens.diagnosis.verdicts import Floor
+from cachelens.ledger.batches import portions
 from cachelens.pricing.book import PriceBook
 from cachelens.results.shelves import Shelf
 from cachelens.results.store import KEPT_QUERIES, Store
@@ -71,9 +72,9 @@ class Calls:
         return self.db.create(name, selection=self.selection.as_parameter(), **parameters)
 
     @cached_property
-    def batches(self) -> set[int]:
-        """Those that hold a selected call."""
-        return {n for (n,) in self.tuples("SELECT DISTINCT batch FROM selected($selection)")}
+    def batches(self) -> dict[int, int]:
+        """Those that hold a selected call, and how many."""
+        return dict(self.tuples("SELECT batch, count(*) FROM selected($selection) GROUP BY batch"))
 
     def create_by_batch(
         self, name: str, insert: Callable[[Set[int]], None], key: object = None
@@ -84,10 +85,15 @@ class Calls:
         """
         table = self.db.create(name)
         part = self.store.under(name, self.selection, self.models, key, kept=KEPT_QUERIES)
-        shelf = Shelf(self.db, part.folder)
-        if fresh := shelf.load(self.batches, table):
-            insert(fresh)
-            shelf.save(table, fresh)
+        shelf = Shelf(self.db, table, part.folder)
+        fresh = shelf.load(self.batches.keys())
+        stored = shelf.query
+        for portion in portions({batch: self.batches[batch] for batch in fresh}):
+            insert(portion)
+        if fresh and part.folder:
+            shelf.add(fresh, f"FROM {table}")
+            shelf.save()
+        self.db.run(f"INSERT INTO {table} {stored}")
 
     def tuples(self, query: str, **parameters: object) -> list[tuple[Any, ...]]:
         return self.db.tuples(query, selection=self.selection.as_parameter(), **parameters)

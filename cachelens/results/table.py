@@ -1,22 +1,27 @@
-"""Fills the table `results.calls`: from the store, and what that lacks from the earlier stages."""
+"""Makes `results.calls`: from the store, and what that lacks from the earlier stages."""
 
 from collections.abc import Mapping, Set
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
+import duckdb
 import msgspec
 from msgspec import Struct
 
-from cachelens.core.database import Database, listed, sql
+from cachelens.core.database import Database, sql
 from cachelens.core.settings import Settings
 from cachelens.diagnosis.misses import diagnose_calls, model_uses, set_models
-from cachelens.diagnosis.models import ModelCache, model_caches
+from cachelens.diagnosis.models import ModelCache, ModelUse, model_caches
 from cachelens.diagnosis.verdicts import Floor
-from cachelens.ledger.batches import find_batches, scope_digest
+from cachelens.ledger.batches import find_batches, portions, scope_digest
 from cachelens.ledger.merging import identify_calls, merge_calls
 from cachelens.pricing.apply import price_calls
 from cachelens.pricing.book import PriceBook
 from cachelens.results.redaction import redact_calls
 from cachelens.results.shelves import Shelf
+
+_MAX_CALLS_IN_MEMORY = 100_000  # more take longer to load than queries lose on the files
 
 
 @dataclass(frozen=True)
@@ -49,42 +54,65 @@ def prepare_results(db: Database) -> None:
     db.run(sql("results/sql/macros"))
 
 
-def fill_calls(db: Database, recipe: Recipe, shelf: Shelf) -> Overview:
+def fill_calls(db: Database, recipe: Recipe, folder: Path | None) -> Overview:
     """Needs the ledger attached, and its scope read."""
-    scope = scope_digest(db)
-    last = msgspec.json.decode(shelf.note, type=Overview) if shelf.note else None
-    if last and last.scope_digest == scope and not _load(db, shelf, shelf.batches):
-        return last
-    warnings = identify_calls(db)
-    fresh = _load(db, shelf, find_batches(db))
-    _price(db, recipe, fresh)
-    models = model_caches([*model_uses(db, "results.calls"), *model_uses(db, "pricing.calls")])
-    set_models(db, models)
-    # New calls can show more of how an undocumented model caches, which bears on old ones.
-    if outdated := {batch for (batch,) in db.tuples(sql("results/sql/outdated"))}:
-        db.run("DELETE FROM results.calls WHERE batch IN (FROM listed($n))", n=listed(outdated))
-        fresh |= outdated
-        _price(db, recipe, fresh)
-    diagnose_calls(db, recipe.floor)
-    db.run(sql("results/sql/from_diagnosis"))
-    db.drop("pricing.calls")
-    _label_calls(db, recipe.settings.labels)
-    if recipe.settings.redact:
-        redact_calls(db)
-    overview = Overview(scope, warnings, models)
-    shelf.save("results.calls", fresh, msgspec.json.encode(overview).decode())
+    with suppress(duckdb.CatalogException):  # it is a table
+        db.run("DROP VIEW results.calls")
+    db.create("results/sql/calls")
+    shelf, scope = Shelf(db, "results.calls", folder), scope_digest(db)
+    overview = msgspec.json.decode(shelf.note, type=Overview) if shelf.note else None
+    if not overview or overview.scope_digest != scope or shelf.load(shelf.batches):
+        warnings = identify_calls(db)
+        overview = Overview(scope, warnings, _update(db, recipe, shelf))
+        shelf.save(msgspec.json.encode(overview).decode())
+    ranked = sql("results/sql/ranked").format(shelved=shelf.query)
+    if shelf.row_count <= _MAX_CALLS_IN_MEMORY:
+        db.run(f"TRUNCATE results.calls; INSERT INTO results.calls BY NAME {ranked}")
+    else:
+        db.run(f"DROP TABLE results.calls; CREATE VIEW results.calls AS {ranked}")
     return overview
 
 
-def _load(db: Database, shelf: Shelf, batches: Set[int]) -> set[int]:
-    """Returns the batches that are missing."""
-    db.create("results/sql/calls")
-    return shelf.load(batches, "results.calls", sql("results/sql/from_shelf"))
+def _update(db: Database, recipe: Recipe, shelf: Shelf) -> list[ModelCache]:
+    sizes = find_batches(db)
+    due = shelf.load(sizes.keys())
+    uses = model_uses(db, shelf.query)
+    set_models(db, model_caches(uses))
+    while True:
+        for portion in portions({batch: sizes[batch] for batch in due}):
+            uses += _work_out(db, recipe, shelf, portion, uses)
+        # New calls can show more of how an undocumented model caches, which bears on old ones.
+        due = {n for (n,) in db.tuples(sql("results/sql/outdated").format(shelved=shelf.query))}
+        if not due:
+            return model_caches(uses)
 
 
-def _price(db: Database, recipe: Recipe, batches: Set[int]) -> None:
+def _work_out(
+    db: Database, recipe: Recipe, shelf: Shelf, batches: Set[int], known: list[ModelUse]
+) -> list[ModelUse]:
+    """Shelves the batches' diagnosed calls. Returns what they show of their models."""
     merge_calls(db, batches)
     price_calls(db, recipe.book, recipe.settings.model_for)
+    uses = model_uses(db, "FROM pricing.calls")
+    set_models(db, model_caches([*known, *uses]))
+    diagnose_calls(db, recipe.floor)
+    shelf.add(batches, _as_shown(db, recipe.settings))
+    db.drop("pricing.calls")
+    return uses
+
+
+def _as_shown(db: Database, settings: Settings) -> str:
+    """A query of the calls that were just diagnosed, with the columns of `results.calls`."""
+    columns = db.tuples("DESCRIBE results.calls")
+    typed = ", ".join(f'"{name}"::{kind} AS "{name}"' for name, kind, *_ in columns)
+    query = f"SELECT {typed} FROM diagnosis.calls"
+    if not (settings.labels or settings.redact):
+        return query
+    db.run(f"TRUNCATE results.calls; INSERT INTO results.calls {query}")
+    _label_calls(db, settings.labels)
+    if settings.redact:
+        redact_calls(db)
+    return "FROM results.calls"
 
 
 def _label_calls(db: Database, labels: Mapping[str, str]) -> None:

@@ -5,7 +5,13 @@ from contextlib import closing
 import pytest
 
 from cachelens.core.database import Database
-from cachelens.ledger.batches import conversations, find_batches, scope_digest
+from cachelens.ledger.batches import (
+    PORTION_CALLS,
+    conversations,
+    find_batches,
+    portions,
+    scope_digest,
+)
 from cachelens.ledger.store import prepare_ledger
 
 CALL = {"file_id": 1, "line": 1, "source": "s", "vantage": "app", "kind": "call", "input_tokens": 1}
@@ -33,7 +39,7 @@ def batches_of(db, *sightings, paths=("/logs/b",), is_on_disk=True, twins=()):
     db.fill("ledger/sql/twins", twins)
     for relation in ("files", "sightings", "namesakes", "apart", "stitches", "rekeyed"):
         db.create(f"ledger/sql/{relation}")
-    return find_batches(db)
+    return set(find_batches(db))
 
 
 @pytest.mark.parametrize(
@@ -70,3 +76,11 @@ def test_a_batch_keeps_its_name_until_something_of_its_own_changes(db):
 def test_seeds_that_reach_each_other_are_one_conversation():
     bridges = [(9, 8), (7, 6), (8, 7), (3, 2), (6, 9), (5, 9)]
     assert conversations(bridges) == {6: 5, 7: 5, 8: 5, 9: 5, 3: 2}
+
+
+def test_batches_are_worked_on_in_order_of_time_and_never_split(db):
+    (early,), (late,) = batches_of(db, FIRST), batches_of(db, SECOND)
+    assert early < late
+    half = PORTION_CALLS // 2
+    sizes = {4: 3 * half, 2: half, 1: half, 3: 1, 5: 1}
+    assert list(portions(sizes)) == [{1, 2}, {3}, {4}, {5}]

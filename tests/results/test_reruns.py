@@ -103,6 +103,17 @@ def test_a_new_file_reaches_the_stored_calls_that_it_bears_on():
     assert found["uncached-1"] == "cache_not_requested"
 
 
+@pytest.mark.parametrize("options", [{}, {"redact": True, "since": "2026-11-02"}])
+def test_calls_too_many_for_memory_give_the_same_results(monkeypatch, options):
+    for name, records in FILES.items():
+        write_log(Path("logs", name), records)
+    at_once = outputs("logs", ":memory:", **options)
+    monkeypatch.setattr(batches, "PORTION_CALLS", 1)
+    monkeypatch.setattr(table, "_MAX_CALLS_IN_MEMORY", 0)
+    assert causes(at_once[0])["uncached-1"] == "cache_not_requested"
+    assert outputs("logs", "ledger", **options) == at_once
+
+
 class Killed(BaseException):
     pass
 

@@ -28,11 +28,13 @@ def db():
 def refresh(db, folder, batches):
     """Returns the batches that had to be worked out."""
     db.run("CREATE OR REPLACE TABLE rows (batch UBIGINT, place INTEGER)")
-    shelf = Shelf(db, folder)
-    fresh = shelf.load(set(batches), "rows")
+    shelf = Shelf(db, "rows", folder)
+    fresh = shelf.load(set(batches))
     db.insert("rows", ({"batch": batch, "place": n} for batch in fresh for n in range(batch)))
-    shelf.save("rows", fresh)
-    assert sorted(db.tuples("FROM rows")) == [(b, n) for b in sorted(batches) for n in range(b)]
+    if fresh:
+        shelf.add(fresh, "FROM rows")
+    shelf.save()
+    assert sorted(db.tuples(shelf.query)) == [(b, n) for b in sorted(batches) for n in range(b)]
     return fresh
 
 
@@ -63,6 +65,14 @@ def test_a_small_change_leaves_a_large_file_alone_and_files_stay_few(db, tmp_pat
     assert large.exists() and len(list(tmp_path.glob("*.parquet"))) <= 5
     refresh(db, tmp_path, {1})
     assert not large.exists()
+
+
+def test_rows_that_were_loaded_outlive_the_folder(db, tmp_path):
+    refresh(db, tmp_path, {3})
+    shelf = Shelf(db, "rows", tmp_path)
+    shelf.load({3})
+    Store(tmp_path).purge()
+    assert len(db.tuples(shelf.query)) == 3
 
 
 def test_the_parts_that_were_used_longest_ago_go_first(tmp_path):

@@ -1,9 +1,9 @@
--- One row per model among the priced calls in the table $calls.
+-- One row per model among some priced calls.
 SELECT
     coalesce(model_name, '') AS model_key,
     any_value(cache_style) AS cache_style,
     any_value(documented_tokens) AS documented_tokens,
     max(write_tokens) > 0 AS has_written,
     min(prompt_tokens) FILTER (read_tokens + write_tokens > 0) AS smallest_cached_tokens
-FROM query_table($calls)
+FROM ({calls})
 GROUP BY model_key

@@ -1,16 +1,22 @@
--- One row per seed. The conversations that began in one hour and folder are a batch, which is
--- named by the digest of its sightings.
+-- One row per seed and file. The conversations that began in one hour and folder are a batch. Its
+-- name is that hour and the digest of its sightings, so that a range of names is a stretch of time.
 CREATE OR REPLACE TABLE ledger.batches AS
-WITH seeds AS (
-    SELECT seed, min(started_at) AS started_at, min(folder) AS folder, sum(digest) AS digests
-    FROM ledger.members GROUP BY seed
+WITH tied AS NOT MATERIALIZED (
+    SELECT * REPLACE (coalesce(conversation, seed) AS conversation)
+    FROM ledger.seeds LEFT JOIN ledger.conversations USING (seed)
 ),
-placed AS (
+begun AS MATERIALIZED (
     SELECT
-        seed, digests,
-        floor(min(started_at) OVER together / 3600) AS first_hour,
-        min(folder) OVER together AS first_folder
-    FROM seeds LEFT JOIN ledger.conversations USING (seed)
-    WINDOW together AS (PARTITION BY coalesce(conversation, seed))
+        conversation, min(folder) AS first_folder, sum(digests) AS digests,
+        least(greatest(floor(min(started_at) / 3600), 0), (1 << 20) - 1)::UBIGINT AS first_hour
+    FROM tied GROUP BY conversation
+),
+named AS (
+    SELECT first_hour, first_folder, (first_hour << 44) + (hash(sum(digests)) >> 20) AS batch
+    FROM begun GROUP BY first_hour, first_folder
 )
-SELECT seed, hash(sum(digests) OVER (PARTITION BY first_hour, first_folder)) AS batch FROM placed
+SELECT
+    batch, seed, file_id,
+    min(first_line) AS first_line, max(last_line) AS last_line, sum(sightings)::BIGINT AS sightings
+FROM tied JOIN begun USING (conversation) JOIN named USING (first_hour, first_folder)
+GROUP BY ALL

@@ -2,10 +2,9 @@
 WITH marks AS NOT MATERIALIZED (
     SELECT seed, key AS mark FROM ledger.members
     UNION ALL
-    SELECT seed, previous_key FROM ledger.members
+    SELECT seed, previous_key FROM ledger.members WHERE previous_key NOTNULL
     UNION ALL
-    SELECT seed, unnest([thread_mark, continued_mark, messages_mark])
-    FROM (SELECT DISTINCT seed, thread_mark, continued_mark, messages_mark FROM ledger.members)
+    SELECT seed, unnest([thread_mark, continued_mark, messages_mark]) FROM ledger.seeds
 ),
 shared AS (SELECT mark, min(seed) AS lowest FROM marks GROUP BY mark HAVING lowest != max(seed))
 SELECT DISTINCT seed, lowest FROM marks JOIN shared USING (mark) WHERE seed != lowest

@@ -70,6 +70,6 @@ SELECT
     logged_fees_usd, logged_write_usd,
     thinking_tokens, large_results, compaction_seconds, launched_agents,
     project, branch, client_version, policy, "user", team, api_key, labels,
-    file_id, file_rank, line, is_present, present_sightings,
+    batch, file_id, file_rank, line, is_present, present_sightings,
     NULL::DOUBLE AS run_cost_usd  -- see remainders.py
 FROM merged

@@ -1,4 +1,2 @@
--- One row per sighting of the batches that are to be merged.
-CREATE OR REPLACE TABLE ledger.due AS
-SELECT key, file_id, batch FROM ledger.members JOIN ledger.batches USING (seed)
-WHERE batch IN (FROM listed($batches))
+-- One row per seed and file of the batches that are to be merged.
+CREATE OR REPLACE TABLE ledger.due AS FROM ledger.batches WHERE batch IN (FROM listed($batches))

@@ -1,4 +1,6 @@
--- The same rows, whole. Asking for their files too lets DuckDB skip most of the ledger.
+-- One row per sighting of theirs. Its file and lines let DuckDB skip most of the ledger.
 CREATE OR REPLACE VIEW ledger.due_sightings AS
-FROM ledger.rekeyed
-WHERE file_id IN (SELECT file_id FROM ledger.due) AND key IN (SELECT key FROM ledger.due)
+SELECT members.* EXCLUDE (seed), batch
+FROM ledger.members
+JOIN ledger.due ON due.seed = members.seed AND due.file_id = members.file_id
+    AND line >= first_line AND line <= last_line

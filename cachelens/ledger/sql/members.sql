@@ -1,24 +1,4 @@
--- One row per sighting: what may tie it to other calls, and a digest of all that is known of it.
-CREATE OR REPLACE TABLE ledger.members AS
-WITH places AS (
-    SELECT
-        file_id,
-        hash(parse_dirpath(path)) AS folder,
-        -- What its rank follows from. The rank itself moves with every new file.
-        hash(path, if(is_present, 0, modified_ns)) AS place
-    FROM ledger.files
-),
-known AS (
-    -- A call with no date, and the ratio of a service tier, are priced as of today.
-    SELECT *, if(coalesce(started_at, 0) < 86400 OR service_tier NOTNULL, $today, '') AS priced_on
-    FROM ledger.rekeyed JOIN places USING (file_id)
-)
-SELECT
-    key, previous_key, file_id, folder, started_at,
-    if(coalesce(session_id, thread) IS NULL, key, hash(coalesce(session_id, thread))) AS seed,
-    if(thread IS NULL, NULL, hash(thread)) AS thread_mark,
-    if(continues_thread IS NULL, NULL, hash(continues_thread)) AS continued_mark,
-    -- A request with messages may continue, or race, any other such request.
-    if(contains(fingerprints, '"offers"'), 0::UBIGINT, NULL) AS messages_mark,
-    hash(*COLUMNS(* EXCLUDE (file_rank))) AS digest
-FROM known
+-- One row per sighting, with its seed.
+CREATE OR REPLACE VIEW ledger.members AS
+SELECT *, if(coalesce(session_id, thread) IS NULL, key, hash(coalesce(session_id, thread))) AS seed
+FROM ledger.rekeyed

@@ -16,7 +16,7 @@ faults AS (
         list_filter(fitting, lambda c: c NOT IN replayed_causes()
             AND (endpoint IS NULL OR c NOT IN spoils_shared_prompt_causes())
             AND (c NOT IN restart_causes() OR c = cause OR cause = 'idle_ttl')) AS lasting
-    FROM results.calls WHERE cause NOTNULL
+    FROM results.calls WHERE batch IN (FROM listed($batches)) AND cause NOTNULL
 )
 SELECT
     key, batch, thread, model_name, terms_key, started_at, file_rank, line, base_tokens, large_results,
@@ -70,4 +70,4 @@ LEFT JOIN faults USING (key)
 LEFT JOIN successors AS own USING (key)
 LEFT JOIN successors AS earlier ON earlier.key = chosen.previous_key
 WHERE batch IN (FROM listed($batches))
-    AND (NOT has_period($selection) OR thread IN (SELECT thread FROM selected($selection)))
+    AND (NOT has_period($selection) OR thread IN (FROM selected_threads($selection, $batches)))

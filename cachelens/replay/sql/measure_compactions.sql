@@ -10,7 +10,9 @@ WITH calls AS (
         first(prompt_tokens) OVER in_order AS opening_tokens
     FROM chosen($selection)
     WHERE kind = 'call' AND batch IN (FROM listed($batches))
-        AND thread IN (SELECT thread FROM chosen($selection) WHERE cause = 'compaction')
+        AND thread IN (
+            SELECT thread FROM chosen($selection) WHERE cause = 'compaction' AND batch IN (FROM listed($batches))
+        )
     WINDOW in_order AS (PARTITION BY thread ORDER BY started_at, file_rank, line, key)
 )
 SELECT

@@ -1,4 +1,5 @@
 -- One row per billed call: all that reports know of it. Null means unknown or unpriced.
+-- With many calls, table.py makes it a view of the stored files.
 CREATE OR REPLACE TABLE results.calls (
     key UBIGINT,
     batch UBIGINT,               -- see ledger/batches.py

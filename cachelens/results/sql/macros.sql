@@ -63,3 +63,6 @@ FROM results.calls WHERE is_chosen(selection, project, team, "user", api_key, se
 -- a period still has its predecessor.
 CREATE MACRO selected(selection) AS TABLE
 FROM chosen(selection) WHERE is_in_period(selection, dated_at, day);
+
+CREATE MACRO selected_threads(selection, batches) AS TABLE
+SELECT thread FROM selected(selection) WHERE batch IN (FROM listed(batches));

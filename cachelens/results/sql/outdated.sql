@@ -2,7 +2,7 @@
 SELECT DISTINCT batch
 FROM (
     SELECT DISTINCT batch, coalesce(model_name, '') AS model_key, does_cache, is_explicit, minimum_tokens
-    FROM results.calls
+    FROM ({shelved})
 ) AS held
 JOIN diagnosis.models USING (model_key)
 WHERE (held.does_cache, held.is_explicit, held.minimum_tokens)

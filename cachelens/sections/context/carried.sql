@@ -12,7 +12,7 @@ WITH calls AS (
         read_rate
     FROM chosen($selection)
     WHERE is_request AND batch IN (FROM listed($batches))
-        AND (NOT has_period($selection) OR thread IN (SELECT thread FROM selected($selection)))
+        AND (NOT has_period($selection) OR thread IN (FROM selected_threads($selection, $batches)))
 ),
 ordered AS (
     SELECT
