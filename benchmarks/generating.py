@@ -2,8 +2,10 @@
 
 import json
 import random
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from datetime import datetime, timedelta
 from itertools import chain
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from tools.simulated.clients import Record, Transcript, orchestrator_lines
 from tools.simulated.provider import Cache, Usage, iso
 
 _FILLER = "The quick brown fox jumps over the lazy dog. "
+_COPIED_ROWS = 10_000
 
 
 def _conversations(calls: int, length: int) -> Iterator[tuple[str, int, Usage]]:
@@ -58,13 +61,27 @@ def long_thread(folder: Path, share: float) -> None:
 
 def spend_rows(folder: Path, share: float) -> None:
     """10 million LiteLLM spend rows, in one CSV file."""
+    add_spend_rows(folder / "spend.csv", 0, round(10**7 * share))
 
-    def lines() -> Iterator[str]:
-        for number, (session, _, usage) in enumerate(_conversations(round(10**7 * share), 20)):
-            row = gateway.spend_row(gateway.payload(usage, session, team="support"), False)
-            yield gateway.spend_csv([row]).split("\n", bool(number))[-1]
 
-    _write(folder / "spend.csv", lines())
+def add_spend_rows(path: Path, rows_before: int, rows: int) -> None:
+    """Copies of 10,000 rows, each under new ids and an hour after the one before."""
+    payloads = (
+        gateway.payload(usage, session, team="support")
+        for session, _, usage in _conversations(_COPIED_ROWS, 20)
+    )
+    text = gateway.spend_csv([gateway.spend_row(each, False) for each in payloads])
+    header, _, body = text.partition("\n")
+    hours = set(re.findall(r"\d{4}-\d\d-\d\dT\d\d", body))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a" if rows_before else "w") as file:
+        file.write("" if rows_before else f"{header}\n")
+        for copy in range(rows_before // _COPIED_ROWS, (rows_before + rows) // _COPIED_ROWS):
+            copied = body.replace("msg_01", f"msg_01r{copy}").replace("session-", f"s{copy}-")
+            for hour in sorted(hours, reverse=True):
+                later = datetime.fromisoformat(hour) + timedelta(hours=copy)
+                copied = copied.replace(hour, later.isoformat(timespec="hours"))
+            file.write(f"{copied}\n")
 
 
 def payloads(folder: Path, share: float) -> None:
