@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from cachelens.core.database import Database, sql
+from cachelens.core.lifetimes import CACHE_STEP_TOKENS
 from cachelens.diagnosis.message_links import Link, LoggedCall, link_by_messages
 from cachelens.diagnosis.usage_links import Unlinked, link_by_usage
 
@@ -16,13 +17,21 @@ def link_threads(db: Database) -> None:
         db.insert(
             links, link_by_messages(db.stream(LoggedCall, sql("diagnosis/sql/with_messages")))
         )
-        db.insert(links, _session_links(db))
+        db.create("diagnosis/sql/unlinked")
+        link_sessions(db)
         db.insert(links, _named_links(db))
     db.create("diagnosis/sql/threads")
 
 
-def _session_links(db: Database) -> Iterator[Link]:
-    unlinked = db.stream(Unlinked, sql("diagnosis/sql/unlinked"))
+def link_sessions(db: Database) -> None:
+    """Adds the links of `diagnosis.unlinked`."""
+    db.create("diagnosis/sql/chains", step_tokens=CACHE_STEP_TOKENS)
+    db.run(sql("diagnosis/sql/chain_links"))
+    db.insert("diagnosis.links", _tangled_links(db))
+
+
+def _tangled_links(db: Database) -> Iterator[Link]:
+    unlinked = db.stream(Unlinked, sql("diagnosis/sql/tangled"))
     for _, session in groupby(unlinked, lambda call: call.session_id):
         calls = list(session)
         first_keys: dict[int, int] = {}
