@@ -19,6 +19,7 @@ class Trial(Struct, frozen=True):
     policy: Policy
     workload: int = 0
     assumed: Assumptions = Assumptions()
+    near_pause: bool | None = None  # bills only the calls that are, or only those that are not
 
 
 def threads(db: Database, takes_all: bool) -> Iterator[list[Step]]:
@@ -59,6 +60,7 @@ def _policy_row(policy_id: int, trial: Trial, bills_every_call: bool) -> dict[st
     return structs.asdict(policy) | {
         "policy_id": policy_id,
         "workload": trial.workload,
+        "near_pause": trial.near_pause,
         "model": policy.model or "",
         "bills_every_call": bills_every_call or policy.changes_every_call or policy == IN_FORCE,
         "watched_tokens": min((each for each in triggers if each is not None), default=None),

@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 
 from cachelens.core.database import listed, sql
 from cachelens.pricing.apply import TERMS_COLUMNS, KeyedTerms
-from cachelens.replay.aftermath import Aftermath, Assumptions, Outlook, aftermaths, usual_aftermath
+from cachelens.replay.aftermath import Aftermath, Outlook, aftermaths, usual_aftermath
 from cachelens.replay.engine import Trial, replay
 from cachelens.replay.policy import IN_FORCE, Policy
 from cachelens.replay.workloads import Workload, workloads
@@ -69,7 +69,15 @@ class Replayer:
             if each.is_agent and each.write_tokens and policy.caching and not policy.is_window:
                 # An agent chooses which calls to cache, whatever lifetime it is given.
                 policy = structs.replace(policy, caching=None)
-            yield Trial(policy, each.id, assumed if policy.drops_context else Assumptions())
+            if policy.drops_context:
+                yield Trial(policy, each.id, assumed)
+            elif policy.ttl_seconds:
+                # Away from pauses no ping goes out, so all keep-alives share that trial.
+                calm = structs.replace(policy, name="", keepalive_seconds=None)
+                yield Trial(calm, each.id, near_pause=False)
+                yield Trial(policy, each.id, near_pause=True)
+            else:
+                yield Trial(policy, each.id)
 
     def _replay(self, batches: Set[int], trials: list[Trial]) -> None:
         db, book = self.calls.db, self.calls.book

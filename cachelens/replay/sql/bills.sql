@@ -2,7 +2,11 @@
 CREATE OR REPLACE VIEW replay.bills AS
 WITH affected AS (
     SELECT steps.*, policy_id FROM replay.steps
-    JOIN (FROM replay.policies WHERE bills_every_call OR len(fixed_causes) > 0) AS policies USING (workload)
+    JOIN (
+        SELECT * REPLACE (unnest(if(near_pause IS NULL, [true, false], [near_pause])) AS near_pause)
+        FROM replay.policies WHERE bills_every_call OR len(fixed_causes) > 0
+    ) AS policies ON policies.workload = steps.workload
+        AND near_pause = (greatest(coalesce(idle_seconds, 'infinity'), gap_seconds) >= 0.9 * short_ttl_seconds())
     ANTI JOIN replay.rewritten USING (policy_id, key)
     WHERE bills_every_call OR fault NOTNULL AND list_contains(fixed_causes, fault)
     UNION ALL BY NAME

@@ -11,6 +11,7 @@ CREATE OR REPLACE TABLE replay.policies (
     caches_whole_prompt BOOLEAN,
     mends_shared_prompt BOOLEAN,
     bills_every_call BOOLEAN,  -- else only those that it changes
+    near_pause BOOLEAN,        -- see engine.Trial
     watched_tokens BIGINT,     -- a thread that stays at or below this keeps its history,
     has_limits BOOLEAN         -- unless it has a result to limit
 )

@@ -64,5 +64,9 @@ FROM results.calls WHERE is_chosen(selection, project, team, "user", api_key, se
 CREATE MACRO selected(selection) AS TABLE
 FROM chosen(selection) WHERE is_in_period(selection, dated_at, day);
 
-CREATE MACRO selected_threads(selection, batches) AS TABLE
-SELECT thread FROM selected(selection) WHERE batch IN (FROM listed(batches));
+-- One row per call of the selected threads in some batches, at any time.
+CREATE MACRO whole_threads(selection, batches) AS TABLE
+FROM chosen(selection)
+WHERE batch IN (FROM listed(batches)) AND (NOT has_period(selection) OR thread IN (
+    SELECT thread FROM selected(selection) WHERE has_period(selection) AND batch IN (FROM listed(batches))
+));

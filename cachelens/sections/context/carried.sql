@@ -10,9 +10,7 @@ WITH calls AS (
         input_tokens + write_tokens AS paid_tokens,
         (input_usd + write_usd) / greatest(paid_tokens, 1) AS paid_rate,
         read_rate
-    FROM chosen($selection)
-    WHERE is_request AND batch IN (FROM listed($batches))
-        AND (NOT has_period($selection) OR thread IN (FROM selected_threads($selection, $batches)))
+    FROM whole_threads($selection, $batches) WHERE is_request
 ),
 ordered AS (
     SELECT
@@ -55,19 +53,26 @@ steps AS MATERIALIZED (
         least(base, prompt_tokens - growth) * old_rate AS base_usd
     FROM charged
 ),
+threads AS MATERIALIZED (
+    SELECT
+        batch, thread, sum(picodollars(base_usd)) AS base_picos,
+        bool_or(starts_run AND position > 1 OR loss != 0) AS has_shrunk
+    FROM steps GROUP BY batch, thread
+),
 scaled AS (
+    SELECT *, 0 AS run, 0::DOUBLE AS later_loss
+    FROM steps ANTI JOIN (FROM threads WHERE has_shrunk) USING (thread)
+    UNION ALL
     SELECT
         *,
-        sum(starts_run::INTEGER) OVER to_the_end - starts_run::INTEGER AS run,
-        sum(loss) OVER to_the_end - loss AS later_loss,
-        sum(base_usd) OVER to_the_end AS lasting_base_usd
-    FROM steps
+        sum(starts_run::INTEGER) OVER to_the_end::INTEGER - starts_run::INTEGER AS run,
+        sum(loss) OVER to_the_end - loss AS later_loss
+    FROM steps SEMI JOIN (FROM threads WHERE has_shrunk) USING (thread)
     WINDOW to_the_end AS (PARTITION BY thread ORDER BY position DESC ROWS UNBOUNDED PRECEDING)
 ),
 carried AS MATERIALIZED (
     SELECT
-        batch, key, position, prompt_tokens, large_results, replied, thinking, received, is_charged,
-        lasting_base_usd,
+        batch, key, position, large_results, replied, thinking, received, is_charged,
         from_json(added_chars, '"MAP(VARCHAR, BIGINT)"') AS chars,
         greatest(list_sum(map_values(chars)), 1) AS all_chars,
         -- Doubles hold no factor much above e^700, so tokens lose their source at every 500.
@@ -92,9 +97,14 @@ added AS (
 -- No call shows how many tokens these are, so they go by their characters.
 opening AS (
     SELECT
-        batch, lasting_base_usd, unnest(map_keys(chars)) AS source,
-        unnest(map_values(chars)) / greatest(all_chars, $chars_per_token * prompt_tokens) AS part
-    FROM carried WHERE position = 1
+        batch, base_picos, unnest(map_keys(chars)) AS source,
+        unnest(map_values(chars))
+            / greatest(list_sum(map_values(chars)), 1, $chars_per_token * prompt_tokens) AS part
+    FROM (
+        SELECT thread, prompt_tokens, from_json(added_chars, '"MAP(VARCHAR, BIGINT)"') AS chars
+        FROM steps WHERE position = 1 AND added_chars NOTNULL
+    )
+    JOIN threads USING (thread)
 ),
 listed_results AS (
     SELECT
@@ -105,10 +115,9 @@ listed_results AS (
 results AS (
     SELECT *, entry.key AS source, unnest(entry.value) * tokens_per_char AS tokens FROM listed_results
 )
-SELECT batch, 'base' AS place, sum(picodollars(lasting_base_usd)) AS picos
-FROM carried WHERE position = 1 GROUP BY batch
+SELECT batch, 'base' AS place, sum(base_picos) AS picos FROM threads GROUP BY batch
 UNION ALL BY NAME
-SELECT batch, 'base' AS place, source, sum(picodollars(part * lasting_base_usd)) AS picos
+SELECT batch, 'base' AS place, source, sum((part * base_picos::DOUBLE)::BIGINT) AS picos
 FROM opening GROUP BY batch, source
 UNION ALL BY NAME
 SELECT
