@@ -27,8 +27,7 @@ from cachelens.reports.weekly import weekly
 from cachelens.reports.whatif import whatif
 from cachelens.results.calls import Calls
 from cachelens.sections import sessions
-from cachelens.sections.intake.caveats import period_caveats
-from cachelens.sections.subscriptions import subscriptions
+from cachelens.sections.intake.caveats import all_caveats
 from cachelens.views.queries import Views
 from cachelens.views.targets import export_target
 
@@ -86,7 +85,7 @@ class Logs:
     @property
     def warnings(self) -> list[str]:
         """What was left out or could not be priced."""
-        return period_caveats(self._calls)
+        return all_caveats(self._calls)
 
     def sql(self, query: str) -> "pl.DataFrame":
         """One read-only query on the views requests, misses, sessions and daily."""
@@ -130,7 +129,7 @@ class Logs:
         found = session(self._calls, session_id)
         calls = self._calls.at_any_time().of_session(found.session_id)
         bars = sessions.session_bars(calls, [found.session_id])
-        return Report("session", found, subscriptions(calls), bars=bars[found.session_id])
+        return Report("session", found, calls, bars=bars[found.session_id])
 
     def weekly(self, week: str | None = None) -> Report:
         """An ISO week such as 2026-W21 against the one before. By default, the last whole one."""
@@ -167,7 +166,7 @@ class Logs:
         return self._report("usage", usage(self._calls, per, keys, time.time()))
 
     def _report(self, name: str, figures: Struct, **page_figures: object) -> Report:
-        return Report(name, figures, subscriptions(self._calls), **page_figures)
+        return Report(name, figures, self._calls, **page_figures)
 
 
 def _settings(options: Options, labels: Mapping[str, str] | None = None) -> Settings:
@@ -195,7 +194,7 @@ def export(
     settings = _settings(options, labels)
     target = export_target(fspath(file), settings)
     with reading(sources, settings, listener.get()) as calls:
-        for warning in period_caveats(calls):
+        for warning in all_caveats(calls):
             listener.get().notify(warning)
         requests = export_calls(calls, target, sources)
     calls.db.close()

@@ -131,7 +131,6 @@ def depth(judge: str, base_url: str | None, limit: int, yes: bool, **settings: A
       cachelens depth sample_logs/litellm --limit 20
     """
     from cachelens.reports.depth import study
-    from cachelens.reports.report import Report
 
     def approve(plan: "Plan") -> bool:
         tell(
@@ -145,4 +144,4 @@ def depth(judge: str, base_url: str | None, limit: int, yes: bool, **settings: A
         raise UsageError("depth sends the text of the logs as it is, so it cannot take --redact")
     with load_logs(**settings) as logs:
         found = study.depth(logs._calls, judge, base_url, limit, approve)
-    output.deliver(Report("depth", found))
+        output.deliver(logs._report("depth", found))

@@ -1,5 +1,6 @@
 """Days, times, paths and ids as people read them."""
 
+from collections.abc import Callable, Mapping
 from datetime import date, datetime
 from pathlib import PurePath
 from zoneinfo import ZoneInfo
@@ -7,6 +8,15 @@ from zoneinfo import ZoneInfo
 
 def capitalized(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def owner_noun(column: str) -> str:
+    return column.replace("api_key", "API key")
+
+
+def whose(owners: Mapping[str, str], quoted: Callable[[str], str] = str) -> str:
+    """Such as 'team search and user ana'. `quoted` is for log text."""
+    return " and ".join(f"{owner_noun(column)} {quoted(name)}" for column, name in owners.items())
 
 
 def day_range(first: date | None, last: date | None) -> str:

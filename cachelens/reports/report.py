@@ -8,7 +8,11 @@ from msgspec import Struct
 
 from cachelens.core.errors import UsageError
 from cachelens.render.json_output import as_dict
-from cachelens.sections.subscriptions import subscription_note
+from cachelens.render.labels import capitalized, whose
+from cachelens.render.markdown import plain
+from cachelens.results.calls import Calls
+from cachelens.sections.intake.caveats import withheld_caveats
+from cachelens.sections.subscriptions import subscription_note, subscriptions
 
 if TYPE_CHECKING:
     from cachelens.render.charts import Chart
@@ -21,19 +25,22 @@ class Report:
         self,
         name: str,
         figures: Struct,
-        subscriptions: list[str] | None = None,
+        calls: Calls | None = None,
         **page_figures: object,
     ) -> None:
-        """`subscriptions` are the sources that ran on one. None for a report on no logs."""
+        """`calls` are those that it is about. None for a report on no logs."""
         self._name = name  # of its folder here, and of its template
         self._figures = figures
-        self._subscriptions = subscriptions
+        self._subscriptions = subscriptions(calls) if calls else None
+        self._owners = calls.owners if calls else {}
+        self._is_of_one_caller = bool(calls and calls.selection.is_of_one_caller)
+        self._withheld = withheld_caveats(calls) if calls else []
         self._page_figures = page_figures
 
     @property
     def warnings(self) -> list[str]:
         """What was left out or could not be priced."""
-        return list(getattr(self._figures, "warnings", ()))
+        return [*getattr(self._figures, "warnings", ()), *self._withheld]
 
     @property
     def _note(self) -> str:
@@ -46,7 +53,10 @@ class Report:
     def to_dict(self) -> dict[str, Any]:
         if self._subscriptions is None:
             return as_dict(self._figures)
-        return as_dict(self._figures) | {"subscriptions": self._subscriptions}
+        return as_dict(self._figures) | {
+            "subscriptions": self._subscriptions,
+            "owners": self._owners,
+        }
 
     def to_html(self) -> str:
         """One self-contained page."""
@@ -55,8 +65,15 @@ class Report:
     def _page(self, has_charts: bool) -> str:
         from cachelens.render.pages import render_page
 
-        figures = {"report": self._figures, "subscription_note": self._note, **self._page_figures}
-        return render_page(self._name, has_charts, **figures)
+        return render_page(
+            self._name,
+            has_charts,
+            report=self._figures,
+            subscription_note=self._note,
+            owner=capitalized(whose(self._owners)),
+            is_of_one_caller=self._is_of_one_caller,
+            **self._page_figures,
+        )
 
     def to_markdown(self) -> str:
         """For chat or mail. Only `weekly` and `usage` have this form."""
@@ -64,6 +81,8 @@ class Report:
         if not find_spec(module):
             raise UsageError("only the weekly report and the usage table have a Markdown form")
         text: str = import_module(module).markdown(self._figures)
+        if self._owners:
+            text = f"Only {whose(self._owners, plain)}.\n\n{text}"
         return f"{text}\n{self._note}\n" if self._note else text
 
     def _write_csv(self, file: TextIO) -> None:
@@ -81,6 +100,8 @@ class Report:
         from cachelens.render.terminal import Screen
 
         screen = Screen()
+        if self._owners:
+            screen.say(f"Only {whose(self._owners)}.")
         import_module(f"cachelens.reports.{self._name}.screen").show(screen, self._figures)
         if self._note:
             screen.say(self._note)

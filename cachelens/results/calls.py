@@ -26,6 +26,11 @@ class Selection:
     session_id: str | None = None
     days: tuple[date, ...] | None = None  # of the period, if not all
 
+    @property
+    def is_of_one_caller(self) -> bool:
+        """Its report is handed to that team or person, so it must tell nothing of the others."""
+        return any(column != "project" for column, _ in self.owners)
+
     def as_parameter(self) -> dict[str, object]:
         """What the macros of sql/macros.sql take."""
         return {
@@ -56,11 +61,20 @@ class Calls:
     def period(self) -> Period:
         return self.selection.period
 
+    @property
+    def owners(self) -> dict[str, str]:
+        """By column. With --redact, their pseudonyms."""
+        return dict(self.selection.owners)
+
     def during(self, period: Period, days: tuple[date, ...] | None = None) -> Self:
         return replace(self, selection=replace(self.selection, period=period, days=days))
 
     def at_any_time(self) -> Self:
         return self.during(Period(self.period.zone))
+
+    def of_owners(self, owners: Mapping[str, str]) -> Self:
+        """Instead of those that were selected."""
+        return replace(self, selection=replace(self.selection, owners=tuple(owners.items())))
 
     def of_session(self, session_id: str) -> Self:
         return replace(self, selection=replace(self.selection, session_id=session_id))

@@ -88,6 +88,6 @@ def analyze(calls: Calls) -> Analysis:
         costliest_results=carried.costliest_results,
         unread_writes=unread_writes(calls),
         unlogged=unlogged(calls),
-        ingest=ingest,
+        ingest=ingest.without_problems() if calls.selection.is_of_one_caller else ingest,
         warnings=caveats(calls, totals, ingest, period.is_bounded),
     )

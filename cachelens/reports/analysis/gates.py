@@ -8,6 +8,8 @@ from cachelens.diagnosis.causes import CAUSES
 from cachelens.inputs.discovery import HARMLESS_REASONS
 from cachelens.reports.analysis import Analysis
 from cachelens.results.calls import Calls
+from cachelens.sections.intake import intake
+from cachelens.sections.intake.caveats import all_caveats
 from cachelens.sections.waste import Miss
 
 
@@ -45,7 +47,9 @@ def tripped_gates(
                 f"{worst.file}:{worst.line}: {part.evidence}{_changed_text(calls, worst)}"
             )
     if not reasons and (forbidden or max_share is not None or max_usd is not None):
-        _check_sight(found, max_usd is not None or (max_share is not None and totals.is_priced))
+        _check_sight(
+            calls, found, max_usd is not None or (max_share is not None and totals.is_priced)
+        )
     return reasons
 
 
@@ -56,11 +60,13 @@ def _changed_text(calls: Calls, miss: Miss) -> str:
     return "".join(f"\n{line}" for line in wording.difference(excerpt)) if excerpt else ""
 
 
-def _check_sight(found: Analysis, is_judged_in_usd: bool) -> None:
+def _check_sight(calls: Calls, found: Analysis, is_judged_in_usd: bool) -> None:
     """A gate must not pass on what it cannot see."""
     if not found.totals.requests:
-        raise CachelensError(f"the gate saw no call. {' '.join(found.warnings)}")
-    if unread := [each for each in found.ingest.unread_logs if each.reason not in HARMLESS_REASONS]:
+        raise CachelensError(f"the gate saw no call. {' '.join(all_caveats(calls))}")
+    if unread := [
+        each for each in intake(calls).unread_logs if each.reason not in HARMLESS_REASONS
+    ]:
         raise CachelensError(
             f"the gate could not read {plural(len(unread), 'log')}: "
             f"{unread[0].file}: {unread[0].reason}"

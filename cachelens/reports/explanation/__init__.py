@@ -63,6 +63,7 @@ class Explanation(Struct, kw_only=True):
     root: Root | None = None
     excerpt: Excerpt | None = None
     is_text_gone: bool = False
+    is_previous_withheld: bool = False  # it is another team's, user's or key's
 
 
 class _Subject(Struct):
@@ -76,10 +77,10 @@ class _Subject(Struct):
 
 def explain(calls: Calls, request_id: str) -> Explanation:
     db = calls.db
-    request_id = whole_id(db, "public_id(request_id, key)", "call", request_id)
-    subject = db.row(
+    request_id = whole_id(calls, "public_id(request_id, key)", "call", request_id)
+    subject = calls.row(
         _Subject,
-        "SELECT key, source, previous_key, root, endpoint, spots FROM results.calls "
+        "SELECT key, source, previous_key, root, endpoint, spots FROM chosen($selection) "
         "WHERE public_id(request_id, key) = $id "
         "ORDER BY rebilled_tokens DESC, NOT is_request, key LIMIT 1",
         id=request_id,
@@ -87,7 +88,10 @@ def explain(calls: Calls, request_id: str) -> Explanation:
     result = db.row(Explanation, sql("reports/explanation/verdict"), key=subject.key)
     result.timezone = calls.period.zone.key
     result.call = db.row(CallDetails, sql("reports/explanation/call_details"), key=subject.key)
-    if subject.previous_key is not None:
+    if subject.previous_key is not None and calls.selection.is_of_one_caller:
+        query = "SELECT count(*) = 0 FROM chosen($selection) WHERE key = $key"
+        result.is_previous_withheld = calls.value(query, key=subject.previous_key)
+    if subject.previous_key is not None and not result.is_previous_withheld:
         result.previous = db.row(
             CallDetails, sql("reports/explanation/call_details"), key=subject.previous_key
         )

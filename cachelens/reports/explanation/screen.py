@@ -22,6 +22,8 @@ def show(screen: Screen, report: Explanation) -> None:
         for line in lines:
             screen.say(line, "red" if line.startswith("-") else "green")
         screen.say()
+    elif report.is_previous_withheld:
+        screen.say(wording.WITHHELD_NOTE, "dim")
     elif report.is_text_gone:
         screen.say("The text at the first difference is not in the log, or no longer.", "dim")
     for rival in waste_wording.other_rivals(report.rivals, report.parts):

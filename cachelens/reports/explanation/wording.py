@@ -8,6 +8,7 @@ from cachelens.render.labels import local_time, short_path
 from cachelens.reports.explanation import CallDetails, Excerpt, Explanation
 
 SECTIONS = {"tools": "tool definitions", "system": "system prompt", "messages": "messages"}
+WITHHELD_NOTE = "The previous call is someone else's, so it is not shown."
 
 
 def verdict(report: Explanation) -> str:
@@ -17,7 +18,7 @@ def verdict(report: Explanation) -> str:
             f"{CAUSES[report.cause].title} ({report.confidence}): {report.evidence}. "
             f"Re-billed: {count(report.rebilled_tokens)} tokens{price}."
         )
-    if report.previous is None:
+    if report.previous is None and not report.is_previous_withheld:
         return "Not a miss: the logs show no earlier call that this one continues."
     if not report.shortfall_tokens:
         return "Not a miss: the call read all that it could from the cache."
@@ -45,7 +46,7 @@ def side_by_side(report: Explanation) -> list[list[str]]:
     rows = [[name, *(str(fact(call) or "") for call in calls)] for name, fact in facts.items()]
     if report.gap_seconds is not None:
         ttl = f" (TTL {duration(report.ttl_seconds)})" if report.ttl_seconds else ""
-        rows.insert(2, ["Gap", "", duration(report.gap_seconds) + ttl])
+        rows.insert(2, ["Gap", *[""] * len(calls[1:]), duration(report.gap_seconds) + ttl])
     return [row for row in rows if any(row[1:])]
 
 

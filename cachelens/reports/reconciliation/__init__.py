@@ -14,6 +14,7 @@ from cachelens.core.units import plural, share, usd
 from cachelens.formats.bills import read_bill
 from cachelens.formats.bills.items import Bill, Item
 from cachelens.pricing.book import PriceBook
+from cachelens.render.labels import whose
 from cachelens.reports.reconciliation.usage_prices import UsagePrices
 from cachelens.results.calls import Calls
 from cachelens.results.redaction import pseudonym, without_values
@@ -123,6 +124,7 @@ def reconcile(calls: Calls, path: Path) -> Reconciliation:
         logged_costs=calls.rows(LoggedCost, sql("reports/reconciliation/logged_costs")),
         rejections=[": ".join(each) for each in bill.rejections],
         warnings=[
+            *_owner_caveats(calls),
             *_bill_caveats(bill, models, [row for row in logged if row.vendor != vendor]),
             *(
                 f"The bill for {model} may be higher: its price depends on the size of each "
@@ -177,6 +179,14 @@ def _summed(
         if part.billed_tokens is not None:
             line.billed_tokens = (line.billed_tokens or 0) + part.billed_tokens
     return sorted(lines.values(), key=lambda line: (line.day or date.min, line.model or ""))
+
+
+def _owner_caveats(calls: Calls) -> list[str]:
+    note = (
+        f"The bill is taken whole, but the logs only for {whose(calls.owners)}. Unless the bill "
+        "is theirs alone, the gap holds everyone else's calls."
+    )
+    return [note] if calls.owners else []
 
 
 def _bill_caveats(bill: Bill, models: list[Line], others: list[_Logged]) -> list[str]:

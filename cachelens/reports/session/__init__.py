@@ -62,7 +62,7 @@ class Session(Struct, kw_only=True):
 
 def session(calls: Calls, given_id: str) -> Session:
     zone = calls.period.zone
-    session_id = whole_id(calls.db, "session_id", "session", given_id)
+    session_id = whole_id(calls, "session_id", "session", given_id)
     calls = calls.at_any_time().of_session(session_id)
     totals = spend.totals(calls)
     carried = context(calls, totals)

@@ -14,7 +14,7 @@ from cachelens.sections.actions import Advice, advice
 from cachelens.sections.comparison.drivers import Driver, Sums, drivers, sums
 from cachelens.sections.context import ContextPart, context
 from cachelens.sections.intake import intake
-from cachelens.sections.intake.caveats import caveats, period_caveats
+from cachelens.sections.intake.caveats import all_caveats, caveats
 from cachelens.sections.sessions import SessionTotal
 from cachelens.sections.sessions.titles import titled_sessions
 
@@ -108,7 +108,7 @@ def logged_days(calls: Calls) -> tuple[date, date]:
     if rows and first is None:
         raise CachelensError("these logs have no timestamps; `cachelens analyze` needs none")
     if not priced:
-        notes = period_caveats(calls.at_any_time())
+        notes = all_caveats(calls.at_any_time())
         raise CachelensError(f"there is no cost to compare. {' '.join(notes)}")
     return first, last
 

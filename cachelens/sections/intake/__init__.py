@@ -1,6 +1,6 @@
 """What was read, skipped and rejected."""
 
-from msgspec import Struct, field, json
+from msgspec import Struct, field, json, structs
 
 from cachelens.core.database import sql
 from cachelens.results.calls import Calls
@@ -43,9 +43,13 @@ class Intake(Struct):
     unread_logs: list[Problem] = field(default_factory=list)  # their calls, or some, are missing
     fields: list[Fields] = field(default_factory=list)
 
+    def without_problems(self) -> "Intake":
+        """Their paths and quoted cells may be anyone's."""
+        return structs.replace(self, skipped=[], unreadable=[], rejections=[], unread_logs=[])
+
 
 def intake(calls: Calls) -> Intake:
-    result = calls.db.row(Intake, sql("sections/intake/intake"))
+    result = calls.row(Intake, sql("sections/intake/intake"))
     result.formats = dict(sorted(result.formats.items()))
     result.unreadable = [Problem(name, None, why) for name, why in sorted(calls.unreadable.items())]
     result.skipped_files += len(result.unreadable)

@@ -4,12 +4,14 @@ from math import isclose
 
 from cachelens.core.database import sql
 from cachelens.core.units import plural, usd
+from cachelens.render.labels import capitalized, owner_noun, whose
 from cachelens.results.calls import Calls
 from cachelens.sections import spend
 from cachelens.sections.intake import Intake, intake
 
 _NAMED_PROBLEMS = 3
 _NAMED_DISPUTES = 6
+_NAMED_OWNERS = 12
 _TOLERATED_COST_SHARE = 0.02
 
 
@@ -48,6 +50,49 @@ def caveats(calls: Calls, totals: spend.Totals, ingest: Intake, is_period: bool)
         notes.append(f"Left out of the period: {plural(undated, 'call')} with no timestamp.")
     if not totals.requests:
         notes.append(_nothing_selected(calls))
+    if not calls.selection.is_of_one_caller:
+        return notes + _about_everyone(calls, ingest)
+    if ingest.rejected or ingest.unread_logs:
+        notes.append("Part of the logs could not be read, so some of these calls may be missing.")
+    return notes
+
+
+def withheld_caveats(calls: Calls) -> list[str]:
+    """For whoever runs the command, and left out of a report that goes to one team or person."""
+    return _about_everyone(calls, intake(calls)) if calls.selection.is_of_one_caller else []
+
+
+def period_caveats(calls: Calls) -> list[str]:
+    return caveats(calls, spend.totals(calls), intake(calls), calls.period.is_bounded)
+
+
+def all_caveats(calls: Calls) -> list[str]:
+    """With the withheld ones, so for standard error and not for a page."""
+    return period_caveats(calls) + withheld_caveats(calls)
+
+
+def known_owners(calls: Calls, column: str) -> str:
+    """The costliest first."""
+    rows = calls.db.tuples(
+        f'SELECT "{column}" AS name FROM results.calls WHERE name NOTNULL '
+        "GROUP BY name ORDER BY usd_sum(cost_usd) DESC, name"
+    )
+    names = ", ".join(name for (name,) in rows[:_NAMED_OWNERS]) or "none"
+    more = f", and {len(rows) - _NAMED_OWNERS:,} more" * (len(rows) > _NAMED_OWNERS)
+    return f"{capitalized(owner_noun(column))}s in the logs: {names}{more}."
+
+
+def has_calls(calls: Calls) -> bool:
+    """At any time."""
+    return bool(calls.tuples("SELECT 1 FROM chosen($selection) LIMIT 1"))
+
+
+def _about_everyone(calls: Calls, ingest: Intake) -> list[str]:
+    notes = [
+        known_owners(calls, column)
+        for column, name in calls.owners.items()
+        if not has_calls(calls.of_owners({column: name}))
+    ]
     rejecting = {each.file for each in ingest.rejections}
     unread = [each for each in ingest.unread_logs if each.file not in rejecting]
     notes += [f"Not read: {each.file}: {each.reason}" for each in unread[:_NAMED_PROBLEMS]]
@@ -55,12 +100,11 @@ def caveats(calls: Calls, totals: spend.Totals, ingest: Intake, is_period: bool)
     notes += [f"Rejected: {each.file}:{each.line}: {each.reason}" for each in shown]
     more = ingest.rejected - len(shown) + len(unread[_NAMED_PROBLEMS:])
     if more:
-        notes.append(f"{more:,} more were rejected or not read; --json lists them under `ingest`.")
+        lister = "`analyze --json` on all calls" if calls.selection.is_of_one_caller else "--json"
+        notes.append(
+            f"{more:,} more were rejected or not read; {lister} lists them under `ingest`."
+        )
     return notes
-
-
-def period_caveats(calls: Calls) -> list[str]:
-    return caveats(calls, spend.totals(calls), intake(calls), calls.period.is_bounded)
 
 
 def _unpriced(calls: Calls) -> list[str]:
@@ -104,12 +148,8 @@ def _disputed(calls: Calls) -> list[str]:
 
 
 def _nothing_selected(calls: Calls) -> str:
-    if not calls.value("SELECT count(*) FROM chosen($selection)"):
-        names = calls.db.tuples(
-            "SELECT DISTINCT project FROM results.calls WHERE project NOTNULL ORDER BY 1 LIMIT 8"
-        )
-        known = ", ".join(name for (name,) in names) or "none"
-        return f"No call belongs to that project. Projects in the logs: {known}."
+    if calls.owners and not has_calls(calls):
+        return f"No call belongs to {whose(calls.owners)}."
     first, last = calls.tuples("SELECT min(day), max(day) FROM chosen($selection)")[0]
     return "No call lies in the period." + (
         f" The logs run from {first} to {last}." if first else ""

@@ -12,11 +12,15 @@ WITH on_disk AS (
 billed AS (
     SELECT
         count(*) FILTER (is_present) AS stored,
-        coalesce(sum(present_sightings), 0) AS sightings,
-        count(*) FILTER (NOT is_present) AS gone_requests,
-        coalesce(usd_sum(if(is_present, NULL, cost_usd)), 0) AS gone_usd,
-        count(DISTINCT file_id) FILTER (NOT is_present) AS gone_files
+        coalesce(sum(present_sightings), 0) AS sightings
     FROM results.calls WHERE kind != 'pass'
+),
+gone AS (
+    SELECT
+        count(*) AS gone_requests,
+        coalesce(usd_sum(cost_usd), 0) AS gone_usd,
+        count(DISTINCT file_id) AS gone_files
+    FROM chosen($selection) WHERE kind != 'pass' AND NOT is_present
 )
 SELECT
     files, skipped_files, records,
@@ -31,4 +35,4 @@ SELECT
             WHERE is_present AND format NOTNULL GROUP BY format
         )
     ) AS formats
-FROM on_disk, billed
+FROM on_disk, billed, gone
