@@ -139,3 +139,28 @@ def test_only_the_chosen_project_is_sent_from_files_that_hold_several(server):
     logs = logs_of(requests, [gateway.spend_row(each) for each in requests], joined)
     run_json("depth", logs, *server.options, "--yes", "--project", "open")
     assert sorted(server.orders) == ["one", "two"] and "secret" not in json.dumps(server.bodies)
+
+
+@pytest.mark.parametrize("option", [("--team", "open"), ("--key", "open-prod")])
+def test_only_the_chosen_caller_is_sent_from_files_that_hold_several(server, option):
+    def request(word, team, at=0, **fields):
+        messages = gateway.conversation("Be brief.", [f"{word} first", "Yes?", word])
+        return gateway.payload(Cache(word).call(at, 5000), word, messages, team=team, **fields)
+
+    others = [
+        request("secretA", "closed"),
+        request("secretB", None),
+        request("secretC", "closed", status="failure"),
+        request("secretD", "closed", at=9000, id="msg_01onen1"),
+    ]
+    transcript = Transcript("agent")
+    for number in range(2):
+        transcript.prompt(10 * number, f"secretE {number}")
+        transcript.reply(Cache(f"e{number}").call(10 * number, 2000, 0))
+    logs = logs_of(
+        [request("one", "open"), *others, *transcript.records],
+        [gateway.spend_row(each) for each in (request("two", "open"), *others)],
+        [gateway.otlp_batch([request("three", "open"), *others[:2]])],
+    )
+    run_json("depth", logs, *server.options, "--yes", *option)
+    assert sorted(server.orders) == ["one", "two"] and "secret" not in json.dumps(server.bodies)

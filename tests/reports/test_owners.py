@@ -95,7 +95,8 @@ def test_an_export_and_a_query_hold_only_the_team():
     logs = logs_of(traffic("search"), traffic("rival"))
     for name in ("own.csv", "own.parquet"):
         assert run("export", name, logs, "--team", "search").exit_code == 0
-    assert [row["team"] for row in csv.DictReader(Path("own.csv").open())] == ["search"] * 28
+    rows = csv.DictReader(Path("own.csv").read_text().splitlines())
+    assert [row["team"] for row in rows] == ["search"] * 28
     query = "SELECT team, count(*) AS n FROM requests GROUP BY team"
     assert run_json("sql", query, "own.parquet")["rows"] == [{"team": "search", "n": 28}]
     assert run_json("sql", query, logs, "--team", "rival")["rows"] == [{"team": "rival", "n": 28}]
@@ -132,10 +133,11 @@ def test_the_calls_of_others_cannot_be_looked_up():
 def test_a_predecessor_of_another_user_is_withheld_with_its_text():
     cache, records = Cache("a"), []
     for at, user in enumerate(("first", "second")):
-        messages = gateway.conversation(
-            f"Written by {user}. " * 900, ["Hi", "Yes?", "So"][: 1 + 2 * at]
+        texts = ["Hi", "Yes?", "So"][: 1 + 2 * at]
+        messages = gateway.conversation(f"Written by {user}. " + "Be brief. " * 2000, texts)
+        records.append(
+            gateway.payload(cache.call(30 * at, 5000 + 50 * at, intact=0), "shared", messages)
         )
-        records.append(gateway.payload(cache.call(9 * at, 5000 + at, intact=0), "shared", messages))
         records[-1]["metadata"]["user_api_key_user_id"] = user
     arguments = "explain", "msg_01an2", logs_of(records)
     assert "Written by first" in run(*arguments).stdout

@@ -10,12 +10,14 @@ from msgspec import Struct
 from cachelens.core.errors import CachelensError
 from cachelens.formats import known_formats
 from cachelens.pricing.book import Terms
+from cachelens.render.labels import whose
 from cachelens.replay.policy import IN_FORCE, parse_policy
 from cachelens.replay.replayer import Change, Replayer
 from cachelens.reports.depth.judge import Judge, NoVerdict, request_chars
 from cachelens.reports.depth.turns import MAX_EXCHANGES, Turn, sample_turns
 from cachelens.reports.depth.verdicts import Verdicts
 from cachelens.results.calls import Calls
+from cachelens.sections.intake.caveats import all_caveats, has_calls
 
 _WINDOWS = (0, 1, 2, 3, 4, 6, 8, 10, 15, MAX_EXCHANGES)
 _PARALLEL_CALLS = 4
@@ -63,7 +65,18 @@ def depth(
         "(SELECT file_id FROM selected($selection)) ORDER BY path"
     )
     formats, project = known_formats(calls.settings.formats), calls.settings.project
-    turns, logged_turns = sample_turns((path for (path,) in files), formats, project, limit)
+    own_calls = None
+    if calls.selection.is_of_one_caller:
+        own_calls = set(calls.tuples("SELECT key, started_at FROM selected($selection)"))
+    paths = (path for (path,) in files)
+    turns, logged_turns = sample_turns(paths, formats, project, own_calls, limit)
+    if not has_calls(calls):
+        raise CachelensError(" ".join(all_caveats(calls)))
+    if not turns and own_calls:
+        raise CachelensError(
+            f"these logs hold no conversation that is known to be of {whose(calls.owners)}; "
+            "that takes LiteLLM's payloads or spend rows, with whole requests"
+        )
     if not turns:
         raise CachelensError(
             "these logs hold no conversation with its text; depth needs files with agent sessions, "

@@ -1,7 +1,8 @@
 """Reads the user turns of logs, with the exchanges before each."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
+from functools import partial
 from heapq import nsmallest
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,11 +10,14 @@ from typing import Any, NamedTuple
 from cachelens.core.records import digest
 from cachelens.formats.base import Format
 from cachelens.formats.dialogue import Origin, Utterance, spoken
+from cachelens.formats.sightings import Sighted
 from cachelens.formats.wire.requests.parts import as_message
 from cachelens.reading.rereading import reread
 
 MAX_EXCHANGES = 20  # shown to the judge
 MAX_MESSAGE_CHARS = 2000
+
+CallId = tuple[int, float | None]  # its key and start, since two callers may use one id
 
 
 class Exchange(NamedTuple):
@@ -35,14 +39,22 @@ class _Record(NamedTuple):
 
 
 def sample_turns(
-    paths: Iterable[str], formats: list[Format], project: str | None, limit: int
+    paths: Iterable[str],
+    formats: list[Format],
+    project: str | None,
+    own_calls: Set[CallId] | None,
+    limit: int,
 ) -> tuple[list[Turn], int]:
-    """The sample, and how many turns there are. A larger sample contains every smaller one."""
+    """The sample, and how many turns there are. A larger sample contains every smaller one.
+
+    With `own_calls`, only their requests are taken.
+    """
     seen: set[int] = set()
+    extract = _extract if own_calls is None else partial(_extract_own, own_calls)
 
     def unique() -> Iterator[Turn]:
         for path in paths:
-            for turn in _turns(reread(Path(path), formats, _extract), project):
+            for turn in _turns(reread(Path(path), formats, extract), project):
                 if turn.earlier and turn.key not in seen:
                     seen.add(turn.key)
                     yield turn
@@ -85,6 +97,14 @@ def _extract(log_format: Format, record: Any) -> _Record:
         if said and said[-1] and said[-1][0].role == "user":
             requests.append((request.project, [each for message in said for each in message]))
     return _Record(log_format, log_format.origin(record), log_format.utterances(record), requests)
+
+
+def _extract_own(own_calls: Set[CallId], log_format: Format, record: Any) -> _Record:
+    """Text is known to be a caller's only in a record that is one of their calls, and no more."""
+    event = log_format.decode(record)
+    if isinstance(event, Sighted) and (event.call.key, event.call.started_at) in own_calls:
+        return _extract(log_format, record)
+    return _Record(log_format, None, [], [])
 
 
 def _exchanges(utterances: Iterable[Utterance]) -> list[Exchange]:
