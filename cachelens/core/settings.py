@@ -19,6 +19,8 @@ from cachelens.core.tomlfile import load_toml
 
 # The settings that narrow a report to someone's calls, and the column that each looks at.
 OWNER_COLUMNS = {"project": "project", "team": "team", "user": "user", "key": "api_key"}
+_MIN_ALERT_USD = 1.0
+_MAX_BUDGET_USD = 1e12
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +43,8 @@ class Settings:
     scheduler: str | None = None  # of a Dask cluster
     labels: Mapping[str, str] = field(default_factory=dict)  # put on every call
     models_by_path: Mapping[str, str] = field(default_factory=dict)
+    budgets: Mapping[tuple[str, str], float] = field(default_factory=dict)  # by column and name
+    min_alert_usd: float = _MIN_ALERT_USD
 
     def __post_init__(self) -> None:
         if isinstance(self.formats, str | os.PathLike):
@@ -81,6 +85,8 @@ class Config(Struct, forbid_unknown_fields=True):
     formats: list[str] | str = msgspec.field(default_factory=list)
     min_tokens: Annotated[int, Meta(ge=0, le=10**9)] | None = None
     models: dict[str, str] = msgspec.field(default_factory=dict)
+    min_alert_usd: Annotated[float, Meta(ge=0, le=_MAX_BUDGET_USD)] = _MIN_ALERT_USD
+    budgets: dict[str, object] = msgspec.field(default_factory=dict)  # see `_budgets`
 
 
 def with_defaults(given: Settings) -> Settings:
@@ -107,4 +113,26 @@ def with_defaults(given: Settings) -> Settings:
         formats=[*given.formats, *map(located, formats)],
         min_tokens=config.min_tokens if given.min_tokens is None else given.min_tokens,
         models_by_path={} if given.model else by_path,
+        budgets=_budgets(path, config.budgets),
+        min_alert_usd=config.min_alert_usd,
     )
+
+
+def _budgets(path: Path, tables: Mapping[str, object]) -> dict[tuple[str, str], float]:
+    """Checked here, because the decoder's errors leave out the names in a table."""
+    budgets: dict[tuple[str, str], float] = {}
+    for column, table in tables.items():
+        if column not in ("team", "project") or not isinstance(table, dict):
+            raise CachelensError(
+                f"{path}: `budgets.{column}` is no table of budgets; expected [budgets.team] or "
+                "[budgets.project], with lines such as search = 2000"
+            )
+        for name, usd in table.items():
+            if type(usd) not in (int, float) or not 0 <= usd <= _MAX_BUDGET_USD:
+                hint = ", and quotes around a name with a dot" * isinstance(usd, dict)
+                raise CachelensError(
+                    f"{path}: the budget of {column} `{name}` is {usd!r}; expected dollars a "
+                    f"month, as a number such as 2000{hint}"
+                )
+            budgets[column, name] = float(usd)
+    return budgets
