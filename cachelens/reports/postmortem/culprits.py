@@ -13,7 +13,7 @@ from cachelens.sections.comparison import Baseline, Comparison
 from cachelens.sections.sessions import SessionTotal, costliest_sessions
 
 MAX_CULPRITS = 3
-_EXPLAINED_SHARE = 0.75  # of the change
+EXPLAINED_SHARE = 0.75  # of the change
 _MIN_CHANGE_SHARE = 0.1  # of the baseline: any one session would explain less
 _DIMENSIONS = ("api_key", "project", "user", "team")  # of equally small sets, the first is named
 
@@ -65,6 +65,6 @@ def _by_effect(members: Sequence[Culprit], change_usd: float) -> list[Culprit]:
 def _enough(dimension: str, ranked: Sequence[Culprit], change_usd: float) -> Culprits | None:
     sums = accumulate(each.change_usd for each in ranked[:MAX_CULPRITS])
     for size, usd in enumerate(sums, 1):
-        if usd / change_usd >= _EXPLAINED_SHARE:
+        if usd / change_usd >= EXPLAINED_SHARE:
             return Culprits(dimension, list(ranked[:size]), usd)
     return None

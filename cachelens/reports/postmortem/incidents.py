@@ -1,6 +1,6 @@
 """Finds the most unusual stretch of days. The method is in docs/costs.md."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import date
 from statistics import median
 
@@ -12,8 +12,9 @@ from cachelens.sections.spend import Day
 MIN_ACTIVE_DAYS = 5
 _MAD_TO_DEVIATION = 1.4826  # for normally distributed costs
 _MIN_DEVIATION_SHARE = 0.15  # of the median: steady logs must not make a ripple an incident
-_PEAK_SCORE = 3.5  # the usual limit for a modified z-score (Iglewicz and Hoaglin, 1993)
+PEAK_SCORE = 3.5  # the usual limit for a modified z-score (Iglewicz and Hoaglin, 1993)
 _EDGE_SCORE = 2.0
+LEAST_UNUSUAL_RATIO = 1 + PEAK_SCORE * _MIN_DEVIATION_SHARE
 
 
 class Search(Struct):
@@ -24,13 +25,18 @@ class Search(Struct):
     until: date | None = None
 
 
+def median_deviation(values: Collection[float]) -> float:
+    """A standard deviation that a few wild values do not move."""
+    centre = median(values)
+    return _MAD_TO_DEVIATION * median(abs(each - centre) for each in values)
+
+
 def find_incident(days: Sequence[Day]) -> Search:
     """Days with no calls are left out of what is normal, or any working day would stand out."""
     costs = {day.day: day.cost_usd for day in days if day.cost_usd}
     usual = median(costs.values()) if costs else 0
-    spread = median(abs(cost - usual) for cost in costs.values()) if costs else 0
-    deviation = max(_MAD_TO_DEVIATION * spread, _MIN_DEVIATION_SHARE * usual)
-    search = Search(len(costs), usual, usual + _PEAK_SCORE * deviation)
+    deviation = max(median_deviation(costs.values()) if costs else 0, _MIN_DEVIATION_SHARE * usual)
+    search = Search(len(costs), usual, usual + PEAK_SCORE * deviation)
     stretches: list[list[date]] = []
     for day, cost in costs.items():
         if cost > usual + _EDGE_SCORE * deviation:

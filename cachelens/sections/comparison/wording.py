@@ -96,9 +96,16 @@ def main_reason(report: Comparison) -> str:
     change = report.change_usd or 0
     if abs(change) < LEAST_SHOWN_USD or not report.baseline.requests:
         return ""
-    main = max(report.drivers, key=lambda each: each.usd * change)
-    title = driver_title(main)
-    return f"Main reason: {title[0].lower()}{title[1:]} ({usd(abs(main.usd))})."
+    return driver_as_reason(max(report.drivers, key=lambda each: each.usd * change))
+
+
+def driver_as_reason(driver: Driver) -> str:
+    return f"Main reason: {driver_phrase(driver)}."
+
+
+def driver_phrase(driver: Driver) -> str:
+    title = driver_title(driver)
+    return f"{title[0].lower()}{title[1:]} ({usd(abs(driver.usd))})"
 
 
 def coverage_notes(report: Comparison) -> Iterator[str]:
