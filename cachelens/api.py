@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
-from datetime import date
+from datetime import date, datetime
 from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypedDict, Unpack
@@ -66,8 +66,9 @@ class Options(TypedDict, total=False):
 class Logs:
     """Priced and diagnosed calls. Made by `load`."""
 
-    def __init__(self, calls: Calls) -> None:
+    def __init__(self, calls: Calls, paths: Sequence[str], given: Settings) -> None:
         self._calls = calls
+        self._paths, self._given = paths, given
         self._views: Views | None = None
 
     def __enter__(self) -> Self:
@@ -165,6 +166,15 @@ class Logs:
         keys = [by] if isinstance(by, str) else by
         return self._report("usage", usage(self._calls, per, keys, time.time()))
 
+    def alerts(self) -> Report:
+        """Budgets and unusual days, for `until`, or else for yesterday and today so far."""
+        from cachelens.reports.alerts import alerts
+        from cachelens.reports.alerts.commands import source_arguments
+
+        today = datetime.fromtimestamp(time.time(), self._calls.period.zone).date()
+        source = source_arguments(self._paths, self._given)
+        return self._report("alerts", alerts(self._calls, today, source))
+
     def _report(self, name: str, figures: Struct, **page_figures: object) -> Report:
         return Report(name, figures, self._calls, **page_figures)
 
@@ -177,8 +187,9 @@ def _settings(options: Options, labels: Mapping[str, str] | None = None) -> Sett
 
 def load(*paths: LogPath, **options: Unpack[Options]) -> Logs:
     """Read, price and diagnose logs. With no path, the coding agents' own log folders."""
-    with reading([fspath(each) for each in paths], _settings(options), listener.get()) as calls:
-        return Logs(calls)
+    sources, settings = [fspath(each) for each in paths], _settings(options)
+    with reading(sources, settings, listener.get()) as calls:
+        return Logs(calls, sources, settings)
 
 
 def export(

@@ -152,6 +152,29 @@ def postmortem(baseline_since: str | None, baseline_until: str | None, **setting
     output.deliver(report)
 
 
+@click.command(short_help="Check budgets and unusual days, for cron.")
+@click.option("--until", metavar="DAY", help="The day to check. [default: yesterday and today]")
+@options.logs
+@options.json_output
+def alerts(**settings: Any) -> None:
+    """Check the budgets in cachelens.toml, and look for an unusual cost or hit rate.
+
+    If all is well, it prints nothing. Otherwise it prints a few lines of Markdown for chat, and
+    exits 3. If the logs have stopped, it exits 1. It sends nothing itself.
+
+    \b
+    Example:
+      cachelens alerts sample_logs/ --until 2026-11-13
+    """
+    form = {"as_markdown": not settings["as_json"], "html": None, "opens": False}
+    output = Output("alerts", form | {"as_json": settings.pop("as_json")})
+    with load_logs(**settings) as logs:
+        report = logs.alerts()
+    output.deliver(report)
+    if report.to_dict()["is_tripped"]:
+        raise click.exceptions.Exit(GATE_TRIPPED)
+
+
 @click.command(short_help="Tell whether a change helped.")
 @click.option("--at", required=True, metavar="DAY", help="The first day with the change.")
 @options.period

@@ -65,6 +65,8 @@ class Report:
     def _page(self, has_charts: bool) -> str:
         from cachelens.render.pages import render_page
 
+        if self._name == "alerts":
+            raise UsageError("alerts have no page; each names the command that makes one")
         return render_page(
             self._name,
             has_charts,
@@ -76,12 +78,16 @@ class Report:
         )
 
     def to_markdown(self) -> str:
-        """For chat or mail. Only `weekly` and `usage` have this form."""
+        """For chat or mail. Only `weekly`, `usage` and `alerts` have this form."""
         module = f"cachelens.reports.{self._name}.markdown"
         if not find_spec(module):
-            raise UsageError("only the weekly report and the usage table have a Markdown form")
+            raise UsageError(
+                "only the weekly report, the usage table and alerts have a Markdown form"
+            )
         text: str = import_module(module).markdown(self._figures)
-        if self._owners:
+        if not text:
+            return ""
+        if self._owners and self._name != "alerts":  # each alert says whose it is
             text = f"Only {whose(self._owners, plain)}.\n\n{text}"
         return f"{text}\n{self._note}\n" if self._note else text
 
