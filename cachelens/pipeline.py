@@ -23,8 +23,9 @@ from cachelens.ledger.store import attached_ledger, ledger_files, prepare_ledger
 from cachelens.pricing.apply import prepare_pricing
 from cachelens.pricing.book import PriceBook
 from cachelens.results.calls import Calls, Selection
+from cachelens.results.naming import current_name, name_callers
 from cachelens.results.redaction import pseudonym, redact_files
-from cachelens.results.store import Store
+from cachelens.results.store import KEPT_QUERIES, Store
 from cachelens.results.table import Recipe, fill_calls, prepare_results
 
 
@@ -78,6 +79,9 @@ class Pipeline:
                 redact_files(db)
                 owners = {column: pseudonym(column, name) for column, name in owners.items()}
                 unreadable = {pseudonym("file", name): why for name, why in unreadable.items()}
+            if renamed := name_callers(db):
+                store = store.under(renamed, kept=KEPT_QUERIES)
+            owners = {column: current_name(db, column, name) for column, name in owners.items()}
             yield Calls(
                 db,
                 Selection(self._period, tuple(owners.items())),

@@ -46,9 +46,9 @@ paths = click.argument("paths", nargs=-1, metavar="[PATH]...", type=INPUT_PATH)
 reading = together(
     timezone,
     click.option("--project", metavar="NAME", help="Only this project."),
-    click.option("--team", metavar="NAME", help="Only this team."),
-    click.option("--user", metavar="NAME", help="Only this user."),
-    click.option("--key", metavar="NAME", help="Only this API key, by its alias."),
+    click.option("--team", metavar="NAME", help="Only this team, by name or id."),
+    click.option("--user", metavar="NAME", help="Only this user, by email or id."),
+    click.option("--key", metavar="NAME", help="Only this API key, by alias or hash."),
     click.option("--model", metavar="NAME", help="The model of logs that name none."),
     prices,
     click.option(

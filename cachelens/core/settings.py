@@ -12,6 +12,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
+from cachelens.core.callers import as_kept
 from cachelens.core.errors import CachelensError, UsageError, check_text
 from cachelens.core.period import parse_zone
 from cachelens.core.places import config_path, ledger_path
@@ -61,7 +62,7 @@ class Settings:
     def owners(self) -> dict[str, str]:
         """The names that were given, by column."""
         given = ((column, getattr(self, name)) for name, column in OWNER_COLUMNS.items())
-        return {column: name for column, name in given if name is not None}
+        return {column: as_kept(column, name) for column, name in given if name is not None}
 
     @property
     def ledger_path(self) -> Path | None:

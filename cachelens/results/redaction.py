@@ -6,6 +6,7 @@ from hashlib import sha256
 
 import msgspec
 
+from cachelens.core.callers import ID_LABELS
 from cachelens.core.database import Database
 
 _COLUMNS = ("project", "branch", "user", "team", "api_key")
@@ -37,7 +38,9 @@ def redact_files(db: Database) -> None:
 
 def _redacted_labels(text: str) -> str:
     labels = msgspec.json.decode(text, type=dict[str, str])
-    return msgspec.json.encode({k: pseudonym("label", v) for k, v in labels.items()}).decode()
+    kinds = {label: column for column, label in ID_LABELS.items()}  # so that ids still match
+    redacted = {name: pseudonym(kinds.get(name, "label"), value) for name, value in labels.items()}
+    return msgspec.json.encode(redacted).decode()
 
 
 def _redacted_rejections(text: str) -> str:

@@ -107,8 +107,9 @@ def _caller(span: Span) -> Metadata:
     metadata = msgspec.convert(caller, Metadata)
     metadata.user_api_key_hash = metadata.user_api_key_hash or text("litellm.api_key.hash")
     metadata.user_api_key_team_alias = metadata.user_api_key_team_alias or text(
-        "litellm.team.alias", "litellm.team.id"
+        "litellm.team.alias"
     )
+    metadata.user_api_key_team_id = metadata.user_api_key_team_id or text("litellm.team.id")
     return metadata
 
 

@@ -2,6 +2,7 @@
 
 from msgspec import UNSET, Struct
 
+from cachelens.core.callers import ID_LABELS, KEY_ID_CHARS
 from cachelens.core.errors import BadRecord
 from cachelens.core.records import Call, digest
 from cachelens.formats.litellm.charges import Breakdown
@@ -58,18 +59,23 @@ def gateway_call(
 
 def set_caller(call: Call, metadata: Metadata, tags: list[str] | None) -> None:
     key_hash = metadata.user_api_key_hash
-    call.api_key = metadata.user_api_key_alias or (key_name(key_hash) if key_hash else None)
-    call.team = metadata.user_api_key_team_alias or metadata.user_api_key_team_id or None
-    user = metadata.user_api_key_user_email or metadata.user_api_key_user_id
-    call.user = user if user and user != "default_user_id" else None
-    call.project = metadata.project
+    user_id = metadata.user_api_key_user_id
     # LiteLLM adds the user agent to every call's tags.
     own_tags = sorted(tag for tag in tags or () if not tag.startswith("User-Agent:"))
-    call.labels = {"tags": ",".join(own_tags)} if own_tags else None
+    labels = {"tags": ",".join(own_tags)} if own_tags else {}
+    for column, name, identifier in (
+        ("team", metadata.user_api_key_team_alias, metadata.user_api_key_team_id),
+        ("user", metadata.user_api_key_user_email, user_id != "default_user_id" and user_id),
+        ("api_key", metadata.user_api_key_alias, key_hash and key_name(key_hash)),
+    ):
+        setattr(call, column, name or identifier or None)
+        if name and identifier:
+            labels[ID_LABELS[column]] = identifier
+    call.project, call.labels = metadata.project, labels or None
 
 
 def key_name(key_hash: str) -> str:
     """Enough to tell keys apart, and no use to a thief if a log holds the key itself."""
     if key_hash.startswith("sk-"):
         return f"key-{digest(key_hash):016x}"[:12]
-    return key_hash[:24]
+    return key_hash[:KEY_ID_CHARS]

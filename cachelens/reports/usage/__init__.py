@@ -75,7 +75,7 @@ def usage(calls: Calls, given_per: str, by: Sequence[str], now_seconds: float) -
 def _with_labels(calls: Calls, keys: list[Key]) -> list[Key]:
     if all(key.expression for key in keys):
         return keys
-    query = "SELECT DISTINCT unnest(json_keys(labels)) FROM results.calls ORDER BY 1"
+    query = "SELECT DISTINCT unnest(json_keys(labels)) FROM named_calls() ORDER BY 1"
     logged = [name for (name,) in calls.db.tuples(query)]
     reserved = ("period", *FIGURES)
     return [key if key.expression else found_label(key, logged, reserved) for key in keys]

@@ -55,9 +55,12 @@ CREATE MACRO is_chosen(selection, of_project, of_team, of_user, of_key, of_sessi
     AND is_named(selection['user'], of_user) AND is_named(selection['api_key'], of_key)
     AND (selection['session_id'] IS NULL OR of_session = selection['session_id']::VARCHAR);
 
+-- One row per call, with one name for each team, user and key. See naming.py, which replaces it.
+CREATE MACRO named_calls() AS TABLE FROM results.calls;
+
 -- One row per call of the selection's owners and session, at any time.
 CREATE MACRO chosen(selection) AS TABLE
-FROM results.calls WHERE is_chosen(selection, project, team, "user", api_key, session_id);
+FROM named_calls() WHERE is_chosen(selection, project, team, "user", api_key, session_id);
 
 -- One row per call of the report. Filtering comes after the diagnosis, so that the first call of
 -- a period still has its predecessor.

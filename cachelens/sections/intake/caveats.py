@@ -74,7 +74,7 @@ def all_caveats(calls: Calls) -> list[str]:
 def known_owners(calls: Calls, column: str) -> str:
     """The costliest first."""
     rows = calls.db.tuples(
-        f'SELECT "{column}" AS name FROM results.calls WHERE name NOTNULL '
+        f'SELECT "{column}" AS name FROM named_calls() WHERE name NOTNULL '
         "GROUP BY name ORDER BY usd_sum(cost_usd) DESC, name"
     )
     names = ", ".join(name for (name,) in rows[:_NAMED_OWNERS]) or "none"
