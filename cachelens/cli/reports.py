@@ -160,7 +160,8 @@ def alerts(**settings: Any) -> None:
     """Check the budgets in cachelens.toml, and look for an unusual cost or hit rate.
 
     If all is well, it prints nothing. Otherwise it prints a few lines of Markdown for chat, and
-    exits 3. If the logs have stopped, it exits 1. It sends nothing itself.
+    exits 3. It exits 1 if it cannot see, as when the logs have stopped or a budget matches no
+    call. It sends nothing itself.
 
     \b
     Example:
@@ -171,8 +172,11 @@ def alerts(**settings: Any) -> None:
     with load_logs(**settings) as logs:
         report = logs.alerts()
     output.deliver(report)
-    if report.to_dict()["is_tripped"]:
-        raise click.exceptions.Exit(GATE_TRIPPED)
+    found = report.to_dict()
+    for sentence in found["blind_spots"]:
+        tell(f"Not checked: {sentence}")
+    if found["is_tripped"] or found["blind_spots"]:
+        raise click.exceptions.Exit(GATE_TRIPPED if found["is_tripped"] else 1)
 
 
 @click.command(short_help="Tell whether a change helped.")

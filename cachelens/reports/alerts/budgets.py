@@ -10,6 +10,7 @@ from statistics import fmean
 from msgspec import Struct
 
 from cachelens.core.period import ONE_DAY
+from cachelens.reports.alerts.commands import Evidence
 from cachelens.reports.alerts.series import Series, is_weekend, widened
 
 PACE_DAYS = 14
@@ -31,7 +32,8 @@ class Budget(Struct, kw_only=True):
     # Only of those that are shown.
     cause: str | None = None  # of the most waste
     cause_usd: float | None = None
-    command: str | None = None
+    unpriced_requests: int | None = None
+    evidence: Evidence | None = None
 
 
 def budget_status(

@@ -4,38 +4,67 @@ import re
 import shlex
 from collections.abc import Sequence
 
+from msgspec import Struct
+
 from cachelens.core.settings import OWNER_COLUMNS, Settings
 from cachelens.core.units import printable
+from cachelens.ledger.scope import is_pipe
 from cachelens.results.calls import Calls
 
-_SHOWN_PATHS = 3
-_MAY_HOLD_SECRET = re.compile(r"://.*[@?=]", re.DOTALL)
+_SHOWN_PATHS = 5
 # Those that change a figure, or where the history is.
 _REPEATED = ("db", "timezone", "model", "prices", "min_tokens", "min_share")
+_PUBLIC_PARAMETER = re.compile(
+    r"(schema|host|hostaddr|port|dbname|user|service|sslmode|sslaccept|sslrootcert)=[^=]*"
+)
+
+# The arguments that read the same logs in the same way. None if they cannot be shown.
+Source = list[str] | None
 
 
-def source_arguments(paths: Sequence[str], given: Settings) -> list[str]:
-    """What reads the same logs in the same way. PATH stands for what cannot be shown."""
-    is_hidden = given.redact or paths[_SHOWN_PATHS:] or "-" in paths
-    if paths and (is_hidden or any(map(_MAY_HOLD_SECRET.search, paths))):
-        paths = ["PATH"]
+class Evidence(Struct):
+    command: str
+    selection: str  # the options for whose calls, and which days
+    line: str | None  # all of it, unless the paths cannot be shown
+
+
+def source_arguments(paths: Sequence[str], given: Settings) -> Source:
+    if given.redact or paths[_SHOWN_PATHS:] or any(map(is_pipe, paths)):
+        return None
     options = [(name, getattr(given, name)) for name in _REPEATED]
     options += [("format", each) for each in given.formats]
-    words = [*paths, *["--redact"] * given.redact]
+    words = [f"./{path}" if path.startswith("-") else _without_secrets(path) for path in paths]
     for name, value in options:
         if value or (name, value) == ("min_tokens", 0):
-            is_file = name in ("db", "prices", "format")
             shown = f"{value * 100:g}%" if name == "min_share" else str(value)
-            words += [f"--{name.replace('_', '-')}", "FILE" if is_file and given.redact else shown]
+            words += [f"--{name.replace('_', '-')}", shown]
     return words
 
 
-def evidence_command(name: str, calls: Calls, source: Sequence[str]) -> str:
+def evidence(command: str, calls: Calls, source: Source) -> Evidence:
     options = {column: option for option, column in OWNER_COLUMNS.items()}
-    words = ["cachelens", name, *source]
+    words = ["--redact"] * calls.settings.redact
     for column, owner in calls.owners.items():
         words += [f"--{options[column]}", owner]
     words += ["--since", str(calls.period.since), "--until", str(calls.period.until)]
+    line = None if source is None else _joined(["cachelens", command, *source, *words])
+    return Evidence(command, _joined(words), line)
+
+
+def _without_secrets(path: str) -> str:
+    """Whoever pastes it has their own password, in PGPASSWORD or ~/.pgpass."""
+    if not re.match(r"\w+://", path):
+        return path
+    # A password that was not escaped may hold @, / and ?. So the last @ that is left ends it.
+    path = re.sub(r"(?i)(?<=[?&])\w*password=[^&]*", "", path)
+    path = re.sub(r"(?<=[?&]user=)([^&@]*)@(?=[\w.-]*(&|$))", r"\1%40", path)
+    path = re.sub(r"(?s)^(\w+://[^:/?]*):.*@", r"\1@", path)
+    place, _, query = path.partition("?")
+    kept = "&".join(filter(_PUBLIC_PARAMETER.fullmatch, query.split("&")))
+    return f"{place}?{kept}" if kept else place
+
+
+def _joined(words: Sequence[str]) -> str:
     return " ".join(map(_quoted, words))
 
 

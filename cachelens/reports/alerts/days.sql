@@ -12,8 +12,8 @@ WITH summed AS (
 ),
 owned AS (
     SELECT NULL AS "column", NULL AS name, * FROM summed
-    UNION ALL SELECT 'team', team, * FROM summed WHERE team NOTNULL
-    UNION ALL SELECT 'project', project, * FROM summed WHERE project NOTNULL
+    UNION ALL SELECT 'team', team, * FROM summed WHERE team != ''
+    UNION ALL SELECT 'project', project, * FROM summed WHERE project != ''
 )
 SELECT
     "column",

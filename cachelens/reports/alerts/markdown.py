@@ -7,11 +7,13 @@ from cachelens.render.labels import capitalized, day_range, whose
 from cachelens.render.markdown import plain
 from cachelens.reports.alerts import Alerts, UnusualDay
 from cachelens.reports.alerts.budgets import Budget
+from cachelens.reports.alerts.commands import Evidence
 from cachelens.reports.alerts.reasons import Reason
 from cachelens.sections.comparison.drivers import Driver
 from cachelens.sections.comparison.wording import driver_as_reason, driver_phrase
 
 _NAMED_OTHERS = 10
+_LEAST_WHOLE_USD = 20  # from a budget of this size, an estimate has no cents
 _NOTABLE_WASTE_SHARE = 0.05  # of the month's cost: less is not why a budget is passed
 
 
@@ -20,8 +22,10 @@ def markdown(report: Alerts) -> str:
     items = [
         *(_unusual(each, each.reason, report.today) for each in unusual if each.reason),
         _others("Also unusual", [each.owners for each in unusual if not each.reason]),
-        *(_budget(each) for each in budgets if each.command),
-        _others("Also over budget, or heading there", [b.owners for b in budgets if not b.command]),
+        *(_budget(each) for each in budgets if each.evidence),
+        _others(
+            "Also over budget, or heading there", [b.owners for b in budgets if not b.evidence]
+        ),
     ]
     return "".join(f"- {item}\n" for item in items if item)
 
@@ -69,7 +73,7 @@ def _unusual(alert: UnusualDay, why: Reason, today: date) -> str:
         sentences.append(f"No one cause of cache misses explains it. The cost was {cost}.")
     if why.culprit:
         sentences.append(f"Most of the rise is from {_who(why.culprit)}.")
-    return " ".join([*sentences, f"See {plain(alert.command)}"])
+    return " ".join([*sentences, _next_step(alert.evidence)])
 
 
 def _budget(budget: Budget) -> str:
@@ -77,19 +81,33 @@ def _budget(budget: Budget) -> str:
     limit = f"its {budget.day:%B} budget of {usd(budget.budget_usd)}"
     spent = f"It has spent {usd(budget.spent_usd)}"
     if budget.margin_usd is not None and budget.projected_usd != budget.spent_usd:
-        spent += f", and the month is heading for an estimated {_rough(budget.projected_usd)}"
+        spent += f", and the month is heading for an estimated {_projection(budget)}"
     if budget.passed_on:
         opening = f"**{who} passed {limit} on {_day(budget.passed_on)}.**"
     else:
         opening = f"**{who} is set to pass {limit} around {_day(budget.projected_to_pass_on)}.**"
     sentences = [opening, f"{spent}."]
+    if budget.unpriced_requests:
+        sentences.append(
+            f"That leaves out {plural(budget.unpriced_requests, 'call')} with no price."
+        )
     if budget.cause and (budget.cause_usd or 0) >= _NOTABLE_WASTE_SHARE * budget.spent_usd:
         cause = driver_phrase(Driver(budget.cause, budget.cause_usd or 0))
         sentences.append(f"Largest waste: {cause}.")
     else:
         sentences.append("No cause of cache misses is a large part of that.")
-    return " ".join([*sentences, f"See {plain(budget.command)}"])
+    assert budget.evidence
+    return " ".join([*sentences, _next_step(budget.evidence)])
 
 
-def _rough(amount_usd: float | None) -> str:
-    return f"${amount_usd:,.0f}" if amount_usd and amount_usd >= 100 else usd(amount_usd)
+def _next_step(evidence: Evidence) -> str:
+    if evidence.line:
+        return f"See {plain(evidence.line)}"
+    return f"Run `cachelens {evidence.command}` on these logs with {plain(evidence.selection)}"
+
+
+def _projection(budget: Budget) -> str:
+    places = 0 if budget.budget_usd >= _LEAST_WHOLE_USD else 2
+    margin_usd = round(budget.margin_usd or 0, places)
+    margin = f" (give or take ${margin_usd:,.{places}f})" * bool(margin_usd)
+    return f"${budget.projected_usd:,.{places}f}{margin}"

@@ -33,7 +33,7 @@ def reason(calls: Calls, found: Finding) -> Reason:
     costs = _costs(days, since, until, None)
     old = _costs(days, baseline.period.since, baseline.period.until, baseline.usual_days)
     cost_usd, baseline_usd = fsum(costs), fsum(old) * baseline.scale
-    moved = drivers(sums(before), sums(during), baseline.scale)
+    moved = [each for each in drivers(sums(before), sums(during), baseline.scale) if each.usd > 0]
     if not found.cost:
         least_usd = _MIN_CAUSE_SHARE * found.usd
         moved = [each for each in moved if each.driver in CAUSES and each.usd >= least_usd]

@@ -1,16 +1,28 @@
-"""Silence means that all is well, so alerts must fail where they cannot see."""
+"""Silence means that all is well, so alerts must say where they cannot see."""
 
+from collections.abc import Iterator
 from datetime import date
 
-from cachelens.core.errors import CachelensError
-from cachelens.core.period import ONE_DAY
+from cachelens.core.period import ONE_DAY, Period
+from cachelens.core.units import plural
 from cachelens.results.calls import Calls
+from cachelens.sections import spend
+from cachelens.sections.intake import hidden_logs
 
 _WEEK = 7 * ONE_DAY
 _HABIT_WEEKS = 4
 
 
-def check_freshness(calls: Calls, judged: date, last_whole: date) -> None:
+def blind_spots(calls: Calls, judged: date, last_whole: date) -> Iterator[str]:
+    yield from _staleness(calls, judged, last_whole)
+    if unread := hidden_logs(calls):
+        yield f"{plural(len(unread), 'log')} could not be read."
+    totals = spend.totals(calls.during(Period(calls.period.zone, last_whole, judged)))
+    if totals.requests and not totals.is_priced:
+        yield f"No call from {last_whole} on has a price. Give --model or --prices."
+
+
+def _staleness(calls: Calls, judged: date, last_whole: date) -> Iterator[str]:
     """A silent day is let pass if that day of the week has been silent lately.
 
     It looks at everyone's calls: one team may well rest while the logs go on.
@@ -19,7 +31,8 @@ def check_freshness(calls: Calls, judged: date, last_whole: date) -> None:
     logged = {day for (day,) in rows}
     first = min(logged)
     if judged < first:
-        raise CachelensError(f"nothing was checked: the logs begin on {first}, after {judged}")
+        yield f"The logs begin on {first}, after {judged}."
+        return
     last = max(day for day in logged if day <= judged)
 
     def is_expected(day: date) -> bool:
@@ -28,7 +41,7 @@ def check_freshness(calls: Calls, judged: date, last_whole: date) -> None:
 
     silent = (last + n * ONE_DAY for n in range(1, (last_whole - last).days + 1))
     if last_whole - last >= _WEEK or any(map(is_expected, silent)):
-        raise CachelensError(
-            f"nothing was checked: the logs have no call from {last + ONE_DAY} to {judged}. See "
-            f"whether they still arrive, or check their last day with --until {last}"
+        yield (
+            f"The logs have no call from {last + ONE_DAY} to {judged}. See whether they still "
+            f"arrive, or check their last day with --until {last}."
         )

@@ -5,10 +5,9 @@ from collections.abc import Collection
 from cachelens.core.errors import CachelensError, UsageError
 from cachelens.core.units import plural, usd
 from cachelens.diagnosis.causes import CAUSES
-from cachelens.inputs.discovery import HARMLESS_REASONS
 from cachelens.reports.analysis import Analysis
 from cachelens.results.calls import Calls
-from cachelens.sections.intake import intake
+from cachelens.sections.intake import hidden_logs
 from cachelens.sections.intake.caveats import all_caveats
 from cachelens.sections.waste import Miss
 
@@ -64,9 +63,7 @@ def _check_sight(calls: Calls, found: Analysis, is_judged_in_usd: bool) -> None:
     """A gate must not pass on what it cannot see."""
     if not found.totals.requests:
         raise CachelensError(f"the gate saw no call. {' '.join(all_caveats(calls))}")
-    if unread := [
-        each for each in intake(calls).unread_logs if each.reason not in HARMLESS_REASONS
-    ]:
+    if unread := hidden_logs(calls):
         raise CachelensError(
             f"the gate could not read {plural(len(unread), 'log')}: "
             f"{unread[0].file}: {unread[0].reason}"

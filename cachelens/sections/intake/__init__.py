@@ -3,6 +3,7 @@
 from msgspec import Struct, field, json, structs
 
 from cachelens.core.database import sql
+from cachelens.inputs.discovery import HARMLESS_REASONS
 from cachelens.results.calls import Calls
 
 
@@ -68,3 +69,8 @@ def intake(calls: Calls) -> Intake:
     if not calls.settings.redact:  # a key may be anything
         result.fields = calls.db.rows(Fields, sql("sections/intake/fields"))
     return result
+
+
+def hidden_logs(calls: Calls) -> list[Problem]:
+    """Those that may hold calls that were not read. No gate passes with any."""
+    return [each for each in intake(calls).unread_logs if each.reason not in HARMLESS_REASONS]
