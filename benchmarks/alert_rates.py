@@ -44,13 +44,13 @@ def series_of(team: Team, days: range) -> dict[date, Day]:
     return {each.day: each for day in days if (each := summed(team, day)).cost_usd}
 
 
-def alerted(parts: dict[str, dict[date, Day]], days: range) -> list[str | None]:
+def alerted(parts: dict[str, dict[date, Day]], days: range, min_usd: float = 0) -> list[str | None]:
     whole: dict[date, Day] = {}
     for each in (each for series in parts.values() for each in series.values()):
         total = whole.setdefault(each.day, Day(each.day, 0, 0, 0, 0))
         for name in ("cost_usd", "read_tokens", "prompt_tokens", "at_stake_usd"):
             setattr(total, name, getattr(total, name) + getattr(each, name))
-    return [name for day in days for name, _ in findings(whole, parts, [dated(day)], min_usd=0)]
+    return [name for day in days for name, _ in findings(whole, parts, [dated(day)], min_usd)]
 
 
 def measure(seeds: range) -> dict[str, list[float]]:

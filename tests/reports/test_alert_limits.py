@@ -93,7 +93,7 @@ def test_quiet_months_of_noisy_teams_raise_none():
     for seed in range(3):
         teams = company(seed, teams=8, largest_sessions_per_day=40)
         parts = {team.name: alert_rates.series_of(team, range(60)) for team in teams}
-        assert alert_rates.alerted(parts, range(60)) == []
+        assert alert_rates.alerted(parts, range(60), Settings().min_alert_usd) == []
 
 
 def test_the_benchmark_sums_days_as_they_are_read_from_logs():
