@@ -115,7 +115,6 @@ def test_ids_are_no_labels_of_the_users():
     assert "id:" not in json.dumps(run_json("sql", "SELECT labels FROM requests", "all.parquet"))
 
 
-@pytest.mark.xfail(strict=True, reason="merging takes all labels from the best sighting")
 def test_a_copy_with_ids_and_no_tags_does_not_hide_the_tags():
     tagged = [each | {"request_tags": ["batch"]} for each in logged(range(1))]
     assert charged(logs_of(logged(range(1)), tagged), by="tag") == {"batch": of_days(1)}

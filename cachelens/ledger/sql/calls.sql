@@ -41,7 +41,7 @@ merged AS (
         arg_min(
             COLUMNS(* EXCLUDE (
                 key, rank, counts_rank, input_tokens, cache_read_tokens, cache_write_tokens,
-                model, output_tokens, has_output_stub, is_present
+                model, output_tokens, has_output_stub, is_present, labels
             )),
             rank
         ) AS '\0',
@@ -50,6 +50,7 @@ merged AS (
         arg_min(model, (vantage != 'gateway', rank)) AS model,
         coalesce(max(output_tokens) FILTER (source != 'sdk' OR vantage = 'sdk'), max(output_tokens))
             AS output_tokens,
+        arg_min(labels, ((labels ->> 'tags') IS NULL, rank)) AS labels,
         bool_and(has_output_stub IS TRUE) AS has_output_stub,
         bool_or(is_present) AS is_present,
         count(*) FILTER (is_present)::INTEGER AS present_sightings
