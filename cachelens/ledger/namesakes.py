@@ -28,8 +28,10 @@ class Named(Struct, gc=False):
 
 
 def part_namesakes(db: Database) -> None:
-    """Creates `ledger.apart`. The earliest call keeps its key."""
-    named = db.rows(Named, sql("ledger/sql/namesake_candidates"), skew_seconds=MAX_SKEW_SECONDS)
+    """Creates `ledger.repeated` and `ledger.apart`. The earliest call keeps its key."""
+    named, query = [], sql("ledger/sql/namesake_candidates")
+    if db.value(f"SELECT count(*) FROM {db.create('ledger/sql/repeated')}"):
+        named = db.rows(Named, query, skew_seconds=MAX_SKEW_SECONDS)
     own_keys: dict[int, int] = {}
     for _, same_key in groupby(named, lambda each: each.key):
         own_keys |= _own_keys([each for each in same_key if each.prompt_tokens])

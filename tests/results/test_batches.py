@@ -37,7 +37,7 @@ def batches_of(db, *sightings, paths=("/logs/b",), is_on_disk=True, twins=()):
     db.insert("durable.sightings", sightings)
     db.fill("ledger/sql/paths", ({"path": path, "is_on_disk": is_on_disk} for path in paths))
     db.fill("ledger/sql/twins", twins)
-    for relation in ("files", "sightings", "namesakes", "apart", "stitches", "rekeyed"):
+    for relation in ("files", "sightings", "repeated", "namesakes", "apart", "stitches", "rekeyed"):
         db.create(f"ledger/sql/{relation}")
     return set(find_batches(db))
 

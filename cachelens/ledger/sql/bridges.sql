@@ -1,8 +1,13 @@
 -- One row per two seeds that a call, a predecessor, a thread or logged messages have in common.
-WITH marks AS NOT MATERIALIZED (
+WITH named AS MATERIALIZED (SELECT seed, previous_key FROM ledger.members WHERE previous_key NOTNULL),
+marks AS NOT MATERIALIZED (
     SELECT seed, key AS mark FROM ledger.members
+    WHERE key IN (
+        FROM ledger.repeated UNION ALL SELECT key FROM ledger.namesakes
+        UNION ALL SELECT twin_key FROM ledger.twins UNION ALL SELECT unnest(list(previous_key)) FROM named
+    )
     UNION ALL
-    SELECT seed, previous_key FROM ledger.members WHERE previous_key NOTNULL
+    FROM named
     UNION ALL
     SELECT seed, unnest([thread_mark, continued_mark, messages_mark]) FROM ledger.seeds
 ),

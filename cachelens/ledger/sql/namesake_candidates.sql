@@ -8,7 +8,7 @@ WITH named AS NOT MATERIALIZED (
     WHERE request_id NOTNULL AND source != 'claude-code'  -- whose reader tells them apart
 ),
 doubtful AS (
-    SELECT key FROM named WHERE prompt_tokens > 0 GROUP BY key
+    SELECT key FROM named WHERE prompt_tokens > 0 AND key IN (FROM ledger.repeated) GROUP BY key
     HAVING min(prompt_tokens) != max(prompt_tokens) OR max(started_at) - min(started_at) > $skew_seconds
 )
 FROM named WHERE key IN (FROM doubtful) OR previous_key IN (FROM doubtful)
