@@ -55,7 +55,8 @@ class Database:
             }
         )
         self.run(
-            "SET enable_progress_bar = false; CREATE MACRO listed(numbers) AS TABLE "
+            "SET enable_progress_bar = false; SET GLOBAL parquet_metadata_cache = true; "
+            "CREATE MACRO listed(numbers) AS TABLE "
             """SELECT unnest(from_json(numbers, '["UBIGINT"]'))"""
         )
         self._schemas: set[str] = set()

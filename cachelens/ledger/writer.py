@@ -10,6 +10,8 @@ _INSERT_BYTES = 24 << 20
 # Small commits go through the write-ahead log, at three times the cost. A crash loses one at most.
 _COMMIT_BYTES = 256 << 20
 _JSON_PER_PARQUET_BYTE = 5
+# Each insert leaves row groups half full, which DuckDB then writes again to join them.
+_INSERT_PARQUET_BYTES = 512 << 20
 
 
 class LedgerWriter:
@@ -39,7 +41,7 @@ class LedgerWriter:
     def add_sightings(self, parquet: Path) -> None:
         self._parquets.append(parquet)
         self._uncommitted_bytes += parquet.stat().st_size * _JSON_PER_PARQUET_BYTE
-        if sum(each.stat().st_size for each in self._parquets) >= _INSERT_BYTES:
+        if sum(each.stat().st_size for each in self._parquets) >= _INSERT_PARQUET_BYTES:
             self._insert()
 
     def finish_files(self, outcomes: list[Outcome]) -> None:

@@ -7,7 +7,7 @@ SELECT
     sum(write_tokens)::BIGINT AS cache_write_tokens, sum(output_tokens)::BIGINT AS output_tokens,
     sum(read_tokens) / nullif(sum(prompt_tokens), 0) AS hit_rate,
     usd_sum(cost_usd) AS cost_usd,
-    unpriced_count(request_id, key, is_request, cost_usd) AS unpriced_requests,
+    unpriced_count(unpriced_id, is_request) AS unpriced_requests,
     count(cause) AS misses,
     usd_sum(if(cause IS NULL, 0 * cost_usd, rebilled_usd)) AS rebilled_usd,
     usd_sum(if(cause IS NULL, 0 * cost_usd, waste_usd)) AS waste_usd

@@ -9,6 +9,10 @@ WITH paid AS (
             write_tokens::DOUBLE, coalesce(long_write_tokens, 0), write_ratio(), long_write_ratio()
         ) AS paid_equivalents
     FROM pricing.calls
+),
+verdicts AS (
+    SELECT verdicts.*, previous.request_id AS previous_request_id
+    FROM diagnosis.verdicts LEFT JOIN pricing.calls AS previous ON previous.key = verdicts.previous_key
 )
 SELECT
     key, batch, file_id, file_rank, line, is_present, present_sightings, source, kind, request_id, agent_id,
@@ -22,6 +26,7 @@ SELECT
     terms_key, priced_at, model_name, route, cache_style, documented_tokens, long_ttl_seconds,
     input_rate, read_rate, input_usd, read_usd, output_usd, search_usd,
     media_usd, write_usd, cost_usd,
+    CASE WHEN cost_usd IS NULL THEN if(request_id IS NULL, key, hash(request_id)) END AS unpriced_id,
     pairs.session_id, pairs.thread, pairs.ttl_seconds, does_cache, is_explicit, minimum_tokens,
     predecessor_key, previous_prompt_tokens, previous_read_tokens, previous_write_tokens,
     previous_output_tokens, pairs.gap_seconds, cache_ttl_seconds, shortfall_tokens,
@@ -30,6 +35,7 @@ SELECT
     shares.gap_seconds AS endpoint_gap_seconds, shares.ttl_seconds AS endpoint_ttl_seconds,
     shares.previous_key NOTNULL AS is_endpoint_warm,
     coalesce(verdicts.previous_key, predecessor_key, shares.previous_key) AS previous_key,
+    previous_request_id,
     requests.file_ids AS request_file_ids,
     kind != 'pass' AS is_request,
     if(vantage IN ('client', 'echo') AND answered_at > started_at, answered_at, started_at) AS dated_at,
@@ -45,5 +51,5 @@ SELECT
 FROM paid
 JOIN diagnosis.pairs USING (key)
 LEFT JOIN diagnosis.shares USING (key)
-LEFT JOIN diagnosis.verdicts USING (key)
+LEFT JOIN verdicts USING (key)
 LEFT JOIN ledger.requests USING (key)

@@ -11,7 +11,8 @@ WITH calls AS (
     FROM chosen($selection)
     WHERE kind = 'call' AND batch IN (FROM listed($batches))
         AND thread IN (
-            SELECT thread FROM chosen($selection) WHERE cause = 'compaction' AND batch IN (FROM listed($batches))
+            SELECT few(thread) FROM chosen($selection)
+            WHERE cause = 'compaction' AND batch IN (FROM listed($batches))
         )
     WINDOW in_order AS (PARTITION BY thread ORDER BY started_at, file_rank, line, key)
 )

@@ -36,6 +36,7 @@ CREATE OR REPLACE TABLE results.calls (
     terms_key UBIGINT, priced_at DOUBLE, input_rate DOUBLE, read_rate DOUBLE,
     input_usd DOUBLE, read_usd DOUBLE, write_usd DOUBLE, output_usd DOUBLE, search_usd DOUBLE,
     cost_usd DOUBLE,
+    unpriced_id UBIGINT,         -- where that is null: the same for a request and its passes
     media_usd DOUBLE,            -- the part of that by which audio and images cost more than text
     miss_premium_rate DOUBLE,    -- what a token that was not read cost above one that was
     input_equivalents DOUBLE,    -- a cost in uncached tokens, for logs that name no model
@@ -56,6 +57,7 @@ CREATE OR REPLACE TABLE results.calls (
 
     -- Its miss. `rivals` are the other causes that fit.
     previous_key UBIGINT,        -- the predecessor, or the call that this one raced
+    previous_request_id VARCHAR, -- of that, for a miss
     cause VARCHAR, is_expected BOOLEAN, confidence VARCHAR, evidence VARCHAR, root VARCHAR,
     rivals JSON, spots JSON, rebilled_tokens INTEGER, rebilled_usd DOUBLE, waste_usd DOUBLE,
     rebilled_equivalents DOUBLE,

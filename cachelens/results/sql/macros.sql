@@ -15,10 +15,11 @@ CREATE MACRO iso_time(seconds) AS
 CREATE MACRO public_id(request_id, key) AS coalesce(request_id, printf('call_%016x', key));
 
 -- Requests with no price. A pass on another model may lack one where its request has it.
-CREATE MACRO unpriced_count(request_id, key, is_request, cost_usd) AS greatest(
-    count(*) FILTER (is_request AND cost_usd IS NULL),
-    count(DISTINCT if(cost_usd IS NULL, public_id(request_id, key), NULL))
-);
+CREATE MACRO unpriced_count(unpriced_id, is_request) AS
+    greatest(count(unpriced_id) FILTER (is_request), count(DISTINCT unpriced_id) FILTER (unpriced_id NOTNULL));
+
+-- The distinct values, for the right side of IN. DuckDB then expects few, and builds on that side.
+CREATE MACRO few(value) AS unnest(list(DISTINCT value));
 
 -- A compaction that only clears old results leaves most of the prompt.
 CREATE MACRO is_summarized(cause, prompt_tokens, previous_prompt_tokens) AS

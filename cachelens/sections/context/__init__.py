@@ -129,4 +129,8 @@ def _unused_servers(rows: list[_Carried]) -> list[UnusedServer]:
 
 
 def unread_writes(calls: Calls) -> UnreadWrites:
-    return calls.row(UnreadWrites, sql("sections/context/unread_writes"))
+    calls.create_by_batch(
+        "sections/context/batch_writes",
+        lambda batches: calls.run(sql("sections/context/unread_writes"), batches=listed(batches)),
+    )
+    return calls.db.row(UnreadWrites, sql("sections/context/write_sums"))

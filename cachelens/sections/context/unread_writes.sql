@@ -1,18 +1,16 @@
--- One row: tokens that were written to the cache, and that no later call of the logs read.
+-- Takes the unread writes of some batches.
+INSERT INTO sections.batch_writes
 WITH followed AS (
-    SELECT previous_key AS key, max(read_tokens) AS next_read_tokens FROM chosen($selection) GROUP BY previous_key
+    SELECT previous_key AS key, max(read_tokens) AS next_read_tokens FROM chosen($selection)
+    WHERE batch IN (FROM listed($batches)) GROUP BY previous_key
 ),
 writes AS (
     SELECT
-        next_read_tokens IS NULL AS is_last,
+        batch, next_read_tokens IS NULL AS is_last,
         write_tokens - least(write_tokens, greatest(coalesce(next_read_tokens, 0) - read_tokens, 0))
             AS unread,
         unread * (write_usd / write_tokens - input_rate) AS premium_usd
     FROM selected($selection) LEFT JOIN followed USING (key)
-    WHERE write_tokens > 0
+    WHERE write_tokens > 0 AND batch IN (FROM listed($batches))
 )
-SELECT
-    coalesce(sum(unread), 0) AS tokens,
-    coalesce(sum(unread) FILTER (is_last), 0) AS last_call_tokens,
-    coalesce(usd_sum(premium_usd), 0) AS premium_usd
-FROM writes
+SELECT batch, sum(unread), sum(unread) FILTER (is_last), sum(picodollars(premium_usd)) FROM writes GROUP BY batch

@@ -14,7 +14,7 @@ WITH counted AS (
             previous_prompt_tokens + coalesce(previous_output_tokens, 0) - prompt_tokens AS removed_tokens
         FROM chosen($selection)
         WHERE is_request AND thread IN (
-            SELECT thread FROM selected($selection) WHERE cause IN one_off_cut_causes()
+            SELECT few(thread) FROM selected($selection) WHERE cause IN one_off_cut_causes()
         )
     )
 )

@@ -5,7 +5,7 @@ WITH cuts AS (
 ),
 thread_sizes AS (
     SELECT thread, count(*) AS requests FROM selected($selection)
-    WHERE is_request AND thread IN (SELECT thread FROM cuts) GROUP BY thread
+    WHERE is_request AND thread IN (SELECT few(thread) FROM cuts) GROUP BY thread
 ),
 by_thread AS (
     SELECT

@@ -1,20 +1,21 @@
 -- One row per band of gap between a call and its predecessor.
 WITH gaps AS (
+    -- Every bound is a whole second, so few rows are left to place.
     SELECT
-        list_min(list_filter($bounds_seconds, lambda bound: gap_seconds <= bound)) AS up_to_seconds,
-        outlasts(gap_seconds, cache_ttl_seconds) AS is_past_ttl,
-        cause = 'idle_ttl' AS is_expiry,
-        rebilled_usd,
-        rebilled_equivalents
+        ceil(gap_seconds) AS seconds,
+        count(*) AS gaps,
+        count(*) FILTER (outlasts(gap_seconds, cache_ttl_seconds)) AS past_ttl,
+        count(*) FILTER (cause = 'idle_ttl') AS expiries,
+        sum(picodollars(if(cause = 'idle_ttl', rebilled_usd, 0))) AS picos,
+        sum(thousandths(rebilled_equivalents)) FILTER (cause = 'idle_ttl') AS thousandths
     FROM selected($selection)
     WHERE gap_seconds NOTNULL AND is_request
+    GROUP BY seconds
 )
 SELECT
-    up_to_seconds,
-    count(*) AS gaps,
-    count(*) FILTER (is_past_ttl) AS past_ttl,
-    count(*) FILTER (is_expiry) AS expiries,
-    usd_sum(if(is_expiry, rebilled_usd, 0)) AS rebilled_usd,
-    steady_sum(if(is_expiry, rebilled_equivalents, 0)) AS rebilled_equivalents
+    list_min(list_filter($bounds_seconds, lambda bound: seconds <= bound)) AS up_to_seconds,
+    sum(gaps) AS gaps, sum(past_ttl) AS past_ttl, sum(expiries) AS expiries,
+    dollars(sum(picos)) AS rebilled_usd,
+    coalesce(sum(thousandths)::DOUBLE / 1e3, 0) AS rebilled_equivalents
 FROM gaps
 GROUP BY up_to_seconds

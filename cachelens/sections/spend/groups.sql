@@ -5,7 +5,7 @@ SELECT
     usd_sum(cost_usd) AS cost_usd,
     waste_sum(waste_usd, cost_usd) AS waste_usd,
     sum(read_tokens) / nullif(sum(prompt_tokens), 0) AS hit_rate,
-    unpriced_count(request_id, key, is_request, cost_usd) AS unpriced_requests
+    unpriced_count(unpriced_id, is_request) AS unpriced_requests
 FROM {calls}
 GROUP BY name
 ORDER BY cost_usd DESC, requests DESC, name

@@ -6,7 +6,7 @@ SELECT
     coalesce(sum(write_tokens), 0) AS cache_write_tokens,
     coalesce(sum(output_tokens), 0) AS output_tokens,
     if(count(*) = 0, 0, usd_sum(cost_usd)) AS cost_usd,
-    unpriced_count(request_id, key, is_request, cost_usd) AS unpriced_requests,
+    unpriced_count(unpriced_id, is_request) AS unpriced_requests,
     coalesce(sum(rebilled_tokens), 0) AS rebilled_tokens,
     if(count(cause) = 0, 0, usd_sum(rebilled_usd)) AS rebilled_usd,
     if(count(*) FILTER (NOT is_expected) = 0, 0, usd_sum(if(is_expected, NULL, rebilled_usd)))

@@ -7,7 +7,9 @@ SELECT
     max(documented_tokens) AS minimum_tokens,
     usd_sum(cost_usd) AS cost_usd
 FROM selected($selection)
-WHERE thread IN (SELECT thread FROM results.calls WHERE caching AND cache_read_tokens = 0 AND write_tokens = 0)
+WHERE thread IN (
+    SELECT few(thread) FROM results.calls WHERE caching AND cache_read_tokens = 0 AND write_tokens = 0
+)
 GROUP BY thread
 HAVING max(read_tokens + write_tokens) = 0 AND count(*) > 1
 ORDER BY cost_usd DESC, requests DESC, thread

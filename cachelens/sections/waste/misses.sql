@@ -1,7 +1,7 @@
 -- One row per miss, costliest first.
 SELECT
     public_id(miss.request_id, miss.key) AS request_id,
-    public_id(previous.request_id, previous.key) AS previous_request_id,
+    public_id(previous_request_id, previous_key) AS previous_request_id,
     miss.session_id,
     iso_time(miss.started_at) AS started_at,
     miss.model,
@@ -19,7 +19,6 @@ SELECT
     stopped_at,
     priced_parts(parts, cause, confidence, evidence, rebilled_tokens, miss_premium_rate) AS parts
 FROM selected($selection) AS miss
-JOIN (SELECT key, request_id FROM results.calls) AS previous ON previous.key = miss.previous_key
 JOIN results.files ON files.file_id = miss.file_id
 WHERE cause NOTNULL
 ORDER BY rebilled_usd DESC, rebilled_tokens DESC, miss.key

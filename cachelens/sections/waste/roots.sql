@@ -11,7 +11,7 @@ WITH faults AS (
 ),
 thread_sizes AS (
     SELECT thread, count(previous_key) AS pairs FROM selected($selection)
-    WHERE thread IN (SELECT thread FROM faults) GROUP BY thread
+    WHERE thread IN (SELECT few(thread) FROM faults) GROUP BY thread
 )
 SELECT
     cause,
