@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from cachelens.cli import advice, data, live, reports
-from cachelens.cli.failures import explaining_memory, interruptible
+from cachelens.cli.failures import explaining_memory, hiding_passwords, interruptible
 from cachelens.core.errors import CachelensError, UsageError
 from cachelens.core.units import printable
 
@@ -24,7 +24,7 @@ class Commands(click.Group):
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="replace")  # under cron the locale may be ASCII
         try:
-            with explaining_memory(), interruptible():
+            with hiding_passwords(), explaining_memory(), interruptible():
                 return super().invoke(ctx)
         except BrokenPipeError:
             raise

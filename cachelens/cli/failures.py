@@ -6,7 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
 
+import click
+
 from cachelens.core.errors import CachelensError
+from cachelens.core.urls import without_passwords
 
 _NO_MEMORY = (
     *("Out of Memory", "bad_alloc", "failed to map segment", "can't start new thread"),
@@ -37,6 +40,16 @@ def interruptible() -> Iterator[None]:
         raise
     finally:
         signal.signal(signal.SIGINT, before)
+
+
+@contextmanager
+def hiding_passwords() -> Iterator[None]:
+    """click quotes an argument that it did not expect."""
+    try:
+        yield
+    except click.ClickException as error:
+        error.message = without_passwords(error.message)  # type: ignore[misc]
+        raise
 
 
 @contextmanager

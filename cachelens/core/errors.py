@@ -1,8 +1,13 @@
 """The exceptions that users see."""
 
+from cachelens.core.urls import without_passwords
+
 
 class CachelensError(Exception):
     """A problem that the user can fix. The message is one line and says what was expected."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(without_passwords(message))
 
 
 class UsageError(CachelensError):

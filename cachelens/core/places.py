@@ -3,7 +3,8 @@
 import os
 from pathlib import Path
 
-from cachelens.core.errors import check_text
+from cachelens.core.errors import UsageError, check_text
+from cachelens.core.urls import scheme_of
 
 CONFIG_NAME = "cachelens.toml"
 
@@ -17,6 +18,8 @@ def ledger_path(given: str | Path | None) -> Path | None:
     )
     if str(location) == ":memory:":
         return None
+    if scheme_of(str(location)):
+        raise UsageError("the ledger (--db) is a file on this machine; give a URL as a PATH")
     path = Path(location).expanduser()
     check_text(os.path.realpath(path))  # DuckDB opens no other
     return path

@@ -20,10 +20,13 @@ _OUTPUTS = {
 _LEDGER = re.compile(rb".{8}DUCK", re.DOTALL)
 # A log or bill may be in a format that this run does not know.
 _FIGURES = re.compile(rb"(?:input|prompt)[_ ]?token|cost_usd|amount_value", re.IGNORECASE)
+_FOLDED_URL = re.compile(r"\w\w+:[/\\]")  # as a `Path` spells it
 _LOG_NAME = re.compile(r"\.(log|json|jsonl|ndjson)\b", re.IGNORECASE)
 
 
 def check_page_target(path: Path, settings: Settings) -> None:
+    if _FOLDED_URL.match(str(path)):
+        raise UsageError("--html takes a file on this machine, and no URL")
     _check(path, ".html", settings, "--html takes the file to write")
 
 
