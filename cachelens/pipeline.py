@@ -12,13 +12,15 @@ from cachelens.core.database import Database, sql
 from cachelens.core.errors import CachelensError, UsageError
 from cachelens.core.period import Period, parse_day, parse_zone
 from cachelens.core.settings import Settings, with_defaults
+from cachelens.core.urls import scheme_of
 from cachelens.diagnosis.misses import prepare_diagnosis
 from cachelens.diagnosis.verdicts import Floor
 from cachelens.formats import known_formats
+from cachelens.inputs.remotes import Remotes
 from cachelens.ledger.forgetting import Doomed, mark_doomed, remove_doomed
 from cachelens.ledger.ingest import Progress
 from cachelens.ledger.limits import forget_readings, gather_readings
-from cachelens.ledger.scope import is_pipe, read_scope, resolved_roots
+from cachelens.ledger.scope import is_pipe, read_scope, root_names
 from cachelens.ledger.store import attached_ledger, ledger_files, prepare_ledger
 from cachelens.pricing.apply import prepare_pricing
 from cachelens.pricing.book import PriceBook
@@ -71,7 +73,7 @@ class Pipeline:
             self._rereads = False  # once is enough
             gather_readings(db, ledger)
             store = Store() if self._has_pipes else self._store.created()
-            store = store.under(resolved_roots(self._paths), recipe.key)
+            store = store.under(root_names(self._paths), recipe.key)
             overview = fill_calls(db, recipe, store.folder)
             db.create("results/sql/files")
             owners = settings.owners
@@ -163,7 +165,8 @@ def _set_zone(db: Database, name: str | None) -> ZoneInfo:
 
 
 def _nothing_readable(calls: Calls, paths: Sequence[str]) -> str:
-    where = ", ".join(paths) or f"the log folders of {listed_agents('and')}"
+    shown = [*(path for path in paths if not scheme_of(path)), *Remotes.among(paths).names]
+    where = ", ".join(shown) or f"the log folders of {listed_agents('and')}"
     where = "these paths" if calls.settings.redact else where
     problems = [
         *calls.unreadable.items(),

@@ -10,6 +10,7 @@ from watchfiles import watch
 from cachelens.clients import listed_agents
 from cachelens.core.errors import CachelensError, UsageError
 from cachelens.core.settings import Settings
+from cachelens.core.urls import scheme_of
 from cachelens.inputs.discovery import DiskFile, list_files
 from cachelens.ledger.scope import STANDARD_INPUT, resolved_roots
 from cachelens.ledger.store import LedgerBusy
@@ -29,6 +30,8 @@ def follow(paths: Sequence[str], settings: Settings, listener: Listener) -> Iter
     """The first update comes once what is in the logs already has been read."""
     if STANDARD_INPUT in paths:
         raise UsageError("watch follows files and folders, not standard input")
+    if any(map(scheme_of, paths)):
+        raise UsageError("watch follows files and folders; for a URL, run a report from cron")
     roots = [root for root in resolved_roots(paths) if paths or root.exists()]
     if not roots:
         raise CachelensError(f"no log folder of {listed_agents('or')} exists; give a PATH")

@@ -154,3 +154,5 @@ def forget(paths: tuple[str, ...], yes: bool, **settings: Any) -> None:
     if doomed.files_on_disk:
         still = plural(doomed.files_on_disk, "file")
         tell(f"Still on disk, and read again by the next report that covers them: {still}.")
+    if doomed.remote_files:
+        tell("What the database or bucket still holds is read again by the next report on it.")

@@ -46,7 +46,8 @@ class ReadingProgress:
                 tell(f"Read {done_bytes >> 20:,} of {total_bytes >> 20:,} MB")
         elif self._bar:
             stage = "Reading" if done_bytes < total_bytes else "Diagnosing"
-            self._bar.update(self._bar.task_ids[0], completed=done_bytes, description=stage)
+            task = self._bar.task_ids[0]
+            self._bar.update(task, total=total_bytes, completed=done_bytes, description=stage)
         elif waited > _QUIET_SECONDS:
             from rich.console import Console
             from rich.progress import Progress

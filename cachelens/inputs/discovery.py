@@ -33,7 +33,10 @@ def stored_name(path: str | Path) -> str:
 
 
 def is_under(name: str, roots: Iterable[str]) -> bool:
-    return any(name == root or name.startswith(root.rstrip(os.sep) + os.sep) for root in roots)
+    return any(
+        name == root or name.startswith((root.rstrip(os.sep) + os.sep, f"{root}/"))  # a URL's
+        for root in roots
+    )
 
 
 def list_files(roots: Iterable[Path], left_out: Collection[str] = ()) -> Listing:

@@ -10,9 +10,10 @@ from msgspec import Struct
 from cachelens.core.database import Database, sql
 from cachelens.core.fingerprints import Fingerprint
 from cachelens.core.period import Period
-from cachelens.inputs.discovery import is_under, stored_name
+from cachelens.core.urls import scheme_of
+from cachelens.inputs.discovery import is_under
 from cachelens.ledger.pieces import load_pieces
-from cachelens.ledger.scope import resolved_roots
+from cachelens.ledger.scope import root_names
 from cachelens.ledger.store import rewrite_ledger
 
 _CALLS_PER_LOOKUP = 10_000
@@ -22,6 +23,7 @@ class Doomed(NamedTuple):
     calls: int
     files: int
     files_on_disk: int  # these are read again by the next report that covers them
+    remote_files: int = 0  # and so are these, if their server still has them
 
 
 class _Logged(Struct):
@@ -30,7 +32,7 @@ class _Logged(Struct):
 
 def mark_doomed(db: Database, paths: Sequence[str], period: Period) -> Doomed:
     """With no path, the period's calls from all paths."""
-    roots = [stored_name(root) for root in resolved_roots(paths)]
+    roots = root_names(paths)
     names = {name for (name,) in db.tuples("SELECT path FROM durable.files")}
     covered = ({"path": name} for name in names if not paths or is_under(name, roots))
     db.fill("ledger/sql/paths", covered)
@@ -42,7 +44,8 @@ def mark_doomed(db: Database, paths: Sequence[str], period: Period) -> Doomed:
         "SELECT count(DISTINCT key) FROM ledger.doomed WHERE kind != 'pass' "
         "AND kind NOT LIKE '%_total'"
     )
-    return Doomed(calls, len(files), sum(Path(name).exists() for name in files))
+    on_disk = sum(Path(name).exists() for name in files)
+    return Doomed(calls, len(files), on_disk, sum(bool(scheme_of(name)) for name in files))
 
 
 def remove_doomed(db: Database, ledger: Path) -> None:

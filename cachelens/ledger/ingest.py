@@ -19,7 +19,7 @@ def ingest(
     reread: bool = False,
 ) -> None:
     """Files that cannot be opened move to `listing.unreadable`."""
-    jobs = _jobs(db, catalog, listing, formats, reread)
+    jobs = due_jobs(db, catalog, listing, formats, reread)
     if not jobs:
         return
     # A run in which no file changed is spared these imports.
@@ -33,7 +33,7 @@ def ingest(
     writer.commit()
 
 
-def _jobs(
+def due_jobs(
     db: Database, catalog: str, listing: Listing, formats: Sequence[Format], reread: bool
 ) -> list[Job]:
     versions: dict[str | None, int] = {each.name: each.version for each in reversed(formats)}

@@ -11,6 +11,8 @@ from typing import BinaryIO
 from cachelens.clients import agent_log_folders
 from cachelens.core.database import Database
 from cachelens.core.errors import CachelensError
+from cachelens.core.extras import require_extra
+from cachelens.core.urls import scheme_of
 from cachelens.formats.base import Format
 from cachelens.inputs.discovery import (
     DiskFile,
@@ -19,6 +21,7 @@ from cachelens.inputs.discovery import (
     list_files,
     stored_name,
 )
+from cachelens.inputs.remotes import Remotes
 from cachelens.ledger.ingest import Progress, ingest
 from cachelens.ledger.store import DURABLE, PIPED
 
@@ -26,8 +29,14 @@ STANDARD_INPUT = "-"
 
 
 def resolved_roots(paths: Sequence[str]) -> list[Path]:
-    given = [Path(path).expanduser() for path in paths] or agent_log_folders()
-    return [Path(os.path.realpath(path)) for path in given]
+    """Those on disk."""
+    given = [Path(path).expanduser() for path in paths if not scheme_of(path)]
+    return [Path(os.path.realpath(path)) for path in (given if paths else agent_log_folders())]
+
+
+def root_names(paths: Sequence[str]) -> list[str]:
+    """What the ledger's names of the files under the paths start with."""
+    return [*map(stored_name, resolved_roots(paths)), *Remotes.among(paths).names]
 
 
 def read_scope(
@@ -42,15 +51,22 @@ def read_scope(
     pipes = [path for path in dict.fromkeys(paths) if is_pipe(path)]
     stored_paths = [path for path in paths if path not in pipes]
     roots = resolved_roots(stored_paths) if stored_paths or not pipes else []
-    root_names = [stored_name(root) for root in roots]
+    remotes = Remotes.among(paths)
+    names = [*map(stored_name, roots), *remotes.names]
     history = {name for (name,) in db.tuples("SELECT path FROM durable.files")}
-    history = {name for name in history if is_under(name, root_names)}
-    for path, root, root_name in zip(stored_paths, roots, root_names, strict=False):
+    history = {name for name in history if is_under(name, names)}
+    local_paths = (path for path in stored_paths if not scheme_of(path))
+    for path, root, root_name in zip(local_paths, roots, names, strict=False):
         if not os.path.lexists(root) and not any(is_under(name, [root_name]) for name in history):
             raise CachelensError(f"{path} does not exist; expected a log file, a folder or -")
 
     listing = list_files(roots, own_files)
     ingest(db, DURABLE, listing, formats, progress, reread)
+    for url in remotes.tables:
+        require_extra("postgres", "reading PostgreSQL")
+        from cachelens.ledger.spend_days import ingest_table
+
+        listing.files |= ingest_table(db, url, formats, progress, reread).files
     piped = Listing()
     for number, path in enumerate(pipes):
         name = "<stdin>" if path == STANDARD_INPUT else stored_name(path)
