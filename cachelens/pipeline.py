@@ -41,7 +41,7 @@ class Pipeline:
     """The logs under some paths, as diagnosed calls in a database that the caller closes."""
 
     def __init__(self, paths: Sequence[str], given: Settings, is_repeated: bool = False) -> None:
-        self._paths = paths
+        self._paths, self._remotes = paths, Remotes.among(paths)
         self._settings = settings = with_defaults(given)
         book, floor = PriceBook(settings.prices), Floor(settings.min_tokens, settings.min_share)
         self._formats = known_formats(settings.formats)
@@ -94,6 +94,7 @@ class Pipeline:
                 overview.overlap_warnings,
                 overview.models,
                 store,
+                self._remotes,
             )
 
 
@@ -165,7 +166,7 @@ def _set_zone(db: Database, name: str | None) -> ZoneInfo:
 
 
 def _nothing_readable(calls: Calls, paths: Sequence[str]) -> str:
-    shown = [*(path for path in paths if not scheme_of(path)), *Remotes.among(paths).names]
+    shown = [*(path for path in paths if not scheme_of(path)), *calls.remotes.names]
     where = ", ".join(shown) or f"the log folders of {listed_agents('and')}"
     where = "these paths" if calls.settings.redact else where
     problems = [

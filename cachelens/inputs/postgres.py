@@ -56,6 +56,10 @@ class Day(NamedTuple):
     last_time: str | None
 
 
+def whole_day(date: str) -> Day:
+    return Day(date, 0, 0, date, f"{date} 23:59:59.999999")
+
+
 class Part(NamedTuple):
     path: Path
     rows: int

@@ -9,13 +9,18 @@ import msgspec
 from cachelens.formats.base import Format
 from cachelens.formats.headings import Heading
 from cachelens.inputs.layouts import marked_lines
+from cachelens.inputs.remotes import Remotes
 from cachelens.inputs.streams import RefusedFile, line_blocks, open_log
+from cachelens.reading.copies import copies
 
 
-def read_headings(path: Path, log_format: Format) -> Iterator[Heading]:
+def read_headings(name: str, remotes: Remotes, log_format: Format) -> Iterator[Heading]:
     """In the order of the file. Nothing if it is gone."""
-    if not log_format.heading_markers:
-        return
+    for path in copies(name, remotes) if log_format.heading_markers else ():
+        yield from _headings(path, log_format)
+
+
+def _headings(path: Path, log_format: Format) -> Iterator[Heading]:
     with suppress(OSError, RefusedFile), open_log(path) as stream:
         for block in line_blocks(stream):
             for start, end in marked_lines(block.data, list(log_format.heading_markers)):

@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from cachelens.formats.base import Format
+from cachelens.inputs.remotes import Remotes
 from cachelens.inputs.streams import RefusedFile, open_log
+from cachelens.reading.copies import copies
 from cachelens.reading.detection import detect
 from cachelens.reading.joined import JoinedJson
 
@@ -25,12 +27,23 @@ class _Extracting(Format):
 
 
 def reread(
-    path: Path,
+    name: str,
+    remotes: Remotes,
     formats: Sequence[Format],
     extract: Callable[[Format, Any], T],
     request_ids: Sequence[str] = (),
 ) -> Iterator[T]:
     """What `extract` makes of each record. Nothing if the file is gone or no longer a log."""
+    for path in copies(name, remotes, request_ids):
+        yield from _reread(path, formats, extract, request_ids)
+
+
+def _reread(
+    path: Path,
+    formats: Sequence[Format],
+    extract: Callable[[Format, Any], T],
+    request_ids: Sequence[str],
+) -> Iterator[T]:
     try:
         log_format, layout = detect(path, formats)
         extracting = _Extracting(log_format, JoinedJson(log_format, layout, formats), extract)

@@ -11,6 +11,7 @@ from cachelens.core.period import Period
 from cachelens.core.settings import OWNER_COLUMNS, Settings
 from cachelens.diagnosis.models import ModelCache
 from cachelens.diagnosis.verdicts import Floor
+from cachelens.inputs.remotes import Remotes
 from cachelens.ledger.batches import portions
 from cachelens.pricing.book import PriceBook
 from cachelens.results.shelves import Shelf
@@ -56,6 +57,7 @@ class Calls:
     overlap_warnings: Sequence[str]
     models: Sequence[ModelCache]
     store: Store
+    remotes: Remotes  # where logs that are not on disk can be read again
 
     @property
     def period(self) -> Period:

@@ -69,7 +69,7 @@ def depth(
     if calls.selection.is_of_one_caller:
         own_calls = set(calls.tuples("SELECT key, started_at FROM selected($selection)"))
     paths = (path for (path,) in files)
-    turns, logged_turns = sample_turns(paths, formats, project, own_calls, limit)
+    turns, logged_turns = sample_turns(paths, calls.remotes, formats, project, own_calls, limit)
     if not has_calls(calls):
         raise CachelensError(" ".join(all_caveats(calls)))
     if not turns and own_calls:

@@ -4,7 +4,6 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Set
 from functools import partial
 from heapq import nsmallest
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from cachelens.core.records import digest
@@ -12,6 +11,7 @@ from cachelens.formats.base import Format
 from cachelens.formats.dialogue import Origin, Utterance, spoken
 from cachelens.formats.sightings import Sighted
 from cachelens.formats.wire.requests.parts import as_message
+from cachelens.inputs.remotes import Remotes
 from cachelens.reading.rereading import reread
 
 MAX_EXCHANGES = 20  # shown to the judge
@@ -40,6 +40,7 @@ class _Record(NamedTuple):
 
 def sample_turns(
     paths: Iterable[str],
+    remotes: Remotes,
     formats: list[Format],
     project: str | None,
     own_calls: Set[CallId] | None,
@@ -54,7 +55,7 @@ def sample_turns(
 
     def unique() -> Iterator[Turn]:
         for path in paths:
-            for turn in _turns(reread(Path(path), formats, extract), project):
+            for turn in _turns(reread(path, remotes, formats, extract), project):
                 if turn.earlier and turn.key not in seen:
                     seen.add(turn.key)
                     yield turn

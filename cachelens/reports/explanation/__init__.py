@@ -119,7 +119,7 @@ def _excerpt(calls: Calls, subject: _Subject, spot: Spot, ids: list[str]) -> Exc
     )
     formats = known_formats(calls.settings.formats)
     for (path,) in paths:
-        for found in reread(Path(path), formats, lambda f, record: f.texts(record), ids):
+        for found in reread(path, calls.remotes, formats, lambda f, record: f.texts(record), ids):
             texts |= {key: found[key] for key in wanted & found.keys()}
             if len(texts) == len(wanted):
                 old, new = (

@@ -1,6 +1,5 @@
 """What the costliest sessions were about, as their logs name it."""
 
-from pathlib import Path
 
 from cachelens.core.database import sql
 from cachelens.formats import BUILT_IN
@@ -20,7 +19,9 @@ def titled_sessions(calls: Calls) -> list[SessionTotal]:
     formats = {each.name: each for each in BUILT_IN}
     query = sql("sections/sessions/session_files")
     for path, name, held in calls.db.tuples(query, session_ids=list(found)):
-        for heading in read_headings(Path(path), formats[name].loaded()) if name in formats else ():
+        if name not in formats:
+            continue
+        for heading in read_headings(path, calls.remotes, formats[name].loaded()):
             own = held[0] if len(held) == 1 else None
             found.get(heading.session_id or own, []).append(heading)
     for session in sessions:

@@ -1,0 +1,31 @@
+"""A log that the ledger names, as files on disk, for the commands that read its text again."""
+
+import tempfile
+from collections.abc import Generator, Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+
+from cachelens.core.errors import CachelensError
+from cachelens.core.urls import scheme_of
+from cachelens.inputs.remotes import Remotes
+
+
+def copies(name: str, remotes: Remotes, request_ids: Sequence[str] = ()) -> Generator[Path]:
+    """Each lasts until the next. Nothing if its server has it no longer, or does not answer."""
+    if not scheme_of(name):
+        yield Path(name)
+        return
+    root, _, date = name.rpartition("/")
+    url = next((each for each in remotes.tables if each.name == root), None)
+    with tempfile.TemporaryDirectory(prefix="cachelens-") as folder, suppress(CachelensError):
+        if url:
+            from cachelens.formats.litellm.spend import SpendRow
+            from cachelens.inputs.postgres import open_spend_table, whole_day
+
+            with (
+                open_spend_table(url, SpendRow.__struct_encode_fields__) as table,
+                closing(table.parts(whole_day(date), request_ids or None, Path(folder))) as parts,
+            ):
+                for part in parts:
+                    yield part.path
+                    part.path.unlink()
