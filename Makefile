@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/cachelens analyze sample_logs/ --db :memory:
 
 test: .venv/installed
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto -rfEs
 
 lint: .venv/installed
 	$(BIN)/ruff check .

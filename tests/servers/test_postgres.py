@@ -1,0 +1,267 @@
+import re
+from itertools import count
+from pathlib import Path
+from urllib.parse import quote
+
+import duckdb
+import pytest
+
+import cachelens
+from tests.conftest import ROOT, analyze, billed, causes, counts, run, run_json
+from tests.servers.conftest import findings, need, need_packages, stored_bytes
+from tools.servers import LOOPBACK, free_port, postgres_programs, postgres_server
+from tools.simulated import gateway
+from tools.simulated.provider import DAY, Usage
+from tools.simulated.spend_table import CREATE_TABLE, TABLE, insert_rows
+
+SECRET = "hunter2"
+PASSWORD = f"{SECRET}@/:?# %z'{SECRET}"
+DATABASES = (f"litellm{number}" for number in count())
+
+
+class Gateway:
+    """A database of its own, with a role that is set up as the manual says."""
+
+    def __init__(self, port):
+        import psycopg
+
+        self.port, self.name = port, next(DATABASES)
+        login = {"host": LOOPBACK, "port": port, "user": "postgres", "password": "admin"}
+        with psycopg.connect(**login, autocommit=True) as admin:
+            admin.execute(f"CREATE DATABASE {self.name}")
+        self.connection = psycopg.connect(**login, dbname=self.name, autocommit=True)
+        self.execute = self.connection.execute
+        self.execute(CREATE_TABLE)
+        page = (ROOT / "docs/gateway.md").read_text()
+        role = re.search(r"```sql\n(.*?)```", page, re.DOTALL)[1]
+        role = role.replace("'...'", f"$${PASSWORD}$$").replace("cachelens", self.name)
+        self.execute(role)
+        self.place = f"{LOOPBACK}:{port}/{self.name}"
+        self.url = f"postgresql://{self.name}:{quote(PASSWORD, safe='')}@{self.place}"
+
+    def add(self, *rows):
+        insert_rows(self.connection, rows)
+
+
+@pytest.fixture(scope="module")
+def port():
+    need_packages("psycopg")
+    need(postgres_programs(), "PostgreSQL")
+    with postgres_server("admin") as port:
+        yield port
+
+
+@pytest.fixture
+def table(port, monkeypatch):
+    monkeypatch.setenv("CACHELENS_DB", "ledger")
+    made = Gateway(port)
+    with made.connection:
+        yield made
+
+
+@pytest.fixture
+def fetched(monkeypatch):
+    """Gives the rows that came from the server since it was last asked."""
+    from cachelens.inputs.postgres import SpendTable
+
+    rows, own = [], SpendTable._rows
+
+    def noting(*arguments):
+        for each in own(*arguments):
+            rows.append(bytes(each).decode())
+            yield each
+
+    def take():
+        taken, rows[:] = sorted(rows), []
+        return taken
+
+    monkeypatch.setattr(SpendTable, "_rows", noting)
+    return take
+
+
+def ids(rows):
+    return [each.partition(",")[0] for each in rows]
+
+
+def row(name, at, write=2000, session=None, **fields):
+    logged = gateway.payload(Usage(name, at, input=10, write=write, output=5), session)
+    return gateway.spend_row(logged, with_request=False) | fields
+
+
+def calls(number):
+    return number, 10 * number, 0, 2000 * number, 5 * number
+
+
+def stored(query):
+    with duckdb.connect("ledger", read_only=True) as ledger:
+        return ledger.sql(query).fetchall()
+
+
+def test_the_table_gives_what_its_export_gives(table):
+    def asking(name, at, system, texts):
+        messages = gateway.conversation(f"{system} {'Be brief. ' * 900}", texts)
+        logged = gateway.payload(Usage(name, at, write=3000 + at), "chat", messages, team="shop")
+        return gateway.spend_row(logged)
+
+    rows = [
+        asking("msg_a", 0, "It is noon.", ["Hello"]),
+        asking("msg_b", 20, "It is dusk.", ["Hello", "Hi", 'Say "more",\nplease']),
+        row("msg_c", DAY - 500, session="night"),
+        row("msg_d", DAY + 500, 2100, session="night"),
+    ]
+    table.add(*rows)
+    Path("spend.csv").write_text(gateway.spend_csv(rows))
+    report = analyze(table.url)
+    assert causes(report) == {"msg_b": "system_changed", "msg_d": "idle_ttl"}
+    assert report["totals"]["cost_usd"] == pytest.approx((10_120 * 3.75 + 20 * 3 + 210 * 15) / 1e6)
+    assert findings(table.url) == findings("spend.csv")
+    excerpt = run_json("explain", "msg_b", table.url)["excerpt"]
+    assert (excerpt["before"][:4], excerpt["after"][:4]) == ("noon", "dusk")
+    assert b"Be brief" not in stored_bytes(Path.cwd()).replace(Path("spend.csv").read_bytes(), b"")
+
+
+def test_later_runs_fetch_only_new_rows_however_late(table, fetched):
+    table.add(row("a", 0), row("b", 50), row("None", 60), row("c", 40 * DAY))
+    assert billed(table.url) == calls(4) and ids(fetched()) == ["None", "a", "b", "c"]
+    assert billed(table.url) == calls(4) and fetched() == []
+    table.add(row("between", 25), row("before", -400 * DAY), row("same-time", 40 * DAY))
+    report = analyze(table.url)
+    assert counts(report) == calls(7) and ids(fetched()) == ["before", "between", "same-time"]
+    assert (report["ingest"]["records"], report["ingest"]["duplicates"]) == (7, 0)
+    assert stored("SELECT count(*), (SELECT count(*) FROM files) FROM sightings") == [(7, 3)]
+
+
+def test_a_row_whose_transaction_was_open_during_a_run(table):
+    table.add(row("b", 50))
+    with table.connection.transaction():
+        table.add(row("a", 0))
+        assert billed(table.url) == calls(1)
+    assert billed(table.url) == calls(2)
+
+
+def test_rows_that_retention_deleted_stay_and_hide_no_new_one(table, fetched):
+    table.add(row("a", 0), row("b", DAY), row("c", DAY + 9))
+    billed(table.url), fetched()
+    table.execute(f"DELETE FROM {TABLE} WHERE request_id IN ('a', 'b')")
+    table.add(row("d", DAY))  # the day has as many rows as before, at the same times
+    report = analyze(table.url)
+    assert counts(report) == calls(4) and ids(fetched()) == ["d"]
+    assert report["ingest"]["gone_requests"] == 1
+    table.execute(f"UPDATE {TABLE} SET completion_tokens = 6")
+    assert billed(table.url, reread=True) == (*calls(4)[:4], 22)
+    assert stored("SELECT count(*) FROM sightings") == [(4,)]
+
+
+def test_failed_and_bad_rows_are_counted_once_and_named(table):
+    table.add(row("a", 0), row("failed", 1, status="failure"), row("bad", 2, prompt_tokens=-7))
+    billed(table.url)
+    table.add(row("failed-too", 3, status="failure"))
+    found = analyze(table.url)["ingest"]
+    assert [found[name] for name in ("records", "stored", "unbilled", "rejected")] == [4, 1, 2, 1]
+    (rejection,) = found["rejections"]
+    assert rejection["file"] == f"postgresql://{table.place}/public/2026-11-02"
+    assert rejection["reason"].startswith("the row with the id 'bad': `prompt_tokens` is `-7`")
+    assert found["unread_logs"] == []
+
+
+def test_a_connection_lost_in_a_long_day_is_named_and_the_next_run_goes_on(
+    table, fetched, monkeypatch
+):
+    from cachelens.inputs import postgres
+    from cachelens.ledger.writer import LedgerWriter
+
+    table.add(*(row(f"r{number}", number) for number in range(5)))
+    monkeypatch.setattr(postgres, "PART_BYTES", 800)  # two rows
+    monkeypatch.setattr(postgres, "_IDS_PER_QUERY", 2)
+    commit = LedgerWriter.commit
+
+    def commit_and_fail(writer):
+        commit(writer)
+        raise postgres.psycopg.OperationalError("server closed the connection unexpectedly")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(LedgerWriter, "commit", commit_and_fail)
+        result = run("analyze", table.url, "--json")
+    assert result.exit_code == 1 and "server closed the connection" in result.stderr
+    assert ids(fetched()) == ["r0", "r1"]
+    report = analyze(table.url)
+    assert counts(report) == calls(5) and ids(fetched()) == ["r2", "r3", "r4"]
+    assert (report["ingest"]["files"], report["ingest"]["records"]) == (1, 5)
+
+
+def test_the_transaction_is_read_only_even_for_the_owner(table):
+    table.add(row("a", 0))
+    table.execute(
+        f"ALTER TABLE {TABLE} RENAME TO base; CREATE VIEW {TABLE} AS SELECT request_id, spend, "
+        """prompt_tokens, "startTime", current_setting('transaction_read_only') model FROM base"""
+    )
+    with cachelens.load(f"postgresql://postgres:admin@{table.place}") as logs:
+        assert logs.requests()["model"].to_list() == ["on"]
+
+
+def test_other_columns_and_server_settings(table, fetched):
+    new = row("a", 0, response={"choices": ["reply"], "service_tier": "x"}, messages={"m": "asked"})
+    new["metadata"]["model_map_information"] = "prices"
+    table.add(new, row("b", 1.25))
+    table.execute(
+        f"UPDATE {TABLE} SET metadata = to_jsonb(metadata::text) WHERE request_id = 'b';"
+        f"ALTER TABLE {TABLE} DROP session_id, DROP status, DROP proxy_server_request, "
+        """ADD novelty text, ALTER "startTime" TYPE timestamptz """
+        """USING "startTime" AT TIME ZONE 'UTC';"""
+        f"ALTER ROLE {table.name} SET TimeZone = 'Asia/Tokyo';"
+        f"ALTER ROLE {table.name} SET DateStyle = 'SQL, DMY'"
+    )
+    assert billed(table.url) == calls(2)
+    assert stored("SELECT started_at % 86400 FROM sightings ORDER BY 1") == [(0,), (1.25,)]
+    text = "".join(fetched())
+    assert "service_tier" in text and not re.search("reply|asked|prices", text)
+
+
+def test_every_spelling_of_the_address_is_one_source(table, fetched, monkeypatch):
+    table.add(row("a", 0))
+    table.execute(
+        f"CREATE SCHEMA gw; ALTER TABLE {TABLE} SET SCHEMA gw; GRANT USAGE ON SCHEMA gw TO PUBLIC"
+    )
+    assert "has no table LiteLLM_SpendLogs" in run("analyze", table.url).stderr
+    prisma = "?schema=gw&connection_limit=10&pool_timeout=60&pgbouncer=true&sslmode=prefer"
+    assert billed(f"postgres://{table.name}:{PASSWORD}@{table.place}{prisma}") == calls(1)
+    variables = {"HOST": LOOPBACK, "PORT": table.port, "USER": table.name, "PASSWORD": PASSWORD}
+    for name, value in (variables | {"DATABASE": table.name}).items():
+        monkeypatch.setenv(f"PG{name}", str(value))
+    assert billed("postgresql://?schema=gw", f"{table.url}?schema=gw") == calls(1)
+    assert ids(fetched()) == ["a"]
+
+
+def test_the_password_is_in_no_file_and_no_output(table):
+    said = run("analyze", table.url).output
+    assert f"no billed calls in postgresql://{table.place}/public" in said
+    table.add(row("msg_a", 0, session="s"), row("msg_b", 900, 2100, session="s"))
+    for command in (["weekly", "--week", "2026-W45"], ["analyze", "--json"], ["export", "out.csv"]):
+        result = run(*command, table.url)
+        assert result.exit_code == 0
+        said += result.output
+    failures = {
+        table.url.replace(SECRET, f"x{SECRET}"): "password authentication failed",
+        table.url.replace(str(table.port), str(free_port())): "Connection refused",
+        f"{table.url}x": "does not exist",
+        f"{table.url}?colour=red": 'invalid connection option "colour"',
+        table.url: "permission denied for table LiteLLM_SpendLogs; the role needs",
+    }
+    table.execute(f"REVOKE SELECT ON {TABLE} FROM {table.name}")
+    for url, reason in failures.items():
+        result = run("analyze", url)
+        assert result.exit_code == 1 and reason in result.stderr and result.stderr.count("\n") == 1
+        said += result.output
+    assert table.place in said and SECRET not in said
+    assert SECRET.encode() not in stored_bytes(Path.cwd())
+    assert stored("SELECT count(*) FROM sightings") == [(2,)]
+
+
+def test_forgetting_needs_no_login_and_lasts_for_rows_that_the_server_deleted(table):
+    table.add(row("a", 0), row("b", 50), row("c", DAY))
+    billed(table.url)
+    table.execute(f"DELETE FROM {TABLE} WHERE request_id = 'a'")
+    period = "--until", "2026-11-02", "--timezone", "UTC"
+    result = run("forget", f"postgres://{table.place}", *period, "--yes")
+    assert "Removed 2 calls" in result.stdout and "read again" in result.stderr
+    assert billed(table.url) == calls(2)
