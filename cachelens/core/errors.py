@@ -14,6 +14,10 @@ class UsageError(CachelensError):
     """An argument makes no sense, whatever the logs hold."""
 
 
+class SourceLost(CachelensError):
+    """A server failed between two files. What was read until then is whole, and is kept."""
+
+
 class BadRecord(Exception):
     """One record cannot be used. The message never quotes prompt text."""
 

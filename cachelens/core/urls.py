@@ -7,6 +7,7 @@ _SCHEME = r"([A-Za-z][\w+.-]+)://"
 # A `Path` folds the two slashes into one. After the colon may also come a port.
 _IN_AUTHORITY = r"(?s)(\w\w:/+[^:/\s]*:)(?!\s|\d{1,5}/[^@\s]*(?:\s|$)).*@"
 _IN_PARAMETER = r"(?i)(password ?= ?)(?:'[^']*'|\S+)"
+_IN_QUERY = r"(\w\w:/+[^\s?]*\?)[^\s`'\"]+"  # such as the signature of a link
 
 
 def scheme_of(path: str) -> str | None:
@@ -17,4 +18,5 @@ def scheme_of(path: str) -> str | None:
 
 def without_passwords(message: str) -> str:
     """For a message that quotes an argument, which may be a URL in the wrong place."""
-    return re.sub(_IN_AUTHORITY, r"\1***@", re.sub(_IN_PARAMETER, r"\1***", message))
+    message = re.sub(_IN_AUTHORITY, r"\1***@", re.sub(_IN_PARAMETER, r"\1***", message))
+    return re.sub(_IN_QUERY, r"\1***", message)

@@ -16,7 +16,7 @@ _IGNORED_FOLDERS = {".git", ".venv", "node_modules", "__pycache__"}
 
 
 class DiskFile(NamedTuple):
-    path: str
+    path: str  # or an object's URL, until it is fetched
     size_bytes: int
     modified_ns: int
 

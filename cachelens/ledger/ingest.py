@@ -1,8 +1,9 @@
-"""Brings the ledger up to date with the files on disk."""
+"""Brings the ledger up to date with the files and objects that were listed."""
 
 from collections.abc import Sequence
 
 from cachelens.core.database import Database
+from cachelens.core.errors import CachelensError, SourceLost
 from cachelens.formats.base import Format
 from cachelens.inputs.discovery import Listing
 from cachelens.reading.jobs import JOINED, FileRow, Job, Progress, registry_version
@@ -27,9 +28,13 @@ def ingest(
     from cachelens.reading.scheduling import run_jobs
 
     writer = LedgerWriter(db, catalog)
-    for outcomes in run_jobs(jobs, formats, writer, progress):
-        writer.finish_files(outcomes)
-        listing.unreadable |= {outcome.name: outcome.error for outcome in outcomes if outcome.error}
+    try:
+        for outcomes in run_jobs(jobs, formats, writer, progress):
+            writer.finish_files(outcomes)
+            listing.unreadable |= {each.name: each.error for each in outcomes if each.error}
+    except SourceLost as error:
+        writer.commit()
+        raise CachelensError(f"{error}; the next run goes on from here") from None
     writer.commit()
 
 

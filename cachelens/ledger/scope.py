@@ -11,7 +11,7 @@ from typing import BinaryIO
 from cachelens.clients import agent_log_folders
 from cachelens.core.database import Database
 from cachelens.core.errors import CachelensError
-from cachelens.core.extras import require_extra
+from cachelens.core.extras import require_package
 from cachelens.core.urls import scheme_of
 from cachelens.formats.base import Format
 from cachelens.inputs.discovery import (
@@ -61,9 +61,13 @@ def read_scope(
             raise CachelensError(f"{path} does not exist; expected a log file, a folder or -")
 
     listing = list_files(roots, own_files)
+    for bucket in remotes.buckets:
+        from cachelens.inputs.buckets import list_objects
+
+        listing.files |= list_objects(bucket)
     ingest(db, DURABLE, listing, formats, progress, reread)
     for url in remotes.tables:
-        require_extra("postgres", "reading PostgreSQL")
+        require_package("psycopg", "reading PostgreSQL")
         from cachelens.ledger.spend_days import ingest_table
 
         listing.files |= ingest_table(db, url, formats, progress, reread).files

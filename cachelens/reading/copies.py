@@ -7,6 +7,7 @@ from pathlib import Path
 
 from cachelens.core.errors import CachelensError
 from cachelens.core.urls import scheme_of
+from cachelens.inputs.discovery import is_under
 from cachelens.inputs.remotes import Remotes
 
 
@@ -29,3 +30,8 @@ def copies(name: str, remotes: Remotes, request_ids: Sequence[str] = ()) -> Gene
                 for part in parts:
                     yield part.path
                     part.path.unlink()
+        elif is_under(name, remotes.buckets):
+            from cachelens.inputs.buckets import fetch_if_there
+
+            if fetch_if_there(name, copy := Path(folder, "copy")):
+                yield copy

@@ -47,7 +47,8 @@ _REPORT = re.compile(rb'\A\s*\{\s*"schema_version"|"totals":\s*\{')  # ours, or 
 Detected = tuple[Format, Layout]
 
 
-def detect(path: Path, formats: Sequence[Format]) -> Detected:
+def detect(path: Path, formats: Sequence[Format], name: str | None = None) -> Detected:
+    """`name` is that of the file of which `path` is a copy."""
     with open_log(path) as stream:
         head = stream.read(_HEAD_BYTES)
         if not head:
@@ -74,7 +75,7 @@ def detect(path: Path, formats: Sequence[Format]) -> Detected:
         or _as_text(path, formats, None)
     )
     if not detected:
-        is_quoting = _QUOTING.search(str(path)) or _REPORT.search(head)
+        is_quoting = _QUOTING.search(name or str(path)) or _REPORT.search(head)
         if not is_quoting and (_USAGE_COLUMN.search(head) or holds_usage(path, _USAGE_IN_ANY_TEXT)):
             raise RefusedFile(
                 "it holds token counts, but in no known format and in no provider's response as "

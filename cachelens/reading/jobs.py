@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from msgspec import Struct, field
 
 from cachelens.core.records import digest
+from cachelens.core.urls import scheme_of
 from cachelens.formats.base import Format
 from cachelens.inputs.discovery import DiskFile
 
@@ -41,6 +42,10 @@ class Job(Struct):
     name: str
     file: DiskFile
     known: FileRow | None
+
+    @property
+    def is_object(self) -> bool:
+        return scheme_of(self.file.path) is not None
 
 
 class Outcome(Struct):

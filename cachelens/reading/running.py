@@ -85,7 +85,7 @@ class _Task:
 
     def run(self) -> Outcome:
         job, row, path = self._job, self.row, self._path
-        log_format, layout = detect(path, self._formats)
+        log_format, layout = detect(path, self._formats, job.name)
         row.format, row.reader_version = log_format.name, log_format.version
         row.layout = layout.name
         grown = job.known if job.known and _still_starts_as_known(job.file, job.known) else None

@@ -17,12 +17,14 @@ from cachelens.inputs.layouts import Decoded
 from cachelens.inputs.parquet_layout import is_parquet
 from cachelens.inputs.streams import BLOCK_BYTES, Block
 from cachelens.reading.bulk import sift
+from cachelens.reading.fetching import on_disk
 from cachelens.reading.jobs import Job, Outcome, Progress
 from cachelens.reading.running import read_file, read_files
 from cachelens.reading.spools import Spools
 from cachelens.reading.workers import bounded_map, start_workers, worker_count
 
 _BATCH_BYTES = 16 << 20  # small files travel to a worker together
+_BATCH_OBJECTS = 500
 _HUGE_FILE_BYTES = 64 << 20  # a larger file is shared among the workers, block by block
 _PACKING_RATIO = 8  # a guess, used only to share out the work
 
@@ -59,29 +61,45 @@ def run_jobs(
             progress(done_bytes + min(read_bytes, _work_bytes(job)), total_bytes)
             yield decoded
 
-    # An export is opened with DuckDB, which must not run in a forked process.
-    shared = {
-        job.name
-        for job in jobs
-        if _work_bytes(job) >= _HUGE_FILE_BYTES or is_parquet(job.file.path)
-    }
-    is_worth_workers = total_bytes > _BATCH_BYTES and worker_count() > 1
+    shared = {job.name for job in jobs if _work_bytes(job) >= _HUGE_FILE_BYTES or _is_export(job)}
+    batches = list(_batches(job for job in jobs if job.name not in shared))
+    is_worth_workers = (total_bytes > _BATCH_BYTES or len(batches) > 1) and worker_count() > 1
     with start_workers() if is_worth_workers else nullcontext() as pool:
-        batches = list(_batches(job for job in jobs if job.name not in shared))
-        read = partial(read_files, formats=formats, scratch=writer.scratch)
+        read = partial(_read_batch, formats=formats, scratch=writer.scratch)
         results = bounded_map(pool, read, batches) if pool else map(read, batches)
-        for batch, (outcomes, spools) in zip(batches, results, strict=True):
+        for batch, (outcomes, spools, exports) in zip(batches, results, strict=True):
             writer.add_spools(spools)
             yield outcomes
-            done_bytes += sum(map(_work_bytes, batch))
+            shared |= exports
+            done_bytes += sum(_work_bytes(job) for job in batch if job.name not in exports)
             progress(done_bytes, total_bytes)
         for job in jobs:
             if job.name in shared:
                 map_blocks = partial(decode_blocks, pool, job)
                 in_bulk = partial(sift, writer.scratch, writer.add_sightings)
-                yield [read_file(job, formats, writer.add_rows, map_blocks, in_bulk)]
+                with on_disk([job], writer.scratch) as (readable, outcomes):
+                    for each in readable:
+                        outcomes = [read_file(each, formats, writer.add_rows, map_blocks, in_bulk)]
+                yield outcomes
                 done_bytes += _work_bytes(job)
                 progress(done_bytes, total_bytes)
+
+
+def _is_export(job: Job) -> bool:
+    """It is opened with DuckDB, which must not run in a forked process."""
+    return job.name.endswith(".parquet") if job.is_object else is_parquet(job.file.path)
+
+
+def _read_batch(
+    jobs: list[Job], formats: Sequence[Format], scratch: Path
+) -> tuple[list[Outcome], Spools, set[str]]:
+    """Leaves out, and names, the objects that turn out to be exports."""
+    objects = {job.name for job in jobs if job.is_object}
+    with on_disk(jobs, scratch) as (readable, failed):
+        exports = {job.name for job in readable if job.name in objects and _is_export(job)}
+        logs = [job for job in readable if job.name not in exports]
+        outcomes, spools = read_files(logs, formats, scratch)
+    return outcomes + failed, spools, exports
 
 
 def _work_bytes(job: Job) -> int:
@@ -94,7 +112,7 @@ def _batches(jobs: Iterable[Job]) -> Iterator[list[Job]]:
     for job in jobs:
         batch.append(job)
         size_bytes += _work_bytes(job)
-        if size_bytes >= _BATCH_BYTES:
+        if size_bytes >= _BATCH_BYTES or (len(batch) >= _BATCH_OBJECTS and job.is_object):
             yield batch
             batch, size_bytes = [], 0
     if batch:

@@ -1,0 +1,41 @@
+"""A short cut for small objects in S3, where a client's work on each request is the limit.
+
+Getting a signed link takes half the processor time of `get_object`. Nothing is retried or
+explained here: what does not arrive whole is left to the driver.
+"""
+
+import asyncio
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from botocore.awsrequest import AWSPreparedRequest
+from fsspec.asyn import sync
+
+from cachelens.inputs.discovery import DiskFile
+
+
+def fetch_by_links(store: Any, targets: Mapping[DiskFile, Path], lanes: int) -> list[DiskFile]:
+    """Returns those that arrived."""
+    waiting, fetched = iter(targets.items()), []
+
+    async def lane() -> None:
+        """Ends at its first failure, so a store that refuses links costs few requests."""
+        with suppress(Exception):
+            # The client's own session has the user's proxy, certificates and timeouts.
+            session = (await store.set_session())._endpoint.http_session
+            for file, path in waiting:
+                link = await store._url(file.path)
+                response = await session.send(AWSPreparedRequest("GET", link, {}, None, False))
+                body = await response.content
+                if response.status_code != 200 or len(body) != file.size_bytes:
+                    return
+                path.write_bytes(body)
+                fetched.append(file)
+
+    async def all_lanes() -> None:
+        await asyncio.gather(*(lane() for _ in range(lanes)))
+
+    sync(store.loop, all_lanes)
+    return fetched
