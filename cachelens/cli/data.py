@@ -113,7 +113,7 @@ def export(
     """Write calls and their evidence to FILE, with no prompt text.
 
     A .parquet file can be read like any log, so a team's exports roll up into one report.
-    A .csv file is for spreadsheets.
+    A .csv file is for spreadsheets. FILE may be in a bucket: s3://BUCKET/KEY.
 
     \b
     Example:

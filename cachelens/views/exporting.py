@@ -1,12 +1,12 @@
 """Writes calls and their evidence to a file. Parquet can be read back; CSV is for spreadsheets."""
 
 import codecs
-import os
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from itertools import islice
-from pathlib import Path
+from pathlib import Path, PurePath
+from typing import BinaryIO
 
 import duckdb
 import msgspec
@@ -17,14 +17,16 @@ from cachelens.core.errors import CachelensError, UsageError
 from cachelens.core.fingerprints import Fingerprint
 from cachelens.core.outputs import replacing
 from cachelens.core.units import plural
+from cachelens.core.urls import scheme_of
 from cachelens.formats.exports import EXPORT_VERSION
 from cachelens.inputs.parquet_layout import is_parquet
 from cachelens.ledger.merging import merge_all_calls
 from cachelens.ledger.pieces import load_pieces
-from cachelens.ledger.scope import resolved_roots
+from cachelens.ledger.scope import root_names
 from cachelens.render.tables import write_csv
 from cachelens.results.calls import Calls
 from cachelens.views.queries import Views
+from cachelens.views.targets import present_content
 
 _CALLS_PER_LOOKUP = 2000
 _CSV_QUERY = """
@@ -39,23 +41,35 @@ class _Logged(Struct):
     fingerprints: list[Fingerprint]
 
 
-def export_calls(calls: Calls, path: Path, sources: Sequence[str]) -> int:
+def export_calls(calls: Calls, target: str, sources: Sequence[str]) -> int:
     """Needs the ledger attached. Returns the number of calls."""
     requests: int = calls.value("SELECT count(*) FILTER (is_request) FROM selected($selection)")
     if not requests:
         raise CachelensError("no call matches, so nothing was written")
-    if path.suffix.lower() == ".csv":
+    if target.lower().endswith(".csv"):
         with closing(Views(calls)) as views:
             frame = views.frame(_CSV_QUERY)
-        with replacing(path) as file:
+        with _replacing(target, calls.db.scratch) as file:
             write_csv(codecs.getwriter("utf-8")(file), frame.columns, frame.iter_rows())
     else:
         parquet = _parquet(calls)
-        if path.is_file() and is_parquet(str(path)):
-            _check_earlier_export(calls.db, path, resolved_roots(sources))
-        with parquet.open("rb") as source, replacing(path) as file:
+        with present_content(target) as path:
+            if path.is_file() and is_parquet(str(path)):
+                _check_earlier_export(calls.db, path, target, sources)
+        with parquet.open("rb") as source, _replacing(target, calls.db.scratch) as file:
             shutil.copyfileobj(source, file)
     return requests
+
+
+@contextmanager
+def _replacing(target: str, scratch: Path) -> Iterator[BinaryIO]:
+    is_object = scheme_of(target)
+    with replacing(path := scratch / "object" if is_object else Path(target)) as file:
+        yield file
+    if is_object:
+        from cachelens.inputs.buckets import put_object
+
+        put_object(path, target)
 
 
 def _parquet(calls: Calls) -> Path:
@@ -72,20 +86,20 @@ def _parquet(calls: Calls) -> Path:
     return path
 
 
-def _check_earlier_export(db: Database, path: Path, sources: Sequence[Path]) -> None:
+def _check_earlier_export(db: Database, path: Path, name: str, sources: Sequence[str]) -> None:
     """An export is a log too. `export team/*.parquet` would replace the first with the rest."""
     earlier = Path(shutil.copyfile(path, db.scratch / "earlier.parquet"))
     try:
         lost = db.value(sql("views/lost_calls"), file=literal_path(earlier))
     except duckdb.Error:
-        raise UsageError(f"{path} is not an export, and was left as it is") from None
-    target = Path(os.path.realpath(path))
-    is_source = any(target.is_relative_to(each) for each in sources) or all(
-        each.parent == target.parent and each.suffix == target.suffix for each in sources
+        raise UsageError(f"{name} is not an export, and was left as it is") from None
+    target, roots = PurePath(*root_names([name])), list(map(PurePath, root_names(sources)))
+    is_source = any(target.is_relative_to(each) for each in roots) or all(
+        each.parent == target.parent and each.suffix == target.suffix for each in roots
     )
     if lost and is_source:
         raise UsageError(
-            f"{path} stands among the logs, and holds {plural(lost, 'call')} that this export "
+            f"{name} stands among the logs, and holds {plural(lost, 'call')} that this export "
             "lacks; the first argument is the file to write"
         )
 

@@ -2,10 +2,15 @@
 
 import os
 import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from cachelens.core.errors import UsageError
 from cachelens.core.settings import Settings, with_defaults
+from cachelens.core.urls import scheme_of
+from cachelens.inputs.bucket_url import BUCKET_SCHEMES, bucket_name
 from cachelens.ledger.store import ledger_files
 
 _HEAD_BYTES = 1 << 20
@@ -27,23 +32,42 @@ _LOG_NAME = re.compile(r"\.(log|json|jsonl|ndjson)\b", re.IGNORECASE)
 def check_page_target(path: Path, settings: Settings) -> None:
     if _FOLDED_URL.match(str(path)):
         raise UsageError("--html takes a file on this machine, and no URL")
-    _check(path, ".html", settings, "--html takes the file to write")
+    _check(path, ".html", settings, "--html takes the file to write", str(path))
 
 
-def export_target(name: str, settings: Settings) -> Path:
-    path = Path(name).expanduser()
-    if path.suffix.lower() not in (".parquet", ".csv"):
-        raise UsageError(f"`{path}` should be the file to write, ending in .parquet or .csv")
-    _check(path, path.suffix.lower(), settings, "the first argument is the file to write")
-    return path
+def export_target(given: str, settings: Settings) -> str:
+    """A path, or an object's URL."""
+    scheme, hint = scheme_of(given), "the first argument is the file to write"
+    if scheme and scheme not in BUCKET_SCHEMES:
+        raise UsageError(f"cannot write to {scheme}://; {hint}, on disk or in an object store")
+    name = bucket_name(given) if scheme else str(Path(given).expanduser())
+    suffix = Path(name).suffix.lower()
+    if suffix not in (".parquet", ".csv"):
+        raise UsageError(f"`{name}` should be the file to write, ending in .parquet or .csv")
+    with present_content(name) as path:
+        _check(path, suffix, settings, hint, name)
+    return name
 
 
-def _check(path: Path, suffix: str, given: Settings, hint: str) -> None:
+@contextmanager
+def present_content(name: str) -> Iterator[Path]:
+    """The file itself, or a copy of the object. It does not exist if they do not."""
+    if not scheme_of(name):
+        yield Path(name)
+        return
+    from cachelens.inputs.buckets import fetch_if_there
+
+    with tempfile.TemporaryDirectory(prefix="cachelens-") as folder:
+        fetch_if_there(name, copy := Path(folder, Path(name).name[-50:]))
+        yield copy
+
+
+def _check(path: Path, suffix: str, given: Settings, hint: str, name: str) -> None:
     settings = with_defaults(given)
     if os.path.realpath(path) in ledger_files(settings.ledger_path):
-        raise UsageError(f"{path} is the ledger; {hint}")
+        raise UsageError(f"{name} is the ledger; {hint}")
     if path.is_file() and (content := _precious_content(path, _OUTPUTS[suffix], settings)):
-        raise UsageError(f"{path} {content}, and was left as it is; {hint}")
+        raise UsageError(f"{name} {content}, and was left as it is; {hint}")
 
 
 def _precious_content(path: Path, output: re.Pattern[bytes], settings: Settings) -> str | None:
