@@ -18,7 +18,7 @@ from cachelens.diagnosis.verdicts import Floor
 from cachelens.formats import known_formats
 from cachelens.inputs.remotes import Remotes
 from cachelens.ledger.forgetting import Doomed, mark_doomed, remove_doomed
-from cachelens.ledger.ingest import Progress
+from cachelens.ledger.ingest import Cluster, Progress
 from cachelens.ledger.limits import forget_readings, gather_readings
 from cachelens.ledger.scope import is_pipe, read_scope, root_names
 from cachelens.ledger.store import attached_ledger, ledger_files, prepare_ledger
@@ -67,8 +67,15 @@ class Pipeline:
             with suppress(OSError):
                 self._store.purge()  # whoever deleted the ledger wants its history gone
         with attached_ledger(db, ledger, listener.notify):
+            cluster = Cluster(settings.scheduler, listener.notify) if settings.scheduler else None
             unreadable = read_scope(
-                db, self._paths, self.own_files, self._formats, listener.progress, self._rereads
+                db,
+                self._paths,
+                self.own_files,
+                self._formats,
+                listener.progress,
+                self._rereads,
+                cluster,
             )
             self._rereads = False  # once is enough
             gather_readings(db, ledger)

@@ -76,6 +76,7 @@ reading = together(
         "--redact", is_flag=True, help="Use pseudonyms for paths, projects, users and keys."
     ),
     click.option("--reread", is_flag=True, help="Read every file again from its start."),
+    click.option("--scheduler", metavar="ADDRESS", help="Read on this Dask cluster."),
 )
 logs = together(paths, reading, ledger)
 policies = click.option(

@@ -6,9 +6,9 @@ from cachelens.core.database import Database
 from cachelens.core.errors import CachelensError, SourceLost
 from cachelens.formats.base import Format
 from cachelens.inputs.discovery import Listing
-from cachelens.reading.jobs import JOINED, FileRow, Job, Progress, registry_version
+from cachelens.reading.jobs import JOINED, Cluster, FileRow, Job, Progress, registry_version
 
-__all__ = ["Progress", "ingest"]
+__all__ = ["Cluster", "Progress", "ingest"]
 
 
 def ingest(
@@ -18,6 +18,7 @@ def ingest(
     formats: Sequence[Format],
     progress: Progress,
     reread: bool = False,
+    cluster: Cluster | None = None,
 ) -> None:
     """Files that cannot be opened move to `listing.unreadable`."""
     jobs = due_jobs(db, catalog, listing, formats, reread)
@@ -28,8 +29,14 @@ def ingest(
     from cachelens.reading.scheduling import run_jobs
 
     writer = LedgerWriter(db, catalog)
+    if cluster:
+        from cachelens.reading.cluster import run_on_cluster
+
+        results = run_on_cluster(cluster, jobs, formats, writer, progress)
+    else:
+        results = run_jobs(jobs, formats, writer, progress)
     try:
-        for outcomes in run_jobs(jobs, formats, writer, progress):
+        for outcomes in results:
             writer.finish_files(outcomes)
             listing.unreadable |= {each.name: each.error for each in outcomes if each.error}
     except SourceLost as error:

@@ -22,7 +22,7 @@ from cachelens.inputs.discovery import (
     stored_name,
 )
 from cachelens.inputs.remotes import Remotes
-from cachelens.ledger.ingest import Progress, ingest
+from cachelens.ledger.ingest import Cluster, Progress, ingest
 from cachelens.ledger.store import DURABLE, PIPED
 
 STANDARD_INPUT = "-"
@@ -46,6 +46,7 @@ def read_scope(
     formats: Sequence[Format],
     progress: Progress,
     reread: bool = False,
+    cluster: Cluster | None = None,
 ) -> dict[str, str]:
     """Creates `ledger.files` and `ledger.sightings`. Returns the unreadable files, with reasons."""
     pipes = [path for path in dict.fromkeys(paths) if is_pipe(path)]
@@ -60,12 +61,16 @@ def read_scope(
         if not os.path.lexists(root) and not any(is_under(name, [root_name]) for name in history):
             raise CachelensError(f"{path} does not exist; expected a log file, a folder or -")
 
+    if cluster:
+        require_package("distributed", "--scheduler")
+        if remotes.tables or pipes:
+            cluster.notify("PostgreSQL and pipes are read here, and not by the Dask workers.")
     listing = list_files(roots, own_files)
     for bucket in remotes.buckets:
         from cachelens.inputs.buckets import list_objects
 
         listing.files |= list_objects(bucket)
-    ingest(db, DURABLE, listing, formats, progress, reread)
+    ingest(db, DURABLE, listing, formats, progress, reread, cluster)
     for url in remotes.tables:
         require_package("psycopg", "reading PostgreSQL")
         from cachelens.ledger.spend_days import ingest_table

@@ -107,7 +107,7 @@ def _read(
 ) -> None:
     by_name = {each.name: each for each in load}
     jobs = [Job(name, DiskFile(str(p.path), p.path.stat().st_size, 0), None) for name, _, p in load]
-    for outcomes in run_jobs(jobs, formats, writer, lambda done_bytes, total_bytes: None):
+    for outcomes in run_jobs(jobs, formats, writer):
         for outcome in outcomes:
             name, day, part = by_name[outcome.name]
             if not (row := outcome.row):

@@ -1,6 +1,7 @@
 """What the ledger asks to have read, and what it gets back."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from msgspec import Struct, field
 
@@ -13,6 +14,11 @@ from cachelens.inputs.discovery import DiskFile
 Progress = Callable[[int, int], None]
 
 JOINED = "joined"  # the format of a file that holds several. Its version is the registry's
+
+
+class Cluster(NamedTuple):
+    address: str  # of a Dask scheduler
+    notify: Callable[[str], None]
 
 
 class FileRow(Struct, kw_only=True):

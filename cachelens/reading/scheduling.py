@@ -45,11 +45,15 @@ class RowWriter(Protocol):
 
 
 def run_jobs(
-    jobs: Sequence[Job], formats: Sequence[Format], writer: RowWriter, progress: Progress
+    jobs: Sequence[Job],
+    formats: Sequence[Format],
+    writer: RowWriter,
+    progress: Progress = lambda done_bytes, total_bytes: None,
+    may_fork: bool = True,
 ) -> Iterator[list[Outcome]]:
     """Outcomes are yielded once `writer` has all the rows of their files."""
     formats = [each.loaded() for each in formats]  # before a fork, after which an import can hang
-    total_bytes = sum(map(_work_bytes, jobs))
+    total_bytes = sum(map(work_bytes, jobs))
     done_bytes = 0
 
     def decode_blocks(
@@ -58,20 +62,20 @@ def run_jobs(
         read_bytes = 0
         for decoded in _decoded_by(pool, decode, blocks) if pool else map(decode, blocks):
             read_bytes += decoded.size_bytes
-            progress(done_bytes + min(read_bytes, _work_bytes(job)), total_bytes)
+            progress(done_bytes + min(read_bytes, work_bytes(job)), total_bytes)
             yield decoded
 
-    shared = {job.name for job in jobs if _work_bytes(job) >= _HUGE_FILE_BYTES or _is_export(job)}
-    batches = list(_batches(job for job in jobs if job.name not in shared))
+    shared = {job.name for job in jobs if work_bytes(job) >= _HUGE_FILE_BYTES or _is_export(job)}
+    batches = list(batches_of(job for job in jobs if job.name not in shared))
     is_worth_workers = (total_bytes > _BATCH_BYTES or len(batches) > 1) and worker_count() > 1
-    with start_workers() if is_worth_workers else nullcontext() as pool:
+    with start_workers() if is_worth_workers and may_fork else nullcontext() as pool:
         read = partial(_read_batch, formats=formats, scratch=writer.scratch)
         results = bounded_map(pool, read, batches) if pool else map(read, batches)
         for batch, (outcomes, spools, exports) in zip(batches, results, strict=True):
             writer.add_spools(spools)
             yield outcomes
             shared |= exports
-            done_bytes += sum(_work_bytes(job) for job in batch if job.name not in exports)
+            done_bytes += sum(work_bytes(job) for job in batch if job.name not in exports)
             progress(done_bytes, total_bytes)
         for job in jobs:
             if job.name in shared:
@@ -81,7 +85,7 @@ def run_jobs(
                     for each in readable:
                         outcomes = [read_file(each, formats, writer.add_rows, map_blocks, in_bulk)]
                 yield outcomes
-                done_bytes += _work_bytes(job)
+                done_bytes += work_bytes(job)
                 progress(done_bytes, total_bytes)
 
 
@@ -102,16 +106,16 @@ def _read_batch(
     return outcomes + failed, spools, exports
 
 
-def _work_bytes(job: Job) -> int:
+def work_bytes(job: Job) -> int:
     return job.file.size_bytes * (_PACKING_RATIO if job.name.endswith(PACKED_SUFFIXES) else 1)
 
 
-def _batches(jobs: Iterable[Job]) -> Iterator[list[Job]]:
+def batches_of(jobs: Iterable[Job]) -> Iterator[list[Job]]:
     batch: list[Job] = []
     size_bytes = 0
     for job in jobs:
         batch.append(job)
-        size_bytes += _work_bytes(job)
+        size_bytes += work_bytes(job)
         if size_bytes >= _BATCH_BYTES or (len(batch) >= _BATCH_OBJECTS and job.is_object):
             yield batch
             batch, size_bytes = [], 0

@@ -2,7 +2,6 @@
 
 from datetime import datetime
 from os.path import commonprefix
-from pathlib import Path
 
 from msgspec import Struct
 

@@ -1,6 +1,5 @@
 """What the costliest sessions were about, as their logs name it."""
 
-
 from cachelens.core.database import sql
 from cachelens.formats import BUILT_IN
 from cachelens.formats.headings import Heading
