@@ -14,6 +14,7 @@ from hypothesis.internal.conjecture import providers
 
 import cachelens
 from cachelens.cli import main
+from tools.servers import s3_variables
 from tools.simulated.clients import write_log
 
 pytest.register_assert_rewrite("tests.scenarios")
@@ -38,17 +39,18 @@ pytest.MonkeyPatch().setattr(providers, "_get_local_constants", providers.Consta
 
 
 def move_into(folder, monkeypatch):
-    """No test may see the real agent logs, ledger or settings."""
+    """No test may see the real agent logs, ledger, settings or servers."""
     home = folder / "home"
     home.mkdir()
-    for name in [
-        name for name in os.environ if name.startswith(("XDG_", "CACHELENS_", "ANTHROPIC_", "PI_"))
-    ]:
+    own = ("XDG_", "CACHELENS_", "ANTHROPIC_", "PI_", "PG", "AWS_", "FSSPEC_", "DASK_")
+    for name in [name for name in os.environ if name.startswith(own)]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(home / ".claude"))
     monkeypatch.setenv("CODEX_HOME", str(home / ".codex"))
     monkeypatch.setenv("CACHELENS_DB", ":memory:")
+    for name, value in s3_variables(port=1).items():
+        monkeypatch.setenv(name, value)
     monkeypatch.chdir(folder)
     return home
 

@@ -4,10 +4,13 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from typing import Any
 
 LOOPBACK = "127.0.0.1"
 
@@ -15,6 +18,64 @@ LOOPBACK = "127.0.0.1"
 def free_port() -> int:
     with socket.create_server((LOOPBACK, 0)) as probe:
         return probe.getsockname()[1]
+
+
+def s3_variables(port: int) -> dict[str, str]:
+    """With these, an SDK has no reason to ask any other host."""
+    return {
+        "AWS_ENDPOINT_URL": f"http://{LOOPBACK}:{port}",
+        "AWS_ACCESS_KEY_ID": "dummy-id",
+        "AWS_SECRET_ACCESS_KEY": "dummy-secret",
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+    }
+
+
+@contextmanager
+def python_process(
+    *arguments: object, port: int | None = None, **options: Any
+) -> Iterator[subprocess.Popen]:
+    """`python -m` until the block ends. With a port, the block starts once that is open."""
+    command = [sys.executable, "-m", *map(str, arguments)]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL, **options) as process:
+        try:
+            while port and not _is_open(port):
+                if process.poll() is not None:
+                    raise RuntimeError(f"{arguments[0]} ended with status {process.returncode}")
+                time.sleep(0.1)
+            yield process
+        finally:
+            process.kill()
+
+
+def _is_open(port: int) -> bool:
+    with socket.socket() as probe:
+        return not probe.connect_ex((LOOPBACK, port))
+
+
+@contextmanager
+def dask_scheduler() -> Iterator[tuple[str, subprocess.Popen]]:
+    """Gives its address, and its process."""
+    port = free_port()
+    options = "--host", LOOPBACK, "--port", port, "--no-dashboard", "--dashboard-address"
+    with python_process("dask", "scheduler", *options, f"{LOOPBACK}:0", port=port) as process:
+        yield f"tcp://{LOOPBACK}:{port}", process
+
+
+def dask_worker(address: str) -> AbstractContextManager[subprocess.Popen]:
+    """With no nanny, so that a killed one stays dead."""
+    options = "--host", LOOPBACK, "--nthreads", 1, "--no-nanny", "--no-dashboard"
+    return python_process(
+        "dask", "worker", address, *options, "--dashboard-address", f"{LOOPBACK}:0"
+    )
+
+
+@contextmanager
+def slow_bucket(folder: Path, delay_seconds: float) -> Iterator[dict[str, str]]:
+    """Gives the variables that lead to `tools.simulated.bucket`."""
+    port = free_port()
+    with python_process("tools.simulated.bucket", folder, port, delay_seconds, port=port):
+        yield s3_variables(port)
 
 
 def postgres_programs() -> Path | None:

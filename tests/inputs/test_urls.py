@@ -62,6 +62,13 @@ def test_a_password_need_not_be_escaped(password, is_escaped):
         ["analyze", URL.replace("postgresql", "mysql")],
         ["analyze", "postgresql://me:hunter2"],
         ["analyze", "host=127.0.0.1 password=hunter2"],
+        ["analyze", "s3://id:a/hunter2@logs/litellm"],
+        ["analyze", "s3://hunter2@logs/litellm"],
+        ["analyze", "az://logs/litellm?sig=hunter2"],
+        ["analyze", "https://127.0.0.1:1/a.json?X-Amz-Signature=hunter2"],
+        ["analyze", "--since", "s3://logs/a?token=hunter2"],
+        ["export", "s3://id:hunter2@logs/out.csv", SAMPLES / "pi"],
+        ["export", "s3://logs/out?token=hunter2.csv", SAMPLES / "pi"],
     ],
 )
 def test_a_url_in_the_wrong_place_is_refused_without_its_password(arguments):
@@ -74,6 +81,9 @@ def test_a_url_in_the_wrong_place_is_refused_without_its_password(arguments):
     ("package", "extra", "arguments"),
     [
         ("psycopg", "postgres", ["analyze", URL]),
+        ("s3fs", "s3", ["analyze", "s3://logs"]),
+        ("s3fs", "s3", ["export", "s3://logs/out.csv", SAMPLES / "pi"]),
+        ("distributed", "dask", ["analyze", SAMPLES / "pi", "--scheduler", "127.0.0.1:1"]),
     ],
 )
 def test_a_missing_extra_names_the_install_command(package, extra, arguments, monkeypatch):

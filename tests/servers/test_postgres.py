@@ -3,12 +3,11 @@ from itertools import count
 from pathlib import Path
 from urllib.parse import quote
 
-import duckdb
 import pytest
 
 import cachelens
 from tests.conftest import ROOT, analyze, billed, causes, counts, run, run_json
-from tests.servers.conftest import findings, need, need_packages, stored_bytes
+from tests.servers.conftest import calls, findings, need, need_packages, stored, stored_bytes
 from tools.servers import LOOPBACK, free_port, postgres_programs, postgres_server
 from tools.simulated import gateway
 from tools.simulated.provider import DAY, Usage
@@ -86,15 +85,6 @@ def ids(rows):
 def row(name, at, write=2000, session=None, **fields):
     logged = gateway.payload(Usage(name, at, input=10, write=write, output=5), session)
     return gateway.spend_row(logged, with_request=False) | fields
-
-
-def calls(number):
-    return number, 10 * number, 0, 2000 * number, 5 * number
-
-
-def stored(query):
-    with duckdb.connect("ledger", read_only=True) as ledger:
-        return ledger.sql(query).fetchall()
 
 
 def test_the_table_gives_what_its_export_gives(table):
