@@ -77,7 +77,7 @@ def fetch_objects(targets: Mapping[DiskFile, Path]) -> dict[DiskFile, str]:
     }
     if small:
         store = _store("s3:")
-        from cachelens.inputs.signed_links import fetch_by_links
+        from cachelens.inputs.s3_shortcuts import fetch_by_links
 
         for file in fetch_by_links(store, small, _REQUESTS_AT_ONCE):
             del left[file]
@@ -141,9 +141,14 @@ def _connected(scheme: str, pid: int, environment: object) -> Any:
 
     options = {"config_kwargs": _S3_CONFIG} if scheme == "s3" else {}
     try:
-        return fsspec.filesystem(
+        store = fsspec.filesystem(
             scheme, skip_instance_cache=True, use_listings_cache=False, **options
         )
+        if scheme == "s3":
+            from cachelens.inputs.s3_shortcuts import parse_times_quickly
+
+            parse_times_quickly(store)
+        return store
     except Exception as error:
         raise CachelensError(f"cannot use {scheme}://: {_reason(error)}") from None
 
