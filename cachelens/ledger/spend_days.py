@@ -24,6 +24,7 @@ from cachelens.reading.jobs import FileRow, Job, Outcome, Progress
 from cachelens.reading.scheduling import run_jobs
 
 _LOAD_BYTES = 64 << 20  # short days are read together
+_BULK_BYTES = 4 << 20  # a longer day is read as columns, which has a fixed cost
 _PAST_EVERY_LINE = 1 << 62
 
 
@@ -107,7 +108,7 @@ def _read(
 ) -> None:
     by_name = {each.name: each for each in load}
     jobs = [Job(name, DiskFile(str(p.path), p.path.stat().st_size, 0), None) for name, _, p in load]
-    for outcomes in run_jobs(jobs, formats, writer):
+    for outcomes in run_jobs(jobs, formats, writer, huge_bytes=_BULK_BYTES):
         for outcome in outcomes:
             name, day, part = by_name[outcome.name]
             if not (row := outcome.row):

@@ -50,6 +50,7 @@ def run_jobs(
     writer: RowWriter,
     progress: Progress = lambda done_bytes, total_bytes: None,
     may_fork: bool = True,
+    huge_bytes: int | None = None,
 ) -> Iterator[list[Outcome]]:
     """Outcomes are yielded once `writer` has all the rows of their files."""
     formats = [each.loaded() for each in formats]  # before a fork, after which an import can hang
@@ -65,7 +66,8 @@ def run_jobs(
             progress(done_bytes + min(read_bytes, work_bytes(job)), total_bytes)
             yield decoded
 
-    shared = {job.name for job in jobs if work_bytes(job) >= _HUGE_FILE_BYTES or _is_export(job)}
+    huge_bytes = huge_bytes or _HUGE_FILE_BYTES
+    shared = {job.name for job in jobs if work_bytes(job) >= huge_bytes or _is_export(job)}
     batches = list(batches_of(job for job in jobs if job.name not in shared))
     is_worth_workers = (total_bytes > _BATCH_BYTES or len(batches) > 1) and worker_count() > 1
     with start_workers() if is_worth_workers and may_fork else nullcontext() as pool:

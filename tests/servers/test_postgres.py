@@ -3,6 +3,7 @@ from itertools import count
 from pathlib import Path
 from urllib.parse import quote
 
+import duckdb
 import pytest
 
 import cachelens
@@ -108,6 +109,28 @@ def test_the_table_gives_what_its_export_gives(table):
     excerpt = run_json("explain", "msg_b", table.url)["excerpt"]
     assert (excerpt["before"][:4], excerpt["after"][:4]) == ("noon", "dusk")
     assert b"Be brief" not in stored_bytes(Path.cwd()).replace(Path("spend.csv").read_bytes(), b"")
+
+
+def test_a_long_day_is_read_as_columns(table, monkeypatch):
+    from cachelens.ledger.writer import LedgerWriter
+
+    def noting(writer, parquet):
+        taken.extend(duckdb.read_parquet(str(parquet))["request_id"].fetchall())
+        add_sightings(writer, parquet)
+
+    taken, add_sightings = [], LedgerWriter.add_sightings
+    monkeypatch.setattr(LedgerWriter, "add_sightings", noting)
+    rows = [row(f"msg_{n}", 400.25 * n, 2000 + n, "night") for n in range(6)]
+    table.add(*rows[:3], row("failed", 1, status="failure"), row("msg_bad", 2, prompt_tokens=-7))
+    with monkeypatch.context() as patch:
+        patch.setattr("cachelens.ledger.spend_days._BULK_BYTES", 1)
+        billed(table.url)
+        table.add(*rows[3:])
+        found = analyze(table.url)["ingest"]
+    assert sorted(taken) == [(each["request_id"],) for each in rows]
+    assert [found[name] for name in ("records", "stored", "unbilled", "rejected")] == [8, 6, 1, 1]
+    assert "'msg_bad'" in found["rejections"][0]["reason"]
+    assert findings(table.url) == findings(table.url, db=":memory:") and len(taken) == 6
 
 
 def test_later_runs_fetch_only_new_rows_however_late(table, fetched):
