@@ -1,6 +1,7 @@
 """Maps reading over a Dask cluster. Only this process writes, so a task may run twice unharmed."""
 
 import logging
+import re
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -65,11 +66,22 @@ def _connected(address: str) -> Iterator[Any]:
             yield client
 
 
+def _check_workers(client: Any) -> None:
+    """A task that a worker cannot import may end that worker. A plain call does not."""
+    for address, answer in client.run(release, on_error="return").items():
+        if not isinstance(answer, str | OSError):  # an OSError is from one that has just left
+            raise CachelensError(
+                f"the Dask worker {address} lacks cachelens {release()}; install it there"
+            )
+
+
 def _mapped(
     client: Any, read: Callable[[list[Job]], Parcel], batches: deque[list[Job]]
 ) -> Iterator[Parcel]:
     pool = client.get_executor(pure=False)
     pending: deque[tuple[Future[Parcel], Job]] = deque()
+    with _explained(batches[0][0]):
+        _check_workers(client)
     while batches or pending:
         with _explained(pending[0][1] if pending else batches[0][0]):
             ahead = _BATCHES_PER_WORKER * max(len(client.nthreads()), 1)
@@ -104,7 +116,7 @@ def _explained(first: Job) -> Iterator[None]:
     except CancelledError:
         raise SourceLost("the Dask scheduler was lost") from None
     except Exception as error:
-        reason = str(error).strip().partition("\n")[0]
+        reason = re.split(r"\n|\. ", str(error).strip())[0]
         raise SourceLost(
             f"the Dask cluster failed ({type(error).__name__}: {reason}); its scheduler and "
             "workers need the same Python and cachelens as this machine"

@@ -114,6 +114,20 @@ def test_a_cluster_that_fails_is_named_and_the_next_run_goes_on(bucket, cluster,
         assert billed(bucket.url, scheduler=second.address) == calls(6)
 
 
+def test_a_worker_without_cachelens_is_named_and_lives_on(bucket, cluster, monkeypatch):
+    from distributed import Client
+
+    monkeypatch.setattr("cachelens.reading.cluster.WORKER_WAIT_SECONDS", 0)
+    bucket.put_calls("a")
+    shadow = write_log(Path("lacking/cachelens.py").resolve(), ["raise ImportError"])
+    monkeypatch.setenv("PYTHONPATH", str(shadow.parent))
+    worker = cluster.add_worker()
+    with Client(cluster.address) as client:
+        client.wait_for_workers(1)
+    result = run("analyze", bucket.url, "--json", "--scheduler", cluster.address)
+    assert "lacks cachelens" in result.stderr and worker.poll() is None
+
+
 def parcel_of(folder):
     jobs = [
         Job(name, file, None) for name, file in list_files([Path(folder).resolve()]).files.items()
