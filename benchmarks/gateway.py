@@ -24,12 +24,13 @@ from distributed import Client
 from benchmarks import generating
 from benchmarks.measuring import Run, cachelens, measure
 from cachelens.core.database import Database
+from cachelens.core.units import plural
 from cachelens.formats import known_formats
 from cachelens.inputs.discovery import list_files
 from cachelens.ledger.scope import read_scope
 from cachelens.ledger.store import DURABLE, attached_ledger, prepare_ledger
 from cachelens.ledger.writer import LedgerWriter
-from cachelens.reading.jobs import Job
+from cachelens.reading.jobs import Cluster, Job
 from cachelens.reading.parcels import read_parcel, release
 from cachelens.reading.scheduling import batches_of
 from tools import servers
@@ -62,8 +63,8 @@ def _whole_payloads(calls: int) -> Iterator[str]:
         yield json.dumps(gateway.payload(usage, None, messages)) + "\n"
 
 
-def _analyze(source: str, ledger: Path, calls: int, *options: str) -> Run:
-    run = measure(cachelens("analyze", source, "--json", *options, ledger=ledger))
+def _analyze(source: str, ledger: Path, calls: int) -> Run:
+    run = measure(cachelens("analyze", source, "--json", ledger=ledger))
     if (found := run.answer["totals"]["requests"]) != calls:
         sys.exit(f"{found} calls were read, of {calls}")
     return run
@@ -95,35 +96,39 @@ def objects(scratch: Path) -> None:
         _show(f"{NEW_OBJECTS} new", _analyze(BUCKET, ledger, OBJECTS + NEW_OBJECTS))
 
 
+def _show_reading(name: str, source: str, calls: int, scheduler: str | None = None) -> None:
+    """Into an empty ledger, with no diagnosis and no report."""
+    cluster = Cluster(scheduler, print) if scheduler else None
+    with closing(Database()) as db:
+        prepare_ledger(db, ledger := db.scratch / "ledger")
+        start = time.perf_counter()
+        with attached_ledger(db, ledger, print):
+            read_scope(db, [source], (), known_formats(), lambda *_: None, cluster=cluster)
+            if (found := db.value("SELECT count(*) FROM ledger.sightings")) != calls:
+                sys.exit(f"{found} calls were read, of {calls}")
+        seconds = time.perf_counter() - start
+    print(f"| Reading, {name} | {seconds:.1f} s | | {calls / seconds:,.0f} calls/s |", flush=True)
+
+
 def dask(scratch: Path) -> None:
-    _write_objects(folder := scratch / "bucket", islice(_whole_payloads(PAYLOADS), PAYLOADS), 1)
+    folder, ledger = scratch / "bucket", scratch / "ledger"
+    lines = _whole_payloads(PAYLOADS + NEW_OBJECTS)
+    _write_objects(folder, islice(lines, PAYLOADS), 1)
     size_mb = sum(path.stat().st_size for path in folder.rglob("*.json")) / 1e6
     print(f"{PAYLOADS:,} objects, {size_mb:,.0f} MB")
     with ExitStack() as stack:
         os.environ |= stack.enter_context(servers.slow_bucket(folder, DELAY_SECONDS))
-        local = _analyze(BUCKET, scratch / "local", PAYLOADS)
-        _show("No cluster", local)
+        _show("No cluster, with the report", _analyze(BUCKET, ledger, PAYLOADS))
         address, _ = stack.enter_context(servers.dask_scheduler())
         for workers in (1, 2):
             stack.enter_context(servers.dask_worker(address))
             with Client(address) as client:
                 client.wait_for_workers(workers)
-            run = _analyze(BUCKET, scratch / f"ledger-{workers}", PAYLOADS, "--scheduler", address)
-            if run.answer["totals"] != local.answer["totals"]:
-                sys.exit("the totals differ from the local run's")
-            _show(f"Workers: {workers}", run)
-    _write_objects(
-        folder,
-        islice(_whole_payloads(PAYLOADS + NEW_OBJECTS), PAYLOADS, PAYLOADS + NEW_OBJECTS),
-        1,
-        PAYLOADS,
-    )
+            _show_reading(plural(workers, "worker"), BUCKET, PAYLOADS, address)
+    _write_objects(folder, islice(lines, NEW_OBJECTS), 1, PAYLOADS)
     with servers.slow_bucket(folder, DELAY_SECONDS) as variables:
         os.environ |= variables
-        _show(
-            f"No cluster, {NEW_OBJECTS} new",
-            _analyze(BUCKET, scratch / "local", PAYLOADS + NEW_OBJECTS),
-        )
+        _show(f"No cluster, {NEW_OBJECTS} new", _analyze(BUCKET, ledger, PAYLOADS + NEW_OBJECTS))
 
 
 def writer(scratch: Path) -> None:
@@ -166,13 +171,7 @@ def postgres(scratch: Path) -> None:
         with psycopg.connect(url, autocommit=True) as connection:
             connection.execute(CREATE_TABLE)
             add(connection, ROWS)
-            with closing(Database()) as db:
-                prepare_ledger(db, path := scratch / "read-only")
-                start = time.perf_counter()
-                with attached_ledger(db, path, print):
-                    read_scope(db, [url], (), known_formats(), lambda done, total: None)
-                seconds = time.perf_counter() - start
-            print(f"| Reading alone | {seconds:.1f} s | | {ROWS / seconds:,.0f} rows/s |")
+            _show_reading("alone", url, ROWS)
             first = _analyze(url, ledger, ROWS)
             _show("Empty ledger", first, f"{ROWS / first.seconds:,.0f} rows/s")
             _show("Nothing new", _analyze(url, ledger, ROWS))
@@ -181,8 +180,9 @@ def postgres(scratch: Path) -> None:
 
 
 def _spend_rows() -> Iterator[dict[str, object]]:
+    busy_seconds = ROWS_PER_DAY / 20 * 7  # a conversation of 20 calls starts every 7 s
     for number, (session, _, usage) in enumerate(generating._conversations(ROWS + NEW_ROWS, 20)):
-        dated = replace(usage, at=usage.at + number // ROWS_PER_DAY * (DAY - ROWS_PER_DAY * 0.35))
+        dated = replace(usage, at=usage.at + number // ROWS_PER_DAY * (DAY - busy_seconds))
         yield gateway.spend_row(gateway.payload(dated, session, team="support"), False)
 
 
