@@ -253,6 +253,11 @@ def test_the_password_is_in_no_file_and_no_output(table):
         result = run(*command, table.url)
         assert result.exit_code == 0
         said += result.output
+    Path("cachelens.toml").write_text("[budgets.team]\nshop = 0.001\n")
+    table.add(row("msg_c", 950, metadata={"user_api_key_team_alias": "shop"}))
+    alert = run("alerts", table.url, "--until", "2026-11-02")
+    assert alert.exit_code == 3 and table.place in alert.stdout
+    said += alert.output
     failures = {
         table.url.replace(SECRET, f"x{SECRET}"): "password authentication failed",
         table.url.replace(str(table.port), str(free_port())): "Connection refused",
@@ -267,7 +272,7 @@ def test_the_password_is_in_no_file_and_no_output(table):
         said += result.output
     assert table.place in said and SECRET not in said
     assert SECRET.encode() not in stored_bytes(Path.cwd())
-    assert stored("SELECT count(*) FROM sightings") == [(2,)]
+    assert stored("SELECT count(*) FROM sightings") == [(3,)]
 
 
 def test_forgetting_needs_no_login_and_lasts_for_rows_that_the_server_deleted(table):
