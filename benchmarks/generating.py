@@ -59,11 +59,6 @@ def long_thread(folder: Path, share: float) -> None:
     transcripts(folder, share, length=round(100_000 * share))
 
 
-def spend_rows(folder: Path, share: float) -> None:
-    """10 million LiteLLM spend rows, in one CSV file."""
-    add_spend_rows(folder / "spend.csv", 0, round(10**7 * share))
-
-
 def add_spend_rows(path: Path, rows_before: int, rows: int) -> None:
     """Copies of 10,000 rows, each under new ids and an hour after the one before."""
     payloads = (
@@ -151,6 +146,5 @@ def har(folder: Path, share: float) -> None:
 
 
 SHAPES: dict[str, Callable[[Path, float], None]] = {
-    each.__name__: each
-    for each in (spend_rows, payloads, long_thread, text_log, independent_calls, har)
+    each.__name__: each for each in (payloads, long_thread, text_log, independent_calls, har)
 }

@@ -2,7 +2,7 @@
 
 Usage: python -m benchmarks.scaling FOLDER [SHAPE]...
 
-The logs are written to FOLDER, about 13 GB in all, and kept for the next run.
+The logs are written to FOLDER, about 7 GB in all, and kept for the next run.
 """
 
 import sys
