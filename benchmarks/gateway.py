@@ -22,7 +22,7 @@ import s3fs
 from distributed import Client
 
 from benchmarks import generating
-from benchmarks.measuring import Run, cachelens, measure
+from benchmarks.measuring import Run, analyze
 from cachelens.core.database import Database
 from cachelens.core.units import plural
 from cachelens.formats import known_formats
@@ -64,7 +64,7 @@ def _whole_payloads(calls: int) -> Iterator[str]:
 
 
 def _analyze(source: str, ledger: Path, calls: int) -> Run:
-    run = measure(cachelens("analyze", source, "--json", ledger=ledger))
+    run = analyze(source, ledger)
     if (found := run.answer["totals"]["requests"]) != calls:
         sys.exit(f"{found} calls were read, of {calls}")
     return run

@@ -52,7 +52,7 @@ def cachelens(*arguments: Any, ledger: Path) -> list[Any]:
     return [CACHELENS, *arguments, "--db", ledger, "--timezone", "UTC"]
 
 
-def analyze(logs: Path, ledger: Path, *options: Any) -> Run:
+def analyze(logs: Path | str, ledger: Path, *options: Any) -> Run:
     return measure(cachelens("analyze", logs, "--json", *options, ledger=ledger))
 
 
