@@ -25,11 +25,12 @@ class Reason(Struct):
     culprit: dict[str, str]  # the one team or key with most of the rise, if there is one
 
 
-def reason(calls: Calls, found: Finding) -> Reason:
-    zone, since, until = calls.period.zone, found.excess.since, found.day.day
-    days = spend.days(calls.at_any_time())
-    baseline = baseline_for(since, until, Period(zone), days)
-    during, before = calls.during(Period(zone, since, until)), baseline.of(calls)
+def reason(during: Calls, found: Finding) -> Reason:
+    """`during` are the calls of the unusual days."""
+    since, until = found.excess.since, found.day.day
+    days = spend.days(during.at_any_time())
+    baseline = baseline_for(since, until, Period(during.period.zone), days)
+    before = baseline.of(during)
     costs = _costs(days, since, until, None)
     old = _costs(days, baseline.period.since, baseline.period.until, baseline.usual_days)
     cost_usd, baseline_usd = fsum(costs), fsum(old) * baseline.scale
