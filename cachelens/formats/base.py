@@ -14,6 +14,7 @@ if TYPE_CHECKING:  # a run with nothing to read needs none of these
     from cachelens.core.records import Call
     from cachelens.formats.dialogue import Origin, Utterance
     from cachelens.formats.headings import Heading
+    from cachelens.formats.place import Place
     from cachelens.formats.wire.requests import Request
     from cachelens.inputs.json_scan import Fields
 
@@ -24,6 +25,8 @@ class NeedsFullRead(Exception):
 
 class Reader:
     """Turns the events of one file into calls."""
+
+    place: Place  # set before the first event
 
     def __init__(self, checkpoint: bytes | None = None) -> None:
         self.calls: list[Call] = []
@@ -89,7 +92,10 @@ class Format:
         return []
 
     def decode(self, record: Any) -> Any:
-        """From bytes or a `Row`: an event, a list of events, or None if it is of no interest."""
+        """From bytes or a `Row`: an event, a list of events, or None if it is of no interest.
+
+        A document gives the records in its list through `inputs.nesting.nested`.
+        """
         raise NotImplementedError
 
     def plain_rows(self, names: Sequence[str]) -> str | None:

@@ -21,6 +21,7 @@ from cachelens.inputs.json_scan import (
     repaired,
     top_level_fields,
 )
+from cachelens.inputs.nesting import Nested
 from cachelens.inputs.streams import BLOCK_BYTES, Block, Stream, line_blocks
 
 _CACHED_BLOCK_BYTES = 1 << 17  # a block and its objects then stay in the processor's cache
@@ -81,7 +82,12 @@ class Decoded:
     def add(self, line: int, event: Any) -> None:
         events = event if type(event) is list else [event]
         self.records += len(events) or 1
-        self.events += [(line, each) for each in events if each is not None]
+        for each in events:
+            lines_in, found = each if type(each) is Nested else (0, each)
+            if isinstance(found, Exception):
+                self.rejections.append((line + lines_in, plain_validation_error(found)))
+            elif found is not None:
+                self.events.append((line + lines_in, found))
 
 
 class Layout:

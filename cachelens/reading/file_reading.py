@@ -10,6 +10,7 @@ from cachelens.core.errors import BadRecord
 from cachelens.core.fingerprints import Pieces
 from cachelens.core.records import Call
 from cachelens.formats.base import Format, Reader
+from cachelens.formats.place import Place
 from cachelens.inputs.layouts import Decoded, Layout
 from cachelens.inputs.streams import Block, archive_damage, open_log
 from cachelens.reading.joined import HasStrays, JoinedJson, decode_watching
@@ -58,7 +59,9 @@ class FileReading:
         map_blocks: BlockMap = map,
         watchers: Sequence[JoinedJson] = (),
         sift: BlockFilter = lambda blocks, lines_before: blocks,
+        name: str | None = None,
     ) -> None:
+        """`name` is that of the file of which `path` is a copy."""
         self._path = path
         self._format = log_format
         self._layout = layout
@@ -68,6 +71,7 @@ class FileReading:
         self._offset_bytes = resume.offset_bytes if resume else 0
         self._line = resume.line if resume else 0
         self._reader: Reader = log_format.reader(resume.reader_state if resume else None)
+        self._reader.place = Place(Path(name or path))
         self.tally = _copy(resume.tally) if resume else Tally()
         self.checkpoint: Checkpoint | None = None
         self.damage: str | None = None

@@ -15,6 +15,7 @@ from cachelens.formats.base import Format, Reader
 from cachelens.inputs.cells import find_header
 from cachelens.inputs.json_scan import Fields, Found, objects_in
 from cachelens.inputs.layouts import Decoded, JsonLines, Layout, claimant, marked_lines
+from cachelens.inputs.nesting import Nested
 from cachelens.inputs.streams import Block, line_blocks, open_log
 
 _TABLE_MARKER = b"prompt_tokens"
@@ -51,8 +52,7 @@ class JoinedJson(Format):
     def decode(self, record: bytes) -> list[Any]:
         log_format = self.format_of(record)
         decoded = log_format.decode(record)
-        events = decoded if type(decoded) is list else [decoded]
-        return [None if event is None else (log_format, event) for event in events]
+        return [_of(log_format, each) for each in (decoded if type(decoded) is list else [decoded])]
 
     def reader(self, checkpoint: bytes | None) -> Reader:
         return _Readers()
@@ -112,6 +112,12 @@ class JoinedText(JoinedJson):
         return is_in_json and claimant([*self._formats, wrapper], line) is not wrapper
 
 
+def _of(log_format: Format, event: Any) -> Any:
+    if type(event) is Nested:
+        return event._replace(event=_of(log_format, event.event))
+    return event if event is None or isinstance(event, Exception) else (log_format, event)
+
+
 def _markers(formats: Sequence[Format]) -> Iterator[bytes]:
     return (marker for each in formats for marker in each.text_markers())
 
@@ -139,7 +145,7 @@ class _Readers(Reader):
             self._readers[log_format] = log_format.reader(None)
         reader = self._readers[log_format]
         reader.pieces, reader.repeats, reader.unbilled = self.pieces, 0, 0
-        reader.fields = self.fields
+        reader.fields, reader.place = self.fields, self.place
         reader.add(inner, line)
         self.repeats += reader.repeats
         self.unbilled += reader.unbilled

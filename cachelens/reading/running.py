@@ -103,12 +103,13 @@ class _Task:
                 map_blocks=self._map_blocks,
                 watchers=watchers,
                 sift=partial(self._sifted, log_format, layout),
+                name=job.name,
             )
             resume = self._read_on(reading, _resume_point(grown, row) if grown else None)
         except HasStrays:
             row.format, row.reader_version, resume = JOINED, row.registry_version, None
             self._read(
-                FileReading(path, joined[0], JsonDocuments()),
+                FileReading(path, joined[0], JsonDocuments(), name=job.name),
                 FileReading(path, joined[1], TextLines()),
             )
             row.checkpoint, row.read_bytes = None, row.size_bytes
