@@ -17,6 +17,7 @@ if TYPE_CHECKING:  # a run with nothing to read needs none of these
     from cachelens.formats.place import Place
     from cachelens.formats.wire.requests import Request
     from cachelens.inputs.json_scan import Fields
+    from cachelens.inputs.sqlite_layout import Tables
 
 
 class NeedsFullRead(Exception):
@@ -33,6 +34,7 @@ class Reader:
         self.pieces: Pieces = {}
         self.repeats = 0  # records that restate a call
         self.unbilled = 0
+        self.records_within = 0  # that only the reader found, in another record
         self.fields: dict[str, str] = {}  # that were found and not given: the first path of each
 
     def add(self, event: Any, line: int, /) -> None:
@@ -59,9 +61,12 @@ class Format:
     reader_class: ClassVar[type[Reader]]
     is_users_own = False
     is_fallback = False  # it claims by a loose shape, so only what no other format claims
+    can_resume = True  # its reader keeps a checkpoint, or needs none
     can_be_joined = True  # to another log, by `cat`
     has_requests_with_ids = False  # a request stands in the same record as its call's id
     heading_markers: ClassVar[tuple[bytes, ...]] = ()  # one is in each line that has a heading
+    has_heading_first = False  # in its first record, in place of such lines
+    tables: ClassVar[Tables | None] = None  # if the client keeps a SQLite database
 
     def loaded(self) -> Format:
         """The format that does the work. See `formats.Listed`."""

@@ -9,16 +9,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 PACKED_SUFFIXES = (".gz", ".zst", ".bz2", ".xz")
+SQLITE_MAGIC = b"SQLite format 3\0"
 _SPECIAL, _SEEN = "not a regular file", "a link to a folder that is read already"
 HARMLESS_REASONS = (_SPECIAL, _SEEN)  # for leaving a path out: they hide no call
 
 _IGNORED_FOLDERS = {".git", ".venv", "node_modules", "__pycache__"}
+_SQLITE_INDEX = "-shm"  # it holds no data, and even a read changes it
 
 
 class DiskFile(NamedTuple):
     path: str  # or an object's URL, until it is fetched
     size_bytes: int
     modified_ns: int
+    session_id: str | None = None  # where the log is one session of a database
 
 
 @dataclass
@@ -30,6 +33,11 @@ class Listing:
 def stored_name(path: str | Path) -> str:
     """File names need not be valid UTF-8, but the ledger's text must be."""
     return os.fsencode(path).decode("utf-8", "backslashreplace")
+
+
+def located(path: Path) -> tuple[Path, str | None]:
+    """The file behind a stored name, and the session if that is a database."""
+    return (path.parent, path.name) if path.parent.is_file() else (path, None)
 
 
 def is_under(name: str, roots: Iterable[str]) -> bool:
@@ -80,7 +88,8 @@ def _walk(
                 visited.add((status.st_dev, status.st_ino))
                 with os.scandir(path) as entries:
                     for entry in sorted(entries, key=lambda entry: entry.name):
-                        if entry.name not in _IGNORED_FOLDERS and entry.path not in left_out:
+                        is_ignored = entry.name in _IGNORED_FOLDERS or entry.path in left_out
+                        if not (is_ignored or entry.name.endswith(_SQLITE_INDEX)):
                             (links if entry.is_symlink() else paths).append(entry.path)
         except OSError as error:
             is_dangling = isinstance(error, FileNotFoundError) and Path(path).is_symlink()

@@ -93,6 +93,7 @@ class Decoded:
 class Layout:
     name: str
     can_resume = True
+    is_whole_file = True  # else its other bytes are none of our business
 
     def blocks(self, stream: Stream) -> Iterator[Block]:
         return line_blocks(stream)

@@ -11,7 +11,7 @@ from cachelens.core.database import Database, sql
 from cachelens.core.fingerprints import Fingerprint
 from cachelens.core.period import Period
 from cachelens.core.urls import scheme_of
-from cachelens.inputs.discovery import is_under
+from cachelens.inputs.discovery import is_under, located
 from cachelens.ledger.pieces import load_pieces
 from cachelens.ledger.scope import root_names
 from cachelens.ledger.store import rewrite_ledger
@@ -44,7 +44,7 @@ def mark_doomed(db: Database, paths: Sequence[str], period: Period) -> Doomed:
         "SELECT count(DISTINCT key) FROM ledger.doomed WHERE kind != 'pass' "
         "AND kind NOT LIKE '%_total'"
     )
-    on_disk = sum(Path(name).exists() for name in files)
+    on_disk = sum(located(Path(name))[0].exists() for name in files)
     return Doomed(calls, len(files), on_disk, sum(bool(scheme_of(name)) for name in files))
 
 

@@ -10,9 +10,11 @@ from cachelens.formats.base import Format
 from cachelens.formats.exports import Exports, check_version
 from cachelens.inputs.cells import find_header
 from cachelens.inputs.csv_layout import CsvRows
+from cachelens.inputs.discovery import SQLITE_MAGIC
 from cachelens.inputs.json_scan import ObjectScanner
 from cachelens.inputs.layouts import JsonDocuments, JsonLines, Layout, TextLines, claimant
 from cachelens.inputs.parquet_layout import PARQUET_MAGIC, ParquetRows
+from cachelens.inputs.sqlite_layout import SqliteRows, fitting_tables, missed_in
 from cachelens.inputs.streams import (
     BLOCK_BYTES,
     NotALog,
@@ -47,13 +49,17 @@ _REPORT = re.compile(rb'\A\s*\{\s*"schema_version"|"totals":\s*\{')  # ours, or 
 Detected = tuple[Format, Layout]
 
 
-def detect(path: Path, formats: Sequence[Format], name: str | None = None) -> Detected:
-    """`name` is that of the file of which `path` is a copy."""
+def detect(
+    path: Path, formats: Sequence[Format], name: str | None = None, session_id: str | None = None
+) -> Detected:
+    """`name` is that of the file of which `path` is a copy. `session_id` is one in a database."""
     with open_log(path) as stream:
         head = stream.read(_HEAD_BYTES)
         if not head:
             damage = archive_damage(stream)
             raise RefusedFile(damage) if damage else NotALog("empty")
+        if head.startswith(SQLITE_MAGIC):
+            return _as_database(path, formats, session_id)
         has_bare_returns = b"\r" in head.strip() and b"\n" not in head
         if has_bare_returns and b"\n" not in stream.read(BLOCK_BYTES):
             raise RefusedFile("its lines end in CR alone; save it with LF or CRLF")
@@ -88,6 +94,16 @@ def detect(path: Path, formats: Sequence[Format], name: str | None = None) -> De
 def holds_usage(path: Path, count: re.Pattern[bytes] = _USAGE_IN_JSON) -> bool:
     with open_log(path) as stream:
         return any(count.search(block.data) for block in line_blocks(stream))
+
+
+def _as_database(path: Path, formats: Sequence[Format], session_id: str | None) -> Detected:
+    readers = [each.loaded() for each in formats if each.loaded().tables]
+    known = [each.tables for each in readers if each.tables]
+    if not session_id and (missed := missed_in(path, known)):
+        raise RefusedFile(missed)
+    if not (tables := fitting_tables(path, known)):
+        raise NotALog("a SQLite database of no known client")
+    return next(each for each in readers if each.tables is tables), SqliteRows(tables, session_id)
 
 
 def _as_yaml(head: bytes, formats: Sequence[Format]) -> Detected | None:

@@ -78,7 +78,7 @@ class FileReading:
 
     def __iter__(self) -> Iterator[tuple[list[Call], Pieces]]:
         with open_log(self._path) as stream:
-            can_resume = self._layout.can_resume and stream.seekable()
+            can_resume = self._layout.can_resume and self._format.can_resume and stream.seekable()
             if can_resume:
                 self._offset_bytes = stream.seek(self._offset_bytes or stream.tell())
             decode = partial(self._layout.decode, self._format)
@@ -117,12 +117,12 @@ class FileReading:
         decoded.events.clear()  # the next block then reuses memory that is still in the cache
         for line, reason in sorted(rejections):
             tally.reject(lines_before + line, reason)
-        tally.records += decoded.records + decoded.taken_calls
+        tally.records += decoded.records + decoded.taken_calls + reader.records_within
         tally.has_calls |= bool(decoded.taken_calls)
         tally.repeats += reader.repeats
         tally.unbilled += reader.unbilled
         tally.fields = reader.fields | tally.fields
-        reader.repeats = reader.unbilled = 0
+        reader.repeats = reader.unbilled = reader.records_within = 0
         self._line += decoded.lines
         self._offset_bytes += decoded.size_bytes
 

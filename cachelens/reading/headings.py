@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 import msgspec
@@ -12,10 +13,14 @@ from cachelens.inputs.layouts import marked_lines
 from cachelens.inputs.remotes import Remotes
 from cachelens.inputs.streams import RefusedFile, line_blocks, open_log
 from cachelens.reading.copies import copies
+from cachelens.reading.rereading import reread
 
 
 def read_headings(name: str, remotes: Remotes, log_format: Format) -> Iterator[Heading]:
     """In the order of the file. Nothing if it is gone."""
+    if log_format.has_heading_first:
+        headings = reread(name, remotes, [log_format], lambda own, record: own.heading(record))
+        yield from filter(None, islice(headings, 1))
     for path in copies(name, remotes) if log_format.heading_markers else ():
         yield from _headings(path, log_format)
 

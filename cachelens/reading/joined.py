@@ -144,11 +144,12 @@ class _Readers(Reader):
         if log_format not in self._readers:
             self._readers[log_format] = log_format.reader(None)
         reader = self._readers[log_format]
-        reader.pieces, reader.repeats, reader.unbilled = self.pieces, 0, 0
-        reader.fields, reader.place = self.fields, self.place
+        reader.pieces, reader.fields, reader.place = self.pieces, self.fields, self.place
+        reader.repeats = reader.unbilled = reader.records_within = 0
         reader.add(inner, line)
         self.repeats += reader.repeats
         self.unbilled += reader.unbilled
+        self.records_within += reader.records_within
 
     def take_settled(self) -> list[Call]:
         return [call for reader in self._readers.values() for call in reader.take_settled()]

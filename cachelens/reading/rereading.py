@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from cachelens.formats.base import Format
+from cachelens.inputs.discovery import located
 from cachelens.inputs.remotes import Remotes
 from cachelens.inputs.streams import RefusedFile, open_log
 from cachelens.reading.copies import copies
@@ -45,7 +46,8 @@ def _reread(
     request_ids: Sequence[str],
 ) -> Iterator[T]:
     try:
-        log_format, layout = detect(path, formats)
+        path, session_id = located(path)
+        log_format, layout = detect(path, formats, session_id=session_id)
         extracting = _Extracting(log_format, JoinedJson(log_format, layout, formats), extract)
         needles = [each.encode() for each in request_ids if log_format.has_requests_with_ids]
         with open_log(path) as stream:

@@ -73,6 +73,7 @@ class _Task:
     ) -> None:
         self._job, self._formats, self._sink, self._map_blocks = job, formats, sink, map_blocks
         self._sift = sift
+        self._is_whole_file = True
         self._path = Path(job.file.path)
         self.tried_ids: list[int] = []
         self.row = FileRow(
@@ -85,14 +86,16 @@ class _Task:
 
     def run(self) -> Outcome:
         job, row, path = self._job, self.row, self._path
-        log_format, layout = detect(path, self._formats, job.name)
+        log_format, layout = detect(path, self._formats, job.name, job.file.session_id)
         row.format, row.reader_version = log_format.name, log_format.version
         row.layout = layout.name
-        grown = job.known if job.known and _still_starts_as_known(job.file, job.known) else None
+        self._is_whole_file = layout.is_whole_file
+        known = job.known if layout.is_whole_file else None
+        grown = known if known and _still_starts_as_known(job.file, known) else None
         held = log_format, layout, self._formats
         joined = JoinedJson(*held), JoinedText(*held)
         try:
-            watchers = joined if log_format.can_be_joined else ()
+            watchers = joined if log_format.can_be_joined and layout.is_whole_file else ()
             if watchers and isinstance(layout, JsonDocuments) and joined[1].has_strays_in(path):
                 raise HasStrays  # this layout never sees the text between its objects
             reading = partial(
@@ -113,7 +116,7 @@ class _Task:
                 FileReading(path, joined[1], TextLines()),
             )
             row.checkpoint, row.read_bytes = None, row.size_bytes
-        row.edges_digest = _edges_digest(path, row.read_bytes)
+        row.edges_digest = _edges_digest(path, row.read_bytes) if layout.is_whole_file else 0
         outcome = Outcome(job.name, row, dropped_ids=self.tried_ids[:-1])
         if grown and resume:
             outcome.resumed_id, row.file_id = row.file_id, grown.file_id
@@ -156,7 +159,8 @@ class _Task:
             setattr(row, name, sum(getattr(tally, name) for tally in tallies))
         row.rejections = sorted(chain(*(tally.rejections for tally in tallies))) or None
         row.fields, row.fault = tallies[0].fields or None, readings[0].damage
-        if not (row.fault or row.unbilled or any(tally.has_calls for tally in tallies)):
+        has_counts = row.unbilled or row.repeats or any(tally.has_calls for tally in tallies)
+        if not (row.fault or has_counts):
             row.fault = self._why_no_call()
         row.read_bytes = row.size_bytes
         if checkpoint := readings[0].checkpoint:
@@ -166,7 +170,7 @@ class _Task:
     def _why_no_call(self) -> str | None:
         if self.row.rejected:
             return "no call could be read from it"
-        if holds_usage(self._path):
+        if self._is_whole_file and holds_usage(self._path):
             return (
                 f"it looks like the format {self.row.format} and holds token counts, but no call "
                 "as that format logs one; --format can describe it"
