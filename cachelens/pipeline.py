@@ -20,7 +20,7 @@ from cachelens.inputs.remotes import Remotes
 from cachelens.ledger.forgetting import Doomed, mark_doomed, remove_doomed
 from cachelens.ledger.ingest import Cluster, Progress
 from cachelens.ledger.limits import forget_readings, gather_readings
-from cachelens.ledger.scope import is_pipe, read_scope, root_names
+from cachelens.ledger.scope import agents_found, is_pipe, read_scope, root_names
 from cachelens.ledger.store import attached_ledger, ledger_files, prepare_ledger
 from cachelens.pricing.apply import prepare_pricing
 from cachelens.pricing.book import PriceBook
@@ -83,8 +83,9 @@ class Pipeline:
             store = store.under(root_names(self._paths), recipe.key)
             overview = fill_calls(db, recipe, store.folder)
             db.create("results/sql/files")
-            owners = settings.owners
+            owners, found = settings.owners, None if self._paths else agents_found(db)
             if settings.redact:
+                found = found and {source: [] for source in found}
                 redact_files(db)
                 owners = {column: pseudonym(column, name) for column, name in owners.items()}
                 unreadable = {pseudonym("file", name): why for name, why in unreadable.items()}
@@ -102,6 +103,7 @@ class Pipeline:
                 overview.models,
                 store,
                 self._remotes,
+                found,
             )
 
 
@@ -182,6 +184,6 @@ def _nothing_readable(calls: Calls, paths: Sequence[str]) -> str:
     ]
     example = f" ({Path(problems[0][0]).name}: {problems[0][1]})" if problems else ""
     return (
-        f"no billed calls in {where}{example}; expected {listed_agents('or')} sessions, "
+        f"no billed calls in {where}{example}; expected a coding agent's sessions, "
         "LiteLLM logs, a provider's responses as JSON, spans, HAR, cassettes, or `usage:` lines"
     )

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from pathlib import Path
 from typing import NamedTuple
 
 from watchfiles import watch
@@ -12,7 +11,7 @@ from cachelens.core.errors import CachelensError, UsageError
 from cachelens.core.settings import Settings
 from cachelens.core.urls import scheme_of
 from cachelens.inputs.discovery import DiskFile, list_files
-from cachelens.ledger.scope import STANDARD_INPUT, resolved_roots
+from cachelens.ledger.scope import STANDARD_INPUT, resolved_roots, walked_paths
 from cachelens.ledger.store import LedgerBusy
 from cachelens.pipeline import Listener, Pipeline
 from cachelens.results.calls import Calls
@@ -37,7 +36,7 @@ def follow(paths: Sequence[str], settings: Settings, listener: Listener) -> Iter
         raise CachelensError(f"no log folder of {listed_agents('or')} exists; give a PATH")
     pipeline = Pipeline(paths, settings, is_repeated=True)
     with closing(pipeline.db):
-        follower = _Follower(pipeline, roots, listener)
+        follower = _Follower(pipeline, paths, listener)
         yield Update(running.Running(), [], [])
         # The timeout also catches what sends no event: network drives, and rotated files.
         for _ in watch(
@@ -53,10 +52,10 @@ def follow(paths: Sequence[str], settings: Settings, listener: Listener) -> Iter
 
 
 class _Follower:
-    def __init__(self, pipeline: Pipeline, roots: list[Path], listener: Listener) -> None:
-        self._pipeline, self._roots = pipeline, roots
+    def __init__(self, pipeline: Pipeline, paths: Sequence[str], listener: Listener) -> None:
+        self._pipeline, self._paths = pipeline, paths
         self._quiet = Listener(notify=listener.notify)
-        self._files: dict[str, DiskFile] = list_files(roots, pipeline.own_files).files
+        self._files = self._listed()
         self._announced: set[tuple[str, str]] = set()
         self._suspects: set[tuple[str, int | None]] = set()
         self._reported: set[tuple[str, int | None]] = set()
@@ -64,7 +63,7 @@ class _Follower:
             running.begin(calls)
 
     def refresh(self) -> Update | None:
-        known, self._files = self._files, list_files(self._roots, self._pipeline.own_files).files
+        known, self._files = self._files, self._listed()
         if self._files.items() <= known.items():
             return None
         try:
@@ -75,6 +74,9 @@ class _Follower:
         except LedgerBusy:
             self._files = known  # so the next turn tries again
             return None
+
+    def _listed(self) -> dict[str, DiskFile]:
+        return list_files(walked_paths(self._paths), self._pipeline.own_files).files
 
     def _new_misses(self, calls: Calls) -> list[waste.Miss]:
         new = running.wasteful_misses(calls) - self._announced

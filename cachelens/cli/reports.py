@@ -25,7 +25,7 @@ def analyze(
     """Summarize the bill and its cache misses, and write cachelens-report.html.
 
     A PATH is a file, a folder or - for standard input, plain or compressed. With no PATH, the log
-    folders of Claude Code, Codex and Pi are read.
+    folders of all coding agents that cachelens knows are read.
 
     \b
     Example:

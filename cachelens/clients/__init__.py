@@ -1,32 +1,14 @@
 """What is known of the programs that write the logs: one TOML file each, in this folder."""
 
-import os
 from functools import cache
 from pathlib import Path
-from string import Template
 from typing import Literal
 
 from msgspec import Struct, field
 
+from cachelens.clients.folders import LogFolders
 from cachelens.clients.levers import Levers
 from cachelens.core.tomlfile import load_toml
-
-
-class LogFolders(Struct, forbid_unknown_fields=True):
-    homes: list[str]  # may name $HOME and $XDG_CONFIG_HOME
-    folders: list[str]  # in each home
-    variable: str | None = None  # of the environment; if set, it replaces `homes`
-    separator: str | None = None  # if the variable may list several
-
-    def paths(self) -> list[Path]:
-        return [Path(home, folder) for home in self._homes() for folder in self.folders]
-
-    def _homes(self) -> list[str]:
-        if self.variable and (given := os.environ.get(self.variable)):
-            return given.split(self.separator) if self.separator else [given]
-        home = Path.home()
-        config = os.environ.get("XDG_CONFIG_HOME") or home / ".config"
-        return [Template(each).substitute(HOME=home, XDG_CONFIG_HOME=config) for each in self.homes]
 
 
 class Subscription(Struct, frozen=True, forbid_unknown_fields=True):
@@ -37,14 +19,31 @@ class Subscription(Struct, frozen=True, forbid_unknown_fields=True):
     shared_route: str | None = None
 
 
+class Summarizing(Struct, frozen=True, forbid_unknown_fields=True):
+    """Where a compaction is not one call that reads the cache, and leaves only a summary."""
+
+    uncached_share: float | None = None  # of the prompt, that is sent again past the cache
+    kept_history_share: float = 0
+
+
+class Caveats(Struct, frozen=True, forbid_unknown_fields=True):
+    """What a report says where the client's log falls short."""
+
+    sums: str = ""  # if it holds sums in place of calls
+    blind: str = ""  # if some have no cache counts
+    absent_subagents: str = ""  # how to get their logs
+
+
 class Client(Struct, forbid_unknown_fields=True):
     source: str  # as on the calls that its format yields
     name: str
     # An agent's user cannot edit its requests.
     kind: Literal["agent", "gateway", "library"] = "agent"
-    logs: LogFolders | None = None
+    logs: list[LogFolders] = field(default_factory=list)
     subscription: Subscription = Subscription()
+    summarizing: Summarizing = Summarizing()
     levers: Levers = Levers()
+    caveats: Caveats = Caveats()
     logging_fixes: dict[str, str] = field(default_factory=dict)  # by what the log hides
 
 
@@ -59,8 +58,12 @@ def agents() -> dict[str, Client]:
     return {source: client for source, client in clients().items() if client.kind == "agent"}
 
 
+def client_name(source: str) -> str:
+    return clients()[source].name if source in clients() else source
+
+
 def agent_log_folders() -> list[Path]:
-    return [path for agent in agents().values() if agent.logs for path in agent.logs.paths()]
+    return [path for agent in agents().values() for each in agent.logs for path in each.paths()]
 
 
 def listed_agents(conjunction: Literal["and", "or"]) -> str:

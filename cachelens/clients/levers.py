@@ -8,11 +8,13 @@ SHELL = "shell profile"  # in place of a file, for a variable of the environment
 
 
 class Lever(Struct, frozen=True, forbid_unknown_fields=True):
-    key: list[str]  # its path in the file. {model} stands for provider/model
-    value: object = None  # None for one that takes a size or a model's name
+    # Its path in the file. With {provider}, {name} or both as {model}, it is set for each model.
+    key: list[str] = field(default_factory=list)
+    steps: str = ""  # in place of a key, for what is set by hand
+    value: object = None  # None for the size or model that it is given. In a table, that is {value}
     subagent_key: list[str] | None = None  # None if `key` holds for subagents too
     file: str | None = None  # if not the client's own
-    requires: dict[str, object] = field(default_factory=dict)  # other keys of that file
+    requires: dict[str, object] = field(default_factory=dict)  # other keys of that file, with dots
     note: str = ""
 
 
@@ -22,7 +24,7 @@ class SizeLever(Lever, frozen=True):
     tried_tokens: list[int] = field(default_factory=list)
     least_tokens: int = 0
     most_tokens: int | None = None
-    per_token: int = 1
+    per_token: float = 1
     plus: int = 0
     # By a pattern for provider/model. With these, the value is what the tokens leave of the window.
     windows: dict[str, int] = field(default_factory=dict)
@@ -30,6 +32,16 @@ class SizeLever(Lever, frozen=True):
 
     def accepts(self, tokens: int) -> bool:
         return self.least_tokens <= tokens <= (self.most_tokens or tokens)
+
+    def value_for(self, tokens: int, model: str = "") -> object:
+        """None if it depends on a window that is not known."""
+        if self.windows:
+            window = self.window_tokens(model)
+            return window and max(0, window - tokens)
+        size = round(tokens * self.per_token + self.plus, 3 if self.per_token < 1 else None)
+        if isinstance(self.value, dict):
+            return {name: size if each == "{value}" else each for name, each in self.value.items()}
+        return size
 
     def window_tokens(self, model: str) -> int | None:
         fitting = (size for models, size in self.windows.items() if re.fullmatch(models, model))

@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
-from cachelens.clients import agent_log_folders
+from cachelens.clients import agent_log_folders, agents
 from cachelens.core.database import Database
 from cachelens.core.errors import CachelensError
 from cachelens.core.extras import require_package
@@ -22,6 +22,7 @@ from cachelens.inputs.discovery import (
     stored_name,
 )
 from cachelens.inputs.remotes import Remotes
+from cachelens.ledger.databases import list_sessions
 from cachelens.ledger.ingest import Cluster, Progress, ingest
 from cachelens.ledger.store import DURABLE, PIPED
 
@@ -31,7 +32,31 @@ STANDARD_INPUT = "-"
 def resolved_roots(paths: Sequence[str]) -> list[Path]:
     """Those on disk."""
     given = [Path(path).expanduser() for path in paths if not scheme_of(path)]
-    return [Path(os.path.realpath(path)) for path in (given if paths else agent_log_folders())]
+    return [*map(_real, given if paths else agent_log_folders())]
+
+
+def walked_paths(paths: Sequence[str]) -> list[Path]:
+    """With no path, only the logs in the agents' folders: some keep login tokens beside them."""
+    if paths:
+        return resolved_roots(paths)
+    folders = (each for agent in agents().values() for each in agent.logs)
+    return [log for each in folders for root in each.paths() for log in each.logs_in(_real(root))]
+
+
+def agents_found(db: Database) -> dict[str, list[str]]:
+    """By source, its folders in which a log was read."""
+    logs = [name for (name,) in db.tuples("SELECT path FROM ledger.files WHERE format NOTNULL")]
+    found: dict[str, list[str]] = {}
+    for source, agent in agents().items():
+        paths = (path for each in agent.logs for path in each.paths() if path.exists())
+        for name in dict.fromkeys(stored_name(_real(path)) for path in paths):
+            if any(is_under(log, [name]) for log in logs):
+                found.setdefault(source, []).append(name)
+    return found
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
 
 
 def root_names(paths: Sequence[str]) -> list[str]:
@@ -65,7 +90,8 @@ def read_scope(
         require_package("distributed", "--scheduler")
         if remotes.tables or pipes:
             cluster.notify("PostgreSQL and pipes are read here, and not by the Dask workers.")
-    listing = list_files(roots, own_files)
+    listing = list_files(roots if paths else walked_paths(paths), own_files)
+    list_sessions(listing, formats)
     for bucket in remotes.buckets:
         from cachelens.inputs.buckets import list_objects
 

@@ -5,9 +5,9 @@ from itertools import groupby
 from statistics import fmean, median, quantiles
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from cachelens.clients import agents
+from cachelens.clients import Summarizing, agents
 from cachelens.core.compacting import USUAL_CARRIED_TOKENS, USUAL_KEPT_SHARE, USUAL_REREAD_TOKENS
 from cachelens.core.database import listed, sql
 from cachelens.results.calls import Calls
@@ -24,6 +24,7 @@ class Assumptions(Struct, frozen=True):
     reread_tokens: int = 0
     kept_share: float = 1  # of the base prompt, that stays cached
     refetched_share: float = _REFETCHED_SHARES["expected"]
+    summarizing: Summarizing = Summarizing()
 
 
 class Compaction(Struct):
@@ -48,6 +49,7 @@ class Aftermath(Struct, frozen=True):
     carried_tokens: Spread | None = None
     reread_tokens: Spread = Spread(0, 0, 0)
     kept_share: float = 1
+    summarizing: Summarizing = Summarizing()
 
     def assumed(self, outlook: Outlook) -> Assumptions:
         return Assumptions(
@@ -55,6 +57,7 @@ class Aftermath(Struct, frozen=True):
             getattr(self.reread_tokens, outlook),
             self.kept_share,
             _REFETCHED_SHARES[outlook],
+            self.summarizing,
         )
 
 
@@ -76,7 +79,9 @@ def logged_compactions(calls: Calls) -> list[Compaction]:
 
 
 def usual_aftermath(source: str) -> Aftermath:
-    return AGENTS_USUAL if source in agents() else Aftermath()
+    if source not in agents():
+        return Aftermath()
+    return structs.replace(AGENTS_USUAL, summarizing=agents()[source].summarizing)
 
 
 def aftermaths(calls: Calls) -> dict[str, Aftermath]:
@@ -96,6 +101,7 @@ def measured(found: Sequence[Compaction], usual: Aftermath) -> Aftermath:
         _spread(carried, usual.carried_tokens) if carried else usual.carried_tokens,
         _spread(reread, usual.reread_tokens) if reread else usual.reread_tokens,
         round(fmean(each.kept_share for each in found), 1),
+        usual.summarizing,
     )
 
 

@@ -48,6 +48,7 @@ class Rewritten(Struct, gc=False, omit_defaults=True):
     kept_tokens: int | None = None  # after a cut, the start of the prompt that is unchanged
     is_undone: bool = False  # the compaction that the log has here would not have happened
     summarized_tokens: int | None = None  # by a compaction just before the call
+    is_summarized_uncached: bool = False
     summary_tokens: int | None = None
     idle_summary_tokens: int | None = None  # of a compaction in the pause after it
     extra_calls: float = 0  # that fetch what a limit cut off
@@ -190,9 +191,13 @@ class Rewriter:
 
     def _compact(self, prompt: _Prompt, row: Rewritten) -> None:
         """Clients do it when a prompt is about to pass the trigger."""
-        tokens = prompt.tokens
+        tokens, uncached_share = prompt.tokens, self._assumed.summarizing.uncached_share
         if summary := self._summarize(prompt):
-            row.summarized_tokens, row.summary_tokens = tokens, summary
+            row.summarized_tokens, row.summary_tokens = (
+                round(tokens * (uncached_share or 1)),
+                summary,
+            )
+            row.is_summarized_uncached = uncached_share is not None
             row.kept_tokens = self._kept_tokens
 
     def _rest(self, prompt: _Prompt, step: Step, row: Rewritten) -> None:
@@ -204,7 +209,8 @@ class Rewriter:
         least, carried = self._least_tokens, self._assumed.carried_tokens
         summary = summary_tokens(prompt.tokens - least)
         summary = min(summary, carried or summary)
-        after_tokens = least + (carried or summary)
+        kept = round(self._assumed.summarizing.kept_history_share * (prompt.tokens - least))
+        after_tokens = least + max(carried or summary, kept + summary)
         if summary <= 0 or after_tokens > _MAX_LEFT_SHARE * prompt.tokens:
             return None
         prompt.opening_tokens, prompt.tokens = min(prompt.opening_tokens, least), after_tokens

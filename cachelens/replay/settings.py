@@ -139,26 +139,29 @@ def _set(
     for lever, given in pulled:
         file = lever.file or workload.levers.file
         key = (workload.is_subagent and lever.subagent_key) or lever.key
-        entries += [Entry(file, [name], value) for name, value in lever.requires.items()]
+        entries += [Entry(file, name.split("."), value) for name, value in lever.requires.items()]
         notes.append(lever.note)
-        if not (isinstance(lever, SizeLever) and isinstance(given, int)):
+        if lever.steps:
+            notes.append(lever.steps.format(value=count(given) if type(given) is int else given))
+        elif not (isinstance(lever, SizeLever) and isinstance(given, int)):
             entries.append(Entry(file, key, given or lever.value))
-        elif not lever.windows:
-            entries.append(Entry(file, key, given * lever.per_token + lever.plus))
+        elif "{" not in "".join(key):
+            entries.append(Entry(file, key, lever.value_for(given)))
         else:
-            for model in _models_above(given, models):
-                path = [part.replace("{model}", model) for part in key]
-                if window := lever.window_tokens(model):
-                    entries.append(Entry(file, path, max(0, window - given)))
+            for provider, name in _models_above(given, models):
+                model = f"{provider}/{name}"
+                path = [part.format(model=model, provider=provider, name=name) for part in key]
+                if (value := lever.value_for(given, model)) is not None:
+                    entries.append(Entry(file, path, value))
                 else:
                     notes.append(f"Set {'.'.join(path)} in {file} to its window less {given}.")
     settings = [Setting(workload.source, each.file, each.name, each.written) for each in entries]
     return HowTo(" ".join(filter(None, dict.fromkeys(notes))), settings, snippets(entries))
 
 
-def _models_above(tokens: int, models: Sequence[ModelUse]) -> list[str]:
+def _models_above(tokens: int, models: Sequence[ModelUse]) -> list[tuple[str, str]]:
     large = (each for each in models if each.largest_prompt_tokens > tokens)
-    return sorted({f"{each.provider}/{each.model}" for each in large})
+    return sorted({(str(each.provider), each.model) for each in large})
 
 
 def _in_own_code(policy: Policy, endpoint: Endpoint | None) -> Iterator[str]:

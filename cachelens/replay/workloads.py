@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 
 from msgspec import Struct, structs
 
-from cachelens.clients import agents, clients
+from cachelens.clients import agents, client_name, clients
 from cachelens.clients.levers import Levers
 from cachelens.core.database import sql
 from cachelens.core.lifetimes import LONG_TTL_SECONDS
@@ -34,7 +34,7 @@ class Workload(Struct, frozen=True):
 
     @property
     def client_name(self) -> str:
-        return clients()[self.source].name if self.source in clients() else self.source
+        return client_name(self.source)
 
     @property
     def levers(self) -> Levers:

@@ -58,6 +58,7 @@ class Calls:
     models: Sequence[ModelCache]
     store: Store
     remotes: Remotes  # where logs that are not on disk can be read again
+    agent_folders: Mapping[str, list[str]] | None = None  # by source, if no path was given
 
     @property
     def period(self) -> Period:

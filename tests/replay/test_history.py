@@ -2,6 +2,7 @@
 
 import pytest
 
+from cachelens.clients import Summarizing
 from cachelens.replay.aftermath import Assumptions
 from cachelens.replay.history import Rewriter, Step, shape_of
 from cachelens.replay.policy import parse_policy
@@ -34,6 +35,13 @@ def test_files_are_read_again_over_twenty_calls():
 
 def test_a_thread_that_a_summary_would_not_shorten_is_left_alone():
     assert rewritten([60_000, 61_000, 62_000], "compact:50k", carried_tokens=15_000) == {}
+
+
+def test_a_client_may_keep_part_of_the_history_and_summarize_past_the_cache():
+    own = Summarizing(uncached_share=1.4, kept_history_share=0.3)
+    call = rewritten([10_000, 110_000], "compact:100k", carried_tokens=15_000, summarizing=own)[2]
+    assert call.prompt_tokens == 10_000 + 30_000 + 10_000
+    assert (call.summarized_tokens, call.is_summarized_uncached) == (154_000, True)
 
 
 def test_a_window_keeps_the_first_prompt_and_the_latest_exchanges():

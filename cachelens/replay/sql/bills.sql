@@ -16,7 +16,8 @@ WITH affected AS (
             if(is_undone, NULL, fault) AS fault
         ),
         policy_id, kept_tokens, is_undone, summarized_tokens, summary_tokens, idle_summary_tokens,
-        extra_calls, rewritten.prompt_tokens AS new_prompt, rewritten.previous_prompt_tokens AS new_previous
+        is_summarized_uncached, extra_calls,
+        rewritten.prompt_tokens AS new_prompt, rewritten.previous_prompt_tokens AS new_previous
     FROM replay.rewritten JOIN replay.steps USING (key)
 ),
 
@@ -97,8 +98,10 @@ split AS MATERIALIZED (
             ELSE 0
         END AS shared_read,
         least(cacheable, greatest(own_read, shared_read)) AS read,
-        if(is_caching AND is_alive AND NOT is_broken, least(greatest(previous_marked, 0), summarized_tokens), 0)
-            AS summarized_read,
+        if(
+            is_caching AND is_alive AND NOT is_broken AND is_summarized_uncached IS NOT TRUE,
+            least(greatest(previous_marked, 0), summarized_tokens), 0
+        ) AS summarized_read,
         CASE
             WHEN new_ttl_seconds NOTNULL THEN (new_ttl_seconds > short_ttl_seconds())::DOUBLE
             WHEN is_asked_for = is_explicit THEN long_share
