@@ -8,7 +8,7 @@ from msgspec import Struct
 class ModelUse(Struct):
     """What some calls to a model show. The columns of sql/model_uses.sql."""
 
-    model_key: str  # "" where the logs name no model
+    model_key: str  # see cache_kind in sql/macros.sql
     cache_style: str | None
     documented_tokens: int | None
     has_written: bool

@@ -45,6 +45,7 @@ class Earlier(Struct, gc=False):
     # Of the person's last turn: the prompt with which it began, and whether the model reasoned.
     turn_prompt_tokens: int | None = None
     has_turn_reasoned: bool = False
+    has_never_read: bool = False
 
 
 class Pair(Struct, gc=False):
@@ -61,6 +62,7 @@ class Pair(Struct, gc=False):
     findings: list[Finding] | None  # from the log itself
     previous_fingerprints: list[Fingerprint] | None
     fingerprints: list[Fingerprint] | None
+    is_best_effort: bool = False  # the cache promises no hit
     diff: Diff | None = None
     share: Share | None = None  # of independent calls
     earlier: Earlier | None = None

@@ -3,12 +3,14 @@
 from cachelens.diagnosis.causes import CAUSES, Rank
 from cachelens.diagnosis.evidence import Found
 from cachelens.diagnosis.pair import Pair
+from cachelens.pricing.rates import own_table
 
 _RULES = {
     rank: [cause.rules[rank] for cause in CAUSES.values() if rank in cause.rules] for rank in Rank
 }
 _FALLBACKS = _RULES.pop(Rank.FALLBACK)
 _RANKED_RULES = [(rank, rule) for rank, rules in _RULES.items() for rule in rules]
+_MAX_TAIL_TOKENS = 8  # past the last breakpoint of an agent's request
 _STRENGTH = {"proven": 0, "reported": 1, "likely": 2, "unknown": 3}
 
 
@@ -32,6 +34,8 @@ def diagnose(pair: Pair, min_tokens: int) -> list[Found]:
 
 
 def _had_nothing_to_gain(pair: Pair, fitting: dict[Rank, list[Found]], min_tokens: int) -> bool:
+    if _was_write_counted_twice(pair):
+        return True
     if pair.current.is_caching_off and (
         Rank.FRESH_START in fitting
         or any(change.confidence == "proven" for change in fitting.get(Rank.PREFIX, ()))
@@ -39,6 +43,15 @@ def _had_nothing_to_gain(pair: Pair, fitting: dict[Rank, list[Found]], min_token
     ):
         return True
     return _only_uncached_tail_changed(pair, min_tokens) and Rank.FRESH_START not in fitting
+
+
+def _was_write_counted_twice(pair: Pair) -> bool:
+    """Copilot logs some writes as twice as much input. The next read then adds just half of it."""
+    previous, current = pair.previous, pair.current
+    if current.route not in own_table().managed_routes or previous.write_tokens:
+        return False
+    unread_tokens = previous.input_tokens - 2 * (current.read_tokens - previous.read_tokens)
+    return 0 <= unread_tokens <= _MAX_TAIL_TOKENS
 
 
 def _only_uncached_tail_changed(pair: Pair, min_tokens: int) -> bool:

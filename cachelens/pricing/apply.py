@@ -52,7 +52,7 @@ def rate_rows(book: PriceBook, terms: KeyedTerms) -> Iterator[dict[str, object]]
         "up_to_tokens": _NO_UPPER_BOUND,
         "model_name": book.name(terms.model).canonical if terms.model else None,
         "route": provider_name(terms.provider),
-        "cache_style": rules.style,
+        "cache_style": book.cache_style(terms),
         "documented_tokens": rules.minimum_tokens,
         "long_ttl_seconds": rules.long_ttl_seconds,
         "discount": book.discount(terms.model),

@@ -70,6 +70,11 @@ class PriceBook:
             return replace(rules, minimum_tokens=stated.minimum_tokens)
         return rules
 
+    def cache_style(self, terms: Terms) -> str | None:
+        style = self.cache_rules(terms.model).style
+        is_managed = provider_name(terms.provider) in own_table().managed_routes
+        return "automatic" if is_managed and style == "explicit" else style
+
     def discount(self, model: str | None) -> float:
         stated = self._stated.get(self.name(model).canonical) if model else None
         return stated.discount if stated and stated.discount is not None else self._discount

@@ -65,7 +65,8 @@ class ModelRule(Struct, kw_only=True, forbid_unknown_fields=True):
 
 
 class CacheRules(ModelRule, kw_only=True):
-    style: Literal["explicit", "automatic"] | None = None  # explicit: it must be asked for
+    # An explicit cache must be asked for. One of best effort is automatic, and promises no hit.
+    style: Literal["explicit", "automatic", "best_effort"] | None = None
     minimum_tokens: int | None = None
     long_ttl_seconds: int = LONG_TTL_SECONDS
     long_write_ratio: float = LONG_WRITE_RATIO
@@ -123,6 +124,7 @@ class StatedRates(Struct, forbid_unknown_fields=True):
 
 
 class OwnTable(Struct, forbid_unknown_fields=True):
+    managed_routes: list[str]
     cache: list[CacheRules]
     rates: dict[str, StatedRates]
     corrections: list[Correction]

@@ -30,6 +30,7 @@ CAUSES = {
         caching.LOOKBACK_OVERFLOW,
         timing.CONCURRENT_WRITE,
         fallback.PROVIDER_SIDE,
+        fallback.BEST_EFFORT,
         fallback.UNEXPLAINED,
     )
 }

@@ -20,6 +20,7 @@ class Rank(IntEnum):
     FRESH_START = auto()  # nothing that was cached could have been of use
     PROVIDER = auto()
     NOT_CACHED = auto()  # these exclude each other: only the first that fits counts
+    USUAL = auto()  # the cache does no better on other calls
     EXPIRED = auto()  # the call would have missed whatever it changed
     PREFIX = auto()  # stronger evidence first
     DEPLOYMENT = auto()  # two may share one cache
@@ -31,7 +32,7 @@ class Rank(IntEnum):
 class Trait(Flag):
     """What other stages need to know of a cause. SQL sees each as a macro: `is_expected(cause)`."""
 
-    EXPECTED = auto()  # the price of something done on purpose, so not waste
+    EXPECTED = auto()  # done on purpose, or part of how the cache works, so not waste
     SHORTENS_HISTORY = auto()
     DROPS_OLDEST = auto()  # messages, with no summary in their place
     RESETS_HISTORY = auto()  # what earlier calls added is no longer carried

@@ -8,6 +8,8 @@ from cachelens.diagnosis.causes.definition import Cause, Rank, Trait, Words
 from cachelens.diagnosis.evidence import Found
 from cachelens.diagnosis.pair import Pair
 
+_USUAL_LAG_TOKENS = 5000  # docs/sources.md has the measurement
+
 
 def _provider_side(pair: Pair) -> list[Found]:
     was_cached = pair.previous.cached_tokens or not pair.is_explicit
@@ -31,6 +33,38 @@ PROVIDER_SIDE = Cause(
         "unchanged": lambda gap_seconds, model: (
             f"the same prefix, on the same route, {duration(gap_seconds)} later",
             f"the provider dropped an unchanged prefix of {model}",
+        )
+    },
+)
+
+
+def _best_effort(pair: Pair) -> list[Found]:
+    """An agent only appends to its prompt, or logs why not. Of other code that is not known."""
+    if not pair.is_best_effort or pair.current.vantage != "client":
+        return []
+    read_tokens, shared_tokens = pair.current.read_tokens, pair.shared_tokens
+    return [BEST_EFFORT.evidence("likely", "short", read=read_tokens, shared=shared_tokens)]
+
+
+def _as_usual(pair: Pair) -> list[Found]:
+    """A pause or a signal explains nothing where the cache does no better without one."""
+    is_lagging = pair.current.read_tokens and pair.rebilled_tokens <= _USUAL_LAG_TOKENS
+    was_skipped = pair.earlier and pair.earlier.has_never_read and not pair.current.read_tokens
+    return _best_effort(pair) if is_lagging or was_skipped else []
+
+
+BEST_EFFORT = Cause(
+    name="best_effort",
+    title="Best-effort cache fell short",
+    explanation="Gemini's implicit cache promises no hit. It lags behind a conversation, and "
+    "skips some calls.",
+    fix="None: no setting changes it. A shorter history makes each of these cheaper.",
+    traits=Trait.EXPECTED | Trait.LAST_RESORT,
+    rules={Rank.USUAL: _as_usual, Rank.FALLBACK: _best_effort},
+    wording={
+        "short": lambda read, shared: (
+            f"read {count(read)} of {count(shared)} tokens from a cache that promises no hit",
+            None,
         )
     },
 )

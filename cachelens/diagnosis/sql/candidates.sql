@@ -26,6 +26,7 @@ numbered AS (
         if(is_explicit, read_tokens + write_tokens, prompt_tokens - prompt_tokens % $step_tokens)
             AS left_tokens,
         min(prompt_tokens) OVER before AS smallest_prompt_tokens,
+        max(read_tokens) OVER before = 0 AS has_never_read,
         last_value(if(starts_turn, prompt_tokens, NULL) IGNORE NULLS) OVER before AS turn_prompt_tokens,
         last_value(if(thinking_tokens > 0, false, if(starts_turn, true, NULL)) IGNORE NULLS) OVER before
             IS FALSE AS has_turn_reasoned
@@ -37,7 +38,7 @@ numbered AS (
 
 placed AS (
     SELECT key, struct_pack(
-        smallest_prompt_tokens, turn_prompt_tokens, has_turn_reasoned,
+        smallest_prompt_tokens, turn_prompt_tokens, has_turn_reasoned, has_never_read,
         calls_back := if(first_number < number, number - first_number, NULL)
     ) AS earlier
     FROM numbered SEMI JOIN short USING (key)
@@ -50,7 +51,7 @@ placed AS (
 sides AS (
     SELECT
         key, pairs.session_id, vantage, model_name, route, deployment, client_version, speed,
-        prompt_tokens, input_tokens, read_tokens, write_tokens, caching, settings,
+        prompt_tokens, input_tokens, read_tokens, write_tokens, caching, settings, cache_style,
         answered_at NOTNULL AS has_answer_time, documented_tokens, added_positions, findings, starts_turn
     FROM pricing.calls JOIN diagnosis.pairs USING (key)
     WHERE key IN (SELECT unnest([key, predecessor_key]) FROM short)
@@ -68,6 +69,7 @@ SELECT
     cache_ttl_seconds AS ttl_seconds,
     outlasts(gap_seconds, cache_ttl_seconds) IS TRUE AS is_past_ttl,
     is_explicit,
+    current.cache_style IS NOT DISTINCT FROM 'best_effort' AS is_best_effort,
     minimum_tokens,
     current.documented_tokens NOTNULL AS is_minimum_documented,
     current.added_positions,

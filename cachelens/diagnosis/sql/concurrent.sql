@@ -23,7 +23,7 @@ cold AS (
         if(is_explicit, read_tokens + write_tokens, prompt_tokens) AS cached_tokens,
         if(is_exact, cached_tokens, least(cached_tokens, prompt_tokens * point[3]::DOUBLE))::INTEGER
             AS prefix_tokens
-    FROM points JOIN pricing.calls USING (key) JOIN diagnosis.models ON model_key = coalesce(model_name, '')
+    FROM points JOIN pricing.calls USING (key) JOIN diagnosis.models ON model_key = cache_kind(model_name, cache_style)
     WHERE does_cache AND cache_read_tokens NOTNULL AND prefix != 0 AND started_at NOTNULL
         AND prefix_tokens >= coalesce(minimum_tokens, 0)
         -- An estimate may overshoot a prefix that was read in full.

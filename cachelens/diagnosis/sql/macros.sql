@@ -1,5 +1,8 @@
 -- The rules that the diagnosis, the replay and the reports share.
 
+-- Names the calls that are taken to cache alike. A route may manage a model's cache.
+CREATE MACRO cache_kind(model_name, cache_style) AS concat(model_name, '/', cache_style);
+
 -- Whether a pause outlasts a lifetime. Null where either is unknown.
 CREATE MACRO outlasts(gap_seconds, ttl_seconds) AS gap_seconds > ttl_seconds;
 

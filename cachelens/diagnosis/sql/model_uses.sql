@@ -1,6 +1,6 @@
 -- One row per model among some priced calls.
 SELECT
-    coalesce(model_name, '') AS model_key,
+    cache_kind(model_name, cache_style) AS model_key,
     any_value(cache_style) AS cache_style,
     any_value(documented_tokens) AS documented_tokens,
     max(write_tokens) > 0 AS has_written,

@@ -3,7 +3,7 @@ CREATE OR REPLACE TABLE diagnosis.threads AS
 SELECT
     key, kind, started_at, file_rank, line, continues_thread, ttl_seconds,
     prompt_tokens, read_tokens, write_tokens, long_write_tokens, output_tokens,
-    coalesce(model_name, '') AS model_key,
+    cache_kind(model_name, cache_style) AS model_key,
     cache_read_tokens NOTNULL AND kind != 'pass' AS can_miss,
     if(write_tokens > 0, written_ttl(long_write_tokens = write_tokens, long_ttl_seconds), NULL)
         AS written_ttl_seconds,

@@ -179,7 +179,7 @@ def _crossings(curves: list[Curve]) -> list[Overtaking]:
 def _caveats(profile: Profile, style: str | None) -> list[str]:
     if style is None:
         return [f"No cache rules are known for {profile.model}, so nothing is cached here."]
-    if style == "automatic":
+    if style in ("automatic", "best_effort"):
         return [
             f"The provider manages the cache of {profile.model}, so none, ttl and keepalive change "
             "nothing. It is taken to last 5 minutes."

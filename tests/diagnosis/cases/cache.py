@@ -6,6 +6,7 @@ from tests.diagnosis.cases import OWN_ROOT
 from tests.diagnosis.pairs import changed, diff, pair, rewrote, share, side
 
 AUTOMATIC = {"is_explicit": False, "ttl_seconds": None}
+BEST_EFFORT = AUTOMATIC | {"is_best_effort": True}
 INFERRED = {"is_minimum_documented": False}
 NOT_ASKED = "requests do not ask for caching"
 NO_REQUEST = "the request is not logged; set LiteLLM's `store_prompts_in_spend_logs`"
@@ -160,6 +161,14 @@ CASES = {
             "parallel calls start on a cold prefix",
         ),
     ],
+    "best_effort": [
+        (
+            pair(side(9000), side(9500, read=6000), **BEST_EFFORT),
+            "likely",
+            "read 6,000 of 9,000 tokens from a cache that promises no hit",
+            None,
+        )
+    ],
     "provider_side": [
         (
             changed(),
@@ -260,6 +269,11 @@ NEAR_MISSES = {
         pair(gap_seconds=2, diff=diff(), share=share()),
         pair(side(write=5000, has_answer_time=False), gap_seconds=11, diff=diff(), share=share()),
         pair(side(read=5000, has_answer_time=False), gap_seconds=2, diff=diff(), share=share()),
+    ],
+    "best_effort": [
+        pair(side(9000), side(9500, vantage="sdk"), **BEST_EFFORT),
+        pair(side(9000), side(9500), **AUTOMATIC),
+        pair(side(9000), side(9500), gap_seconds=900, **BEST_EFFORT),
     ],
     "provider_side": [
         changed(blindness="truncated"),
