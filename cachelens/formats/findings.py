@@ -4,3 +4,5 @@ from cachelens.core.records import Finding
 
 SUMMARIZED = Finding("compaction", "proven", "the history was replaced by a summary")
 CLEARED = Finding("compaction", "proven", "old content was cleared from the history")
+REWOUND = Finding("branch", "likely", "the conversation went back to an earlier reply")
+RESUMED = Finding("resume", "likely", "the session was closed and resumed")

@@ -18,7 +18,7 @@ from cachelens.core.records import Call, Dollars, Finding, TokenCount, digest
 from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.base import Format, NeedsFullRead, Reader
 from cachelens.formats.dialogue import Origin, Utterance, origin, spoken
-from cachelens.formats.findings import SUMMARIZED
+from cachelens.formats.findings import REWOUND, SUMMARIZED
 from cachelens.formats.headings import Heading
 from cachelens.formats.projects import project_name
 from cachelens.inputs.json_scan import Fields, text_field
@@ -27,7 +27,6 @@ SOURCE = "pi"
 _CHECKPOINT_ENTRIES = 16
 _LEGACY_KINDS = ("session", "message", "compaction", "model_change", "thinking_level_change")
 _CONTEXT_EDITED = Finding("history_edit", "likely", "an extension edited the history")
-_REWOUND = Finding("branch", "likely", "the conversation went back to an earlier reply")
 
 
 class Cost(Struct, gc=False):
@@ -176,7 +175,7 @@ class SessionReader(Reader):
         call.kind = "call"
         call.previous_key = context.previous_key
         call.settings = {"thinking": thinking} if thinking else None
-        call.findings = [*context.findings, *[_REWOUND] * is_rewind] or None
+        call.findings = [*context.findings, *[REWOUND] * is_rewind] or None
         context.added.put_on(call)
         call.starts_turn = PERSON in context.added.chars
         self._state.last_key = call.key

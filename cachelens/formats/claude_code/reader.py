@@ -25,7 +25,7 @@ from cachelens.formats.claude_code.lockouts import lockouts
 from cachelens.formats.claude_code.runs import end_run, follow_run
 from cachelens.formats.claude_code.side_calls import answered_calls, sent_call
 from cachelens.formats.claude_code.tree import Node, Response, Tree
-from cachelens.formats.findings import SUMMARIZED
+from cachelens.formats.findings import RESUMED, SUMMARIZED
 from cachelens.formats.wire.anthropic import (
     ContentBlock,
     Message,
@@ -74,12 +74,12 @@ class TranscriptReader(Reader):
             node = self._add_system(line, node)
         elif (progress := line.data) is not None:
             if progress.hook_name == signals.RESUME_HOOK:
-                node = _noting(node, signals.RESUMED)
+                node = _noting(node, RESUMED)
             elif type(progress.message) is Line:
                 self._add_echo(line, progress.message, progress.agent_id, number)
         elif (attachment := line.attachment) is not None:
             if attachment.hook_name == signals.RESUME_HOOK:
-                node = _noting(node, signals.RESUMED)
+                node = _noting(node, RESUMED)
             elif attachment.type == "model_call":
                 self._add_side_call(line, attachment, number)
             node = _adding(node, contents.attached(attachment))
@@ -105,7 +105,7 @@ class TranscriptReader(Reader):
             tree.requests.add(record, self.pieces)
             return
         if "" in tree.tips:  # it is written when the client exits
-            tree.tips[""].findings += (signals.RESUMED,)
+            tree.tips[""].findings += (RESUMED,)
         if not tree.is_fork:  # a fork inherits its parent's totals
             self.calls += session_totals(record, SOURCE, number)
 
@@ -206,7 +206,7 @@ class TranscriptReader(Reader):
             return node
         if message.model == "<synthetic>":  # written by the client; on a resume, unless an error
             self.calls += lockouts(line, number)
-            return node if line.is_api_error_message else _noting(node, signals.RESUMED)
+            return node if line.is_api_error_message else _noting(node, RESUMED)
         counts = (
             usage.input_tokens or 0,
             usage.cache_read_input_tokens or 0,

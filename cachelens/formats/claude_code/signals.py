@@ -7,10 +7,9 @@ folder, date and deferred tools did not.
 from cachelens.core.records import Finding
 from cachelens.core.timestamps import epoch_seconds, seconds_between
 from cachelens.formats.claude_code.lines import Line
-from cachelens.formats.findings import CLEARED
+from cachelens.formats.findings import CLEARED, RESUMED
 
 RESUME_HOOK = "SessionStart:resume"
-RESUMED = Finding("resume", "likely", "the session was closed and resumed")
 REWOUND = Finding("branch", "likely", "the conversation was rewound to an earlier reply")
 TOOL_LOADED = Finding("tools_changed", "likely", "ToolSearch loaded its first deferred tool")
 REMOTE_CONTROL = Finding("tools_changed", "likely", "remote control was switched on or off")

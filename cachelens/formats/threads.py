@@ -1,0 +1,24 @@
+"""Follows a conversation that an agent logs as a list, from one call to the next."""
+
+from msgspec import Struct, field
+
+from cachelens.core.additions import PERSON, Additions
+from cachelens.core.records import Call, Finding
+
+
+class Thread(Struct, gc=False):
+    """Its latest call, and what has happened since."""
+
+    last_key: int | None = None
+    findings: list[Finding] = field(default_factory=list)
+    added: Additions = field(default_factory=Additions)
+
+    def note(self, finding: Finding) -> None:
+        if finding not in self.findings:
+            self.findings.append(finding)
+
+    def extend(self, call: Call) -> None:
+        call.previous_key, call.findings = self.last_key, self.findings or None
+        call.starts_turn = PERSON in self.added.chars
+        self.added.put_on(call)
+        self.last_key, self.findings, self.added = call.key, [], Additions()
