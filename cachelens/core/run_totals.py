@@ -1,9 +1,11 @@
-"""What a headless client states at the end of a run, for one model."""
+"""What a client states of a whole run or task, for one model."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from msgspec import Struct
+
+from cachelens.core.records import Call
 
 
 class Counts(NamedTuple):
@@ -12,6 +14,10 @@ class Counts(NamedTuple):
     cache_write_tokens: int = 0
     output_tokens: int = 0
     web_searches: int = 0
+
+    @classmethod
+    def of(cls, call: Call) -> "Counts":
+        return cls(*(getattr(call, name) or 0 for name in cls._fields))
 
     @property
     def prompt_tokens(self) -> int:

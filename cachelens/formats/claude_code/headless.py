@@ -67,7 +67,7 @@ def run_totals(result: Result, calls: list[Call], blank: Call) -> list[Call]:
 
 
 def _sum_of(calls: list[Call]) -> Counts:
-    return summed(Counts(*(getattr(call, name) or 0 for name in Counts._fields)) for call in calls)
+    return summed(map(Counts.of, calls))
 
 
 def _counts(usage: BilledUsage | MainUsage, searches: int = 0) -> Counts:
