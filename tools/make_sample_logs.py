@@ -9,8 +9,9 @@ Usage: python -m tools.make_sample_logs FOLDER
 import random
 import sys
 from pathlib import Path
+from typing import Any
 
-from tools.simulated import gateway, sdk
+from tools.simulated import agents, gateway, sdk
 from tools.simulated.clients import (
     PiSession,
     Record,
@@ -137,6 +138,33 @@ def write_sdk_logs(rng: random.Random, folder: Path) -> None:
     write_log(folder / "traces.jsonl", [sdk.otlp_batch([each]) for each in spans])
 
 
+def write_agent_logs(rng: random.Random, folder: Path) -> None:
+    """One short session of each further agent."""
+
+    def calls(name: str, day: int, **cache: Any) -> list[Usage]:
+        return steady_calls(rng, Cache(name, **cache), day * DAY + 15 * HOUR, 8000)
+
+    usages = calls("gemini", 1, model="gemini-3.5-flash", is_automatic=True)
+    chat = agents.GeminiChat(at=usages[0].at).turns(*usages)
+    write_log(folder / "gemini-cli/atlas/chats/session-1.jsonl", chat.records)
+    usages = calls("opencode", 3)
+    session = agents.OpenCodeSession(at=usages[0].at).turns(*usages)
+    agents.write_document(folder / "opencode/export.json", session.export())
+    entries = [agents.cline_request(each) for each in calls("cline", 4)]
+    agents.write_document(folder / "cline/tasks/1793977200000/ui_messages.json", entries, None)
+    document = agents.cline_session("cline-1", calls("clinecli", 8))
+    agents.write_document(folder / "cline/sessions/cline-1/cline-1.messages.json", document)
+    usages = calls("roo", 10)
+    entries = [agents.roo_request(each, request=f"<model>{each.model}</model>") for each in usages]
+    agents.write_document(folder / "roo-code/tasks/roo-1/ui_messages.json", entries, None)
+    usages = calls("copilot", 11)
+    events = [
+        agents.copilot_start("copilot-1", usages[0].at),
+        agents.copilot_exit(usages[-1].at + 60, usages),
+    ]
+    write_log(folder / "copilot-cli/copilot-1/events.jsonl", events)
+
+
 def main(folder: Path) -> None:
     rng = random.Random(SEED)
     for day in WORKDAYS:
@@ -160,6 +188,7 @@ def main(folder: Path) -> None:
     write_log(folder / "litellm" / "spans.jsonl", [gateway.otlp_batch([each]) for each in triage])
     write_log(folder / "voice.log", [line for day in DAYS[::3] for line in voice_call(rng, day)])
     write_sdk_logs(rng, folder / "sdk")
+    write_agent_logs(rng, folder)
 
 
 if __name__ == "__main__":

@@ -10,16 +10,22 @@ from cachelens.replay.settings import how_to
 from cachelens.replay.workloads import ModelUse, Workload
 
 
+def folders_of(source):
+    return [path for each in agents()[source].logs for path in each.paths()]
+
+
 def test_the_default_log_folders(scratch_home, monkeypatch):
     for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME"):
         monkeypatch.delenv(name)
-    assert [str(path.relative_to(scratch_home)) for path in agent_log_folders()] == [
-        ".claude/projects",
-        ".config/claude/projects",
-        ".codex/sessions",
-        ".codex/archived_sessions",
-        ".pi/agent/sessions",
-    ]
+    monkeypatch.setenv("APPDATA", str(scratch_home / "AppData/Roaming"))
+    assert {str(path.relative_to(scratch_home)) for path in agent_log_folders()} >= {
+        *(".claude/projects", ".config/claude/projects", ".pi/agent/sessions"),
+        *(".codex/sessions", ".codex/archived_sessions", ".copilot/session-state"),
+        *(".gemini/tmp", ".local/share/opencode", ".cline/data/sessions"),
+        ".config/Code/User/globalStorage/saoudrizwan.claude-dev/tasks",
+        "AppData/Roaming/Cursor/User/globalStorage/saoudrizwan.claude-dev/tasks",
+        "Library/Application Support/Code/User/globalStorage/rooveterinaryinc.roo-cline/tasks",
+    }
 
 
 @pytest.mark.parametrize(
@@ -32,16 +38,21 @@ def test_the_default_log_folders(scratch_home, monkeypatch):
             ["h/.claude/projects", "c/claude/projects"],
         ),
         ("codex", {"CODEX_HOME": "a,b"}, ["a,b/sessions", "a,b/archived_sessions"]),
+        ("gemini-cli", {"GEMINI_CLI_HOME": "g"}, ["g/.gemini/tmp", "g/.cache/.gemini/tmp"]),
+        ("opencode", {"XDG_DATA_HOME": "{a,b}"}, ["{a,b}/opencode"]),
+        ("opencode", {"XDG_DATA_HOME": "d", "OPENCODE_DB": "/x.db"}, ["d/opencode", "/x.db"]),
     ],
 )
 def test_the_environment_moves_log_folders(monkeypatch, source, environment, folders):
     for name, value in environment.items():
         monkeypatch.setenv(name, value)
-    assert agents()[source].logs.paths() == [*map(Path, folders)]
+    assert folders_of(source) == [*map(Path, folders)]
 
 
 def test_messages_list_the_agents_and_no_gateway():
-    assert listed_agents("or") == "Claude Code, Codex or Pi"
+    assert listed_agents("or") == (
+        "Claude Code, Cline, Codex, Copilot CLI, Gemini CLI, OpenCode, Pi or Roo Code"
+    )
 
 
 def test_every_way_to_hide_a_request_has_a_fix():
@@ -85,6 +96,26 @@ def change_for(policy, source, is_subagent=False, ttl_seconds=None, model="claud
         ),
         ("model:m+compact:90k", "codex", ['model = "m"', "model_auto_compact_token_limit = 90000"]),
         ("ttl:5m", "codex", None),
+        ("compact:262144", "gemini-cli", ['"model": {"compressionThreshold": 0.25}']),
+        (
+            "limit:run_shell_command=2k",
+            "gemini-cli",
+            ['"tools": {"truncateToolOutputThreshold": 8000}'],
+        ),
+        (
+            "compact:100k",
+            "opencode",
+            [
+                '"compaction": {"reserved": 20000}, "provider": {"anthropic": {"models": '
+                '{"claude-opus-4-5": {"limit": '
+                '{"context": 120000, "input": 120000, "output": 32000}}}}}'
+            ],
+        ),
+        ("limit:bash=2k", "opencode", ['"tool_output": {"max_bytes": 8000}']),
+        ("limit:read=2k", "opencode", None),
+        ("ttl:1h", "opencode", None),
+        ("compact:100k", "cline", None),
+        ("model:m", "roo-code", "Choose m in Roo Code's settings, under Providers."),
         ("none", "litellm", "Remove every cache_control marker from the requests."),
     ],
 )

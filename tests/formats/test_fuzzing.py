@@ -23,6 +23,8 @@ NAMES = [
     *("pi/session-0.jsonl", "codex/rollout-0.jsonl", "voice.log", "litellm/spend.csv"),
     *("litellm/spans.jsonl", "litellm/payloads-week-47.jsonl.gz"),
     *("sdk/classifier.jsonl.gz", "sdk/traces.jsonl"),
+    *("gemini-cli/atlas/chats/session-1.jsonl", "copilot-cli/copilot-1/events.jsonl"),
+    "cline/tasks/1793977200000/ui_messages.json",
 ]
 VALUE = re.compile(rb'(?<=[:=~])(?:"[^"]*"|[\w.-]+|\{[^{}]*\}|\[[^][]*\])|(?<=,)[\w.:-]+(?=,)')
 ODD_VALUES = [

@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+import cachelens
+from cachelens.clients import agents
 from cachelens.formats import known_formats
 from cachelens.inputs.streams import RefusedFile
 from cachelens.reading.detection import detect
@@ -15,6 +17,12 @@ FORMATS_BY_SAMPLE = {
     "claude-code/*": "claude-code",
     "codex/*": "codex",
     "pi/*": "pi",
+    "gemini-cli/*/chats/*": "gemini-cli",
+    "opencode/*": "opencode",
+    "cline/tasks/*/*": "cline-tasks",
+    "roo-code/tasks/*/*": "cline-tasks",
+    "cline/sessions/*/*": "cline-sessions",
+    "copilot-cli/*/*": "copilot-cli",
     "litellm/payloads-*": "litellm-payloads",
     "litellm/spend.csv": "litellm-spend",
     "litellm/spans.jsonl": "litellm-spans",
@@ -46,7 +54,14 @@ def test_no_sample_and_no_format_is_left_out():
     swept = {path for pattern in FORMATS_BY_SAMPLE for path in SAMPLES.glob(pattern)}
     assert swept == {path for path in SAMPLES.rglob("*") if path.is_file()}
     names = [*FORMATS_BY_SAMPLE.values(), "cachelens-export"]  # exports are made, not sampled
-    assert sorted(each.name for each in FORMATS) == sorted(names)
+    assert sorted(each.name for each in FORMATS) == sorted(set(names))
+
+
+def test_every_agent_has_log_folders_and_a_sample_of_its_own_calls():
+    for source, agent in agents().items():
+        with cachelens.load(SAMPLES / source) as logs:
+            assert logs.sql("SELECT DISTINCT source FROM requests").rows() == [(source,)]
+        assert agent.logs
 
 
 def test_listing_the_formats_imports_no_reader_and_no_workers():
