@@ -18,6 +18,7 @@ from cachelens.sections.cuts import CutPayoff, cut_payoffs
 from cachelens.sections.endpoints import EndpointFinding, endpoint_findings
 from cachelens.sections.intake import Intake, intake
 from cachelens.sections.intake.caveats import caveats
+from cachelens.sections.sources import FoundAgent, SourceTotal, found_agents, source_totals
 from cachelens.sections.thresholds import Crossing, NeverCached, Threshold
 from cachelens.sections.unlogged import Unlogged, unlogged
 
@@ -31,6 +32,7 @@ class Analysis(Advice, kw_only=True):
     endpoints: list[EndpointFinding]
     misses: list[waste.Miss]
     days: list[spend.Day]
+    sources: list[SourceTotal]
     models: list[spend.Group]
     projects: list[spend.Group]
     teams: list[spend.Group]
@@ -51,6 +53,7 @@ class Analysis(Advice, kw_only=True):
     unread_writes: UnreadWrites
     unlogged: Unlogged
     ingest: Intake
+    found_agents: list[FoundAgent] | None
     warnings: list[str]
     tripped_gates: list[str] = field(default_factory=list)
 
@@ -69,6 +72,7 @@ def analyze(calls: Calls) -> Analysis:
         roots=waste.roots(calls),
         misses=waste.misses(calls),
         days=spend.days(calls),
+        sources=source_totals(calls),
         models=spend.groups(calls, "model_name"),
         projects=spend.groups(calls, "project"),
         teams=spend.groups(calls, "team"),
@@ -89,5 +93,6 @@ def analyze(calls: Calls) -> Analysis:
         unread_writes=unread_writes(calls),
         unlogged=unlogged(calls),
         ingest=ingest.without_problems() if calls.selection.is_of_one_caller else ingest,
+        found_agents=found_agents(calls),
         warnings=caveats(calls, totals, ingest, period.is_bounded),
     )

@@ -10,6 +10,7 @@ from cachelens.sections.actions.screen import show_plan
 from cachelens.sections.bands.wording import large_calls
 from cachelens.sections.context.wording import part_name
 from cachelens.sections.intake.wording import fields_taken, intake_summary
+from cachelens.sections.sources.wording import by_source, where_found
 from cachelens.sections.spend.wording import TOKEN_CLASSES, cost
 from cachelens.sections.unlogged.wording import unlogged
 from cachelens.sections.waste.wording import conclusion
@@ -42,6 +43,8 @@ def show(screen: Screen, analysis: Analysis) -> None:
             for line in analysis.bill
         ),
     )
+    if totals.is_priced and analysis.sources[1:]:
+        screen.say(by_source(analysis.sources))
     causes = sorted(analysis.causes, key=lambda cause: cause.is_expected)
     screen.table(
         ("Cause of misses", ">Misses", ">Tokens", ">Re-billed"),
@@ -70,5 +73,7 @@ def show(screen: Screen, analysis: Analysis) -> None:
         screen.say(unlogged(analysis.unlogged))
     unit = "" if totals.is_priced else " eq. = input-token equivalents."
     screen.say(f"Hit rate {percent(totals.hit_rate)}. {intake_summary(analysis.ingest)}{unit}")
+    if analysis.found_agents is not None:
+        screen.say(where_found(analysis.found_agents))
     for sentence in fields_taken(analysis.ingest):
         screen.say(sentence, "dim")

@@ -17,7 +17,8 @@ def show(screen: Screen, report: Weekly) -> None:
     hit_rate = percent(report.period.hit_rate)
     screen.say(f"Wasted on cache misses: {wasted(report.totals)}. Hit rate {hit_rate}.")
     show_drivers(screen, report)
-    name = next((each for each in ("team", "user", "project") if report.groups[each][1:]), "model")
+    splits = ("team", "user", "source", "project")
+    name = next((each for each in splits if report.groups[each][1:]), "model")
     screen.table(
         (GROUP_HEADINGS[name], ">Cost", ">Change"),
         (

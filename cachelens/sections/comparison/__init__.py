@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Struct, structs
 
+from cachelens.clients import client_name
 from cachelens.core.errors import CachelensError
 from cachelens.core.period import ONE_DAY, Period
 from cachelens.core.units import share
@@ -21,6 +22,7 @@ from cachelens.sections.sessions.titles import titled_sessions
 _MAX_UNPRICED_SHIFT = 0.02  # in the share of calls
 
 DIMENSIONS: dict[str, spend.Dimension] = {
+    "source": "source",
     "project": "project",
     "model": "model_name",
     "team": "team",
@@ -148,9 +150,7 @@ def compare(
         "totals": new.totals,
         "causes": causes,
         "roots": waste.roots(calls),
-        "groups": {
-            name: _changes(old.groups[name], new.groups[name], scale) for name in DIMENSIONS
-        },
+        "groups": _group_changes(old, new, scale),
         "sessions": titled_sessions(calls),
         "context": _part_changes(old, new),
         **structs.asdict(advice(calls, new.totals.cost_usd)),
@@ -192,11 +192,18 @@ def _stretch(
     )
 
 
+def _group_changes(old: _Side, new: _Side, scale: float) -> dict[str, list[GroupChange]]:
+    groups = {name: _changes(old.groups[name], new.groups[name], scale) for name in DIMENSIONS}
+    for each in groups["source"]:
+        each.name = client_name(str(each.name))
+    return groups | {"source": groups["source"] if groups["source"][1:] else []}
+
+
 def _changes(old: list[spend.Group], new: list[spend.Group], scale: float) -> list[GroupChange]:
     """Empty where the logs do not have the dimension."""
     before = {group.name: group.cost_usd and group.cost_usd * scale for group in old}
     names = {group.name for group in new}
-    gone = [spend.Group(name, 0, 0, 0, None, 0) for name in before if name not in names]
+    gone = [spend.Group(name, 0, 0, 0, None, 0, 0) for name in before if name not in names]
     changes = [
         GroupChange(
             **structs.asdict(group),

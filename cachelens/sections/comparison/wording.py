@@ -9,6 +9,7 @@ from cachelens.sections.comparison import Comparison, Stretch
 from cachelens.sections.comparison.drivers import Driver
 
 GROUP_HEADINGS = {
+    "source": "Source",
     "project": "Project",
     "model": "Model",
     "team": "Team",

@@ -2,6 +2,7 @@
 
 from math import isclose
 
+from cachelens.clients import Caveats, clients
 from cachelens.core.database import sql
 from cachelens.core.units import plural, usd
 from cachelens.render.labels import capitalized, owner_noun, whose
@@ -19,8 +20,15 @@ def caveats(calls: Calls, totals: spend.Totals, ingest: Intake, is_period: bool)
     notes = list(calls.overlap_warnings)
     notes += _unpriced(calls) if totals.unpriced_requests else []
     notes += _disputed(calls)
-    query = "SELECT source, count(*) FROM selected($selection) WHERE is_blind GROUP BY source"
-    blind_calls = dict(calls.tuples(query))
+    notes += _through_copilot(calls)
+    query = (
+        "SELECT source, count(*) FILTER (is_blind), count(*) FILTER (is_sum) "
+        "FROM selected($selection) WHERE is_blind OR is_sum GROUP BY source ORDER BY source"
+    )
+    unclear = calls.tuples(query)
+    for source, blind, sums in unclear:
+        notes += filter(None, (sums and _own(source).sums, blind and _own(source).blind))
+    blind_calls = {source: blind for source, blind, _ in unclear}
     if blind := blind_calls.get("litellm"):
         notes.append(
             f"No cache counts in {plural(blind, 'spend row')} or payload{'s' * (blind > 1)}, so no "
@@ -37,13 +45,11 @@ def caveats(calls: Calls, totals: spend.Totals, ingest: Intake, is_period: bool)
             f"Too low: the output of {plural(stubs, 'call')} is missing, because their headless "
             "run has no `result` line. Add the session's transcript."
         )
-    agents, sessions = calls.tuples(sql("sections/intake/absent_agents"))[0]
-    if agents:
-        notes.append(
-            f"Too low: {plural(sessions, 'session')} started {plural(agents, 'subagent')} whose "
-            "logs are absent, so their cost is not counted. Add the `subagents` folder that lies "
-            "beside each transcript."
-        )
+    notes += [
+        f"Too low: {plural(sessions, 'session')} started {plural(agents, 'subagent')} whose logs "
+        f"are absent, so their cost is not counted. {_own(source).absent_subagents}"
+        for source, agents, sessions in calls.tuples(sql("sections/intake/absent_agents"))
+    ]
     if is_period and (
         undated := calls.value("SELECT count(*) FROM chosen($selection) WHERE started_at IS NULL")
     ):
@@ -105,6 +111,21 @@ def _about_everyone(calls: Calls, ingest: Intake) -> list[str]:
             f"{more:,} more were rejected or not read; {lister} lists them under `ingest`."
         )
     return notes
+
+
+def _own(source: str) -> Caveats:
+    return clients()[source].caveats if source in clients() else Caveats()
+
+
+def _through_copilot(calls: Calls) -> list[str]:
+    cost_usd, hides_writes = calls.tuples(sql("sections/intake/copilot"))[0]
+    note = (
+        f"{usd(cost_usd)} is the list price of calls through GitHub Copilot, and not what you "
+        "paid: it bills by its own plans, in premium requests or credits."
+    )
+    if hides_writes:
+        note += " It logs Claude's cache writes as zero, so they are priced as uncached input."
+    return [note] if cost_usd else []
 
 
 def _unpriced(calls: Calls) -> list[str]:

@@ -11,7 +11,7 @@ from cachelens.pricing.rates import READ_RATIO
 from cachelens.results.calls import Calls
 from cachelens.sections.waste import CauseTotal
 
-Dimension = Literal["model_name", "project", "team", "user", "api_key", "agent_id"]
+Dimension = Literal["model_name", "project", "team", "user", "api_key", "agent_id", "source"]
 
 
 class Totals(Struct):
@@ -33,6 +33,7 @@ class Totals(Struct):
     undated_requests: int
     requests_without_output: int
     requests_without_cache_counts: int
+    sums: int  # of the requests, those that stand for many
     judged_requests: int  # with cache counts and a call before them, so that a miss would show
     input_equivalents: float
     waste_equivalents: float
@@ -90,6 +91,11 @@ class Group(Struct):
     waste_usd: float | None
     hit_rate: float | None
     unpriced_requests: int
+    sums: int  # of the requests, those that stand for many
+
+    @property
+    def can_show_misses(self) -> bool:
+        return self.sums < self.requests or not self.requests
 
 
 def totals(calls: Calls) -> Totals:

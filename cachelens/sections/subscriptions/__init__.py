@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from cachelens.clients import clients
 from cachelens.core.database import sql
+from cachelens.render.labels import series
 from cachelens.results.calls import Calls
 
 
@@ -19,5 +20,5 @@ def subscriptions(calls: Calls) -> list[str]:
 
 
 def subscription_note(sources: Sequence[str]) -> str:
-    names = " and ".join(clients()[source].name for source in sources)
+    names = series([clients()[source].name for source in sources], "and")
     return f"The logs show {names} on a subscription: there, dollars are list-price equivalents."

@@ -23,11 +23,13 @@ def conclusion(totals: Totals, causes: list[CauseTotal]) -> tuple[str, str]:
         return "No calls match.", ""
     spent = cost(totals, totals.cost_usd, totals.input_equivalents)
     opening = f"{plural(totals.requests, 'call')} cost {spent}"
+    if totals.sums == totals.requests:
+        opening = f"These calls cost {spent}"
     if totals.is_priced and totals.unpriced_requests:
         opening += f" (without {totals.unpriced_requests:,} unpriced)"
     wasteful = [cause for cause in causes if not cause.is_expected]
     if not wasteful:
-        is_unlinked = totals.requests > 1 and not (
+        is_unlinked = totals.requests > max(1, totals.sums) and not (
             totals.can_show_misses or totals.requests_without_cache_counts
         )
         return f"{opening}{_no_miss(totals)}.", _LINKING_FIX * is_unlinked
@@ -48,6 +50,8 @@ def conclusion(totals: Totals, causes: list[CauseTotal]) -> tuple[str, str]:
 
 def _no_miss(totals: Totals) -> str:
     blind = totals.requests_without_cache_counts
+    if totals.sums == totals.requests:
+        return ". The logs hold only sums, so a miss cannot be seen in them"
     if blind == totals.requests:
         return ". The logs have no cache counts, so a miss cannot be seen in them"
     if not totals.can_show_misses:
