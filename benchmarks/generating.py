@@ -9,8 +9,8 @@ from datetime import datetime, timedelta
 from itertools import chain
 from pathlib import Path
 
-from tools.simulated import gateway, sdk
-from tools.simulated.clients import Record, Transcript, orchestrator_lines
+from tools.simulated import agents, gateway, sdk
+from tools.simulated.clients import Record, Transcript, orchestrator_lines, write_log
 from tools.simulated.provider import Cache, Usage, iso
 
 _FILLER = "The quick brown fox jumps over the lazy dog. "
@@ -52,6 +52,40 @@ def transcripts(folder: Path, share: float, length: int = 100, calls: int = 100_
         transcript.result(usage.at + 5, usage, _FILLER * 200)
         if turn == length - 1:
             _write(folder / f"projects/shop/{session}.jsonl", map(json.dumps, transcript.records))
+
+
+def gemini_chats(folder: Path, share: float, as_documents: bool = False) -> None:
+    """1 GB at the 9 kB a call of the public chats. A line's result is logged twice."""
+    chat = agents.GeminiChat()
+    for session, turn, usage in _conversations(round(100_000 * share), 100):
+        chat = chat if turn else agents.GeminiChat(session, usage.at)
+        name = f"{usage.id}-0000-0000-000000000000"
+        lag_tokens = min(usage.read, 2000) if turn % 2 else 0  # as often as in those chats
+        read = usage.read - lag_tokens
+        chat.reply(Usage(name, usage.at, usage.prompt - read, read, model="gemini-3-flash-preview"))
+        chat.result(usage.at + 5, "read_file", _FILLER * (90 if as_documents else 100))
+        if turn == 99:
+            path = folder / f".gemini/tmp/shop/chats/{session}.json"
+            if as_documents:
+                agents.write_document(path, chat.document())
+            else:
+                write_log(path.with_suffix(".jsonl"), chat.records)
+
+
+def opencode_database(folder: Path, share: float) -> None:
+    """1 GB at the 25 kB a call of the public exports."""
+
+    def sessions() -> Iterator[agents.OpenCodeSession]:
+        session = agents.OpenCodeSession()
+        for name, turn, usage in _conversations(round(40_000 * share), 100):
+            session = session if turn else agents.OpenCodeSession(f"ses_{name}", usage.at)
+            if not turn % 10:
+                session.add("user", usage.at, [{"type": "text", "text": "Go on."}])
+            session.reply(usage, agents.opencode_tool("read", _FILLER * 520))
+            if turn == 99:
+                yield session
+
+    agents.write_opencode_database(folder / ".local/share/opencode/opencode.db", sessions())
 
 
 def long_thread(folder: Path, share: float) -> None:
