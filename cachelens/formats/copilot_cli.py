@@ -160,6 +160,7 @@ class EventReader(Reader):
         )
 
 
+_NO_DATA = Data()
 _decode = msgspec.json.Decoder(_Envelope).decode
 _decode_data = msgspec.json.Decoder(Data).decode
 
@@ -174,5 +175,6 @@ class CopilotCli(Format):
     def decode(self, record: bytes) -> Any:
         found = _decode(record)
         if found.type not in _READ_KINDS:
-            return None
+            # An event, and not None, spares the other formats a look at most of the file.
+            return (found.type, None, None, _NO_DATA) if "." in found.type and found.id else None
         return found.type, found.id, epoch_seconds(found.timestamp), _decode_data(found.data)

@@ -116,7 +116,7 @@ class ChatReader(Reader):
             self._add_message(entry, line)
         elif entry.session_id:
             self._state = self._opened(entry)
-        elif entry.patch:
+        elif entry.patch and entry.patch.session_id:
             thread.note(RESUMED)
         elif entry.rewind_to:
             kept_key = state.calls_before.get(digest(entry.rewind_to), thread.last_key)
@@ -243,7 +243,7 @@ class GeminiCli(Format):
                 entry if (entry.type and entry.id) or entry.session_id or entry.rewind_to else None
             )
         if patch.messages is None:
-            return entry if patch.session_id else None
+            return entry
         found = list(nested(record, patch.messages, _decode))
         keys = {digest(each.id) for _, each in found if isinstance(each, Entry)}
         return [*found, Rewrite(_has_masks(record), keys)]

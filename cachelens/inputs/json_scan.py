@@ -41,7 +41,7 @@ def text_field(fields: Fields, name: str) -> str:
 
 def without_lone_surrogates(data: bytes) -> bytes:
     """JavaScript clients write half a character when they shorten text. Keeps the length."""
-    if b"\\ud" not in data and b"\\uD" not in data:
+    if b"\\u" not in data or (b"\\ud" not in data and b"\\uD" not in data):
         return data
     return _ESCAPE.sub(lambda match: b"\\ufffd" if match[1] else match[0], data)
 
