@@ -1,5 +1,6 @@
 """The records follow the source of Cline and Roo Code. No real log was at hand."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -78,9 +79,9 @@ def test_each_client_has_its_own_place_for_the_model():
 def test_roo_shows_a_change_of_model_and_its_subtasks():
     usages = FIRST, Usage("", 20, write=21_000, model="claude-opus-4-6")
     task([*map(roo_request, usages)], api_conversation_history=roo_history(usages))
-    task([roo_request(SMALLER)], "t2", history_item={"rootTaskId": "t1", "workspace": "/srv/app"})
+    task([roo_request(SMALLER)], "t2", history_item={"parentTaskId": "t1", "workspace": "/srv/app"})
     assert only_miss(analyze("logs"))["cause"] == "model_switch"
-    assert rows("session_id, agent_id, project")[-1] == ("t1", "t2", "app")
+    assert rows("session_id, agent_id, project")[-1] == ("t2", "t2", "app")
 
 
 SUMMARY = panel_entry(25, "tool", {"tool": "summarizeTask"})
@@ -121,6 +122,12 @@ def test_removed_requests_count_once_whether_or_not_the_ledger_saw_them():
     task([cline_request(FIRST), removed, cline_request(SMALLER)])
     for ledger in ("ledger", ":memory:"):
         assert counts(analyze("logs", "--db", ledger)) == (3, 18, 20_000, 41_000, 300)
+
+
+def test_joined_tasks_are_threads_of_their_own():
+    tasks = [[panel_entry(at, "task"), cline_request(replace(FIRST, at=at + 1))] for at in (0, 900)]
+    report = analyze("-", stdin="".join(map(json.dumps, tasks)))
+    assert (report["totals"]["sessions"], report["misses"]) == (2, [])
 
 
 def test_unfinished_old_and_damaged_requests():

@@ -107,3 +107,25 @@ def test_the_whole_flow_survives(mutation_lists):
     report = json.loads(run("analyze", "logs", "--json").stdout)
     assert report["ingest"]["ignored"] >= 0
     assert report["ingest"]["files"] + report["ingest"]["skipped_files"] == len(STRETCHES) + 1
+
+
+DOCUMENTS = [
+    *("opencode/export.json", "cline/sessions/cline-1/cline-1.messages.json"),
+    "roo-code/tasks/roo-1/ui_messages.json",
+]
+
+
+@settings(max_examples=4)
+@given(
+    st.lists(st.tuples(st.integers(0, 999), st.sampled_from(ODD_VALUES)), min_size=60, max_size=60)
+)
+def test_the_whole_flow_survives_documents(changes):
+    write_log(Path("logs/sound.log"), ["[s] usage: input=5"])
+    for number, (place, odd) in enumerate(changes):
+        data = json.dumps(
+            json.loads((SAMPLES / DOCUMENTS[number % 3]).read_bytes()), separators=",:"
+        )
+        values = list(VALUE.finditer(data.encode()))
+        start, end = values[(place + number) % len(values)].span()
+        Path(f"logs/{number}").write_bytes(data[:start].encode() + odd + data[end:].encode())
+    assert json.loads(run("analyze", "logs", "--json").stdout)["ingest"]["ignored"] >= 0

@@ -8,7 +8,6 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from datetime import UTC, datetime
-from typing import Any
 
 import msgspec
 from msgspec import Raw, Struct, field
@@ -16,7 +15,7 @@ from msgspec.structs import replace
 
 from cachelens.core.additions import PERSON
 from cachelens.core.errors import BadRecord
-from cachelens.core.records import MAX_SUM_TOKENS, Call, Dollars, Finding, digest
+from cachelens.core.records import MAX_SUM_TOKENS, MAX_TOKENS, Call, Dollars, Finding, digest
 from cachelens.core.roots import CUT_ROOT
 from cachelens.core.run_totals import Counts, RunTotal, summed
 from cachelens.core.timestamps import epoch_seconds
@@ -25,7 +24,7 @@ from cachelens.formats.findings import RESUMED, REWOUND, SUMMARIZED
 from cachelens.formats.place import Place
 from cachelens.formats.projects import project_name
 from cachelens.formats.threads import Thread
-from cachelens.inputs.json_scan import Fields, repaired, text_field, top_level_fields
+from cachelens.inputs.json_scan import Fields, repaired, text_field
 
 CLINE, ROO = "cline", "roo-code"
 _REQUEST, _OLD_END = "api_req_started", "api_req_finished"
@@ -68,7 +67,7 @@ class _Condensed(Struct, gc=False):
 
 
 class Entry(Struct, gc=False, rename="camel"):
-    ts: float  # of a request: before it was sent
+    ts: float = 0  # of a request: before it was sent
     say: str | None = None
     ask: str | None = None
     text: str | None = None
@@ -107,7 +106,6 @@ class _Sent(Struct):
 
 
 class _HistoryItem(Struct, rename="camel"):
-    root_task_id: str | None = None
     parent_task_id: str | None = None
     workspace: str | None = None
 
@@ -126,8 +124,9 @@ class _Task:
         is_in_folder = place.path.name.startswith("ui_messages.")
         self._id = (is_in_folder and place.folder_name()) or f"{events[0].entry.ts:.0f}"
         item = place.json_of("history_item.json", _HistoryItem) or _HistoryItem()
-        self._root_id = item.root_task_id or item.parent_task_id
-        self._project = project_name(item.workspace or _first(each.folder for each in events))
+        self._is_subtask = bool(item.parent_task_id)
+        folders = (item.workspace, *(each.folder for each in events))
+        self._project = project_name(next(filter(None, folders), None))
         if not all(each.entry.model_info or each.model for each in self._requests):
             self._find_models(place)
         self._excluding = {
@@ -214,8 +213,8 @@ class _Task:
             source=self._source,
             vantage="client",
             kind="call",
-            session_id=self._root_id or self._id,
-            agent_id=self._id if self._root_id else None,
+            session_id=self._id,  # of a subtask too, since `_totals` are settled by session
+            agent_id=self._id if self._is_subtask else None,
             thread=self._id,
             started_at=epoch_seconds(event.entry.ts),
             model=request.model or info.model_id,
@@ -257,8 +256,6 @@ def _totals(calls: list[Call], sums: list[Call]) -> list[Call]:
     for model, own in by_model.items():
         logged = summed(Counts.of(each) for each in calls if each.model == model)
         unlogged = summed(map(Counts.of, own))
-        if max(unlogged) > MAX_SUM_TOKENS:
-            continue
         total = RunTotal(digest(CLINE, own[0].thread), summed([logged, unlogged]), logged)
         rows.append(
             replace(
@@ -279,10 +276,6 @@ def _time(each: _ModelUse | _Sent) -> float:
     return each.ts
 
 
-def _first(values: Any) -> Any:
-    return next(filter(None, values), None)
-
-
 def _model_in(text: str) -> str | None:
     """A tool's result may quote such a tag, but the client's own comes last."""
     tag = _MODEL_TAG.match(text, max(0, text.rfind("<model>")))
@@ -292,17 +285,27 @@ def _model_in(text: str) -> str | None:
 class TaskReader(Reader):
     def __init__(self, checkpoint: bytes | None = None) -> None:
         super().__init__()
-        self._events: list[Event] = []
+        self._tasks: list[list[Event]] = [[]]  # several where files were joined
+        self._request: Event | None = None
+        self._summed_tokens = 0
 
     def add(self, event: Event, line: int, /) -> None:
-        event.line = line
-        if event.entry.say != _OLD_END:
-            self._events.append(event)
-        elif request := _first(e for e in reversed(self._events) if e.entry.say == _REQUEST):
-            request.counted = event.counted
+        event.line, kind, counted = line, event.entry.say, event.counted
+        if kind in _SUMS and counted:
+            tokens = counted.tokens_in + counted.cached_tokens + counted.tokens_out
+            if self._summed_tokens + tokens > MAX_SUM_TOKENS:
+                raise BadRecord(f"the task's sums hold over {MAX_SUM_TOKENS:,} tokens")
+            self._summed_tokens += tokens
+        if kind == "task":
+            self._tasks.append([])
+        if kind == _OLD_END and self._request:
+            self._request.counted = counted
+            return
+        self._request = event if kind == _REQUEST else self._request
+        self._tasks[-1].append(event)
 
     def take_rest(self) -> list[Call]:
-        return _Task(self._events, self.place).calls() if self._events else []
+        return [call for task in self._tasks if task for call in _Task(task, self.place).calls()]
 
 
 _decode = msgspec.json.Decoder(Entry).decode
@@ -319,13 +322,17 @@ class Tasks(Format):
         return kind in ("say", "ask") and kind in fields and "ts" in fields
 
     def decode(self, record: bytes) -> Event | None:
-        if not self.claims(top_level_fields(record)):
-            return None
         entry = _decode(record)
         text, entry.text, kind = entry.text or "", None, entry.say or entry.ask
+        if not kind:
+            return None
+        if not entry.ts:
+            raise BadRecord("an entry with no `ts`")
         event = Event(entry, chars=0)
         if kind in (_REQUEST, _OLD_END, *_SUMS):
-            event.counted = counted = _counted(text)
+            event.counted = counted = _counted(
+                text, MAX_SUM_TOKENS if kind in _SUMS else MAX_TOKENS
+            )
             request, counted.request = counted.request or "", None
             event.chars, event.model = len(request), _model_in(request)
             event.folder = (folder := _FOLDER.search(request)) and folder[1]
@@ -336,7 +343,7 @@ class Tasks(Format):
         return event
 
 
-def _counted(text: str) -> _Counted:
+def _counted(text: str, most_tokens: int) -> _Counted:
     try:
         counted = _decode_counted(repaired(text.encode()) or b"{}")
     except msgspec.ValidationError:
@@ -344,6 +351,6 @@ def _counted(text: str) -> _Counted:
     except msgspec.DecodeError:
         raise BadRecord("the `text` of a request is not JSON") from None
     counts = counted.tokens_in, counted.tokens_out, counted.cache_reads, counted.cache_writes
-    if not all(0 <= (each or 0) <= MAX_SUM_TOKENS for each in counts):
-        raise BadRecord(f"a count is negative, or above {MAX_SUM_TOKENS:,}")
+    if not all(0 <= (each or 0) <= most_tokens for each in counts):
+        raise BadRecord(f"a count is negative, or above {most_tokens:,}")
     return counted
