@@ -250,12 +250,9 @@ class GeminiCli(Format):
 
     def utterances(self, record: bytes) -> list[Utterance]:
         entry = msgspec.json.decode(record, type=dict[str, Any])
-        messages = entry.get("messages")
-        return [
-            said
-            for each in (messages if type(messages) is list else [entry])
-            for said in _said(each)
-        ]
+        if type(messages := entry.get("messages")) is list:
+            return [said for each in messages for said in _said(each)]
+        return [] if entry.get("toolCalls") else _said(entry)  # it has a line without them, too
 
     def origin(self, record: bytes) -> Origin | None:
         session_id = _decode(record).session_id
@@ -267,8 +264,6 @@ class GeminiCli(Format):
 
 def _said(message: Any) -> list[Utterance]:
     match message:
-        case {"type": "gemini", "toolCalls": [_, *_]}:
-            return []  # the same message is logged without its tool calls too
         case {"type": "user" | "gemini" as kind, "content": str() | list() as content}:
             parts = [{"text": content}] if isinstance(content, str) else content
             blocks = [

@@ -7,10 +7,19 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
+from cachelens.formats import known_formats
+from cachelens.inputs.remotes import Remotes
+from cachelens.reports.depth.turns import sample_turns
 from tests.conftest import logs_of, run, run_json
 from tools.simulated import gateway
-from tools.simulated.clients import PiSession, Transcript, codex_rollout
-from tools.simulated.provider import Cache
+from tools.simulated.agents import (
+    GeminiChat,
+    OpenCodeSession,
+    write_document,
+    write_opencode_database,
+)
+from tools.simulated.clients import PiSession, Transcript, codex_rollout, write_log
+from tools.simulated.provider import Cache, Usage
 
 
 class Judge(BaseHTTPRequestHandler):
@@ -164,3 +173,18 @@ def test_only_the_chosen_caller_is_sent_from_files_that_hold_several(server, opt
     )
     run_json("depth", logs, *server.options, "--yes", *option)
     assert sorted(server.orders) == ["one", "two"] and "secret" not in json.dumps(server.bodies)
+
+
+def test_the_dialogue_of_gemini_cli_and_opencode_is_read_in_each_form():
+    usages = Usage("a", 0, input=100), Usage("b", 9, input=200)
+    chat, session = GeminiChat().turns(*usages), OpenCodeSession().turns(*usages)
+    chat.result(12, "read_file", "A tool's result.")
+    files = [
+        write_log(Path("chat.jsonl"), chat.records),
+        write_document(Path("chat.json"), chat.document()),
+        write_document(Path("export.json"), session.export()),
+        write_opencode_database(Path("opencode.db"), [session]) / "ses_1",
+    ]
+    for file in files:
+        (turn,), _ = sample_turns([str(file)], Remotes.among([]), known_formats(), None, None, 9)
+        assert (*turn.earlier, turn.current) == (("Go on.", "Done."), ("Go on.", "Done.")), file
