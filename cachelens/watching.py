@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from pathlib import Path
 from typing import NamedTuple
 
 from watchfiles import watch
@@ -76,7 +77,9 @@ class _Follower:
             return None
 
     def _listed(self) -> dict[str, DiskFile]:
-        return list_files(walked_paths(self._paths), self._pipeline.own_files).files
+        paths = walked_paths(self._paths)
+        paths += [Path(f"{path}-wal") for path in paths]  # a database's new rows go there first
+        return list_files(paths, self._pipeline.own_files).files
 
     def _new_misses(self, calls: Calls) -> list[waste.Miss]:
         new = running.wasteful_misses(calls) - self._announced

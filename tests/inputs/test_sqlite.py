@@ -7,10 +7,13 @@ from pathlib import Path
 
 import pytest
 
+from cachelens.core.settings import Settings
 from cachelens.formats.opencode import OpenCode
 from cachelens.inputs.sqlite_layout import sessions_in
 from cachelens.inputs.streams import RefusedFile
+from cachelens.pipeline import Listener
 from cachelens.reading import running
+from cachelens.watching import follow
 from tests.conftest import analyze, billed, counts, run
 from tools.simulated.agents import OpenCodeSession, store_sessions, write_opencode_database
 from tools.simulated.provider import Usage
@@ -59,6 +62,14 @@ def test_calls_that_an_undo_deleted_stay_in_the_ledger(client):
     client.executescript("DELETE FROM message WHERE id > 'msg_a_000001'")
     report = analyze("live", "--db", "ledger")
     assert (counts(report)[:2], report["ingest"]["gone_requests"]) == ((3, 330), 2)
+
+
+def test_watch_sees_rows_that_are_only_in_the_write_ahead_log(client, monkeypatch):
+    monkeypatch.setattr("cachelens.watching.watch", lambda *roots, **options: range(1))
+    updates = follow([str(DATABASE)], Settings(), Listener())
+    next(updates)
+    store_sessions(client, [session("ses_c", 50)])
+    assert [update.running.requests for update in updates] == [1]
 
 
 def test_no_other_table_can_be_read_even_through_a_view(client):
