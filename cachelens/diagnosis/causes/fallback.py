@@ -8,7 +8,7 @@ from cachelens.diagnosis.causes.definition import Cause, Rank, Trait, Words
 from cachelens.diagnosis.evidence import Found
 from cachelens.diagnosis.pair import Pair
 
-_USUAL_LAG_TOKENS = 5000  # docs/sources.md has the measurement
+_USUAL_LAG_TOKENS = 5000  # docs/agents.md has the measurement
 
 
 def _provider_side(pair: Pair) -> list[Found]:
