@@ -18,6 +18,7 @@ from tools.simulated.agents import (
     roo_request,
     write_document,
 )
+from tools.simulated.clients import Transcript, write_log
 from tools.simulated.provider import DAY, Usage
 
 FIRST = Usage("m1", 1, input=4, write=20_000)
@@ -122,6 +123,11 @@ def test_removed_requests_count_once_whether_or_not_the_ledger_saw_them():
     task([cline_request(FIRST), removed, cline_request(SMALLER)])
     for ledger in ("ledger", ":memory:"):
         assert counts(analyze("logs", "--db", ledger)) == (3, 18, 20_000, 41_000, 300)
+
+
+def test_a_call_through_claude_code_counts_once_beside_its_transcript():
+    write_log(Path("logs/transcript.jsonl"), Transcript().turns(FIRST).records)
+    assert billed(task([cline_request(FIRST, provider="claude-code")]))[0] == 1
 
 
 def test_joined_tasks_are_threads_of_their_own():

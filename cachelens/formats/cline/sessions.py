@@ -124,11 +124,12 @@ class SessionReader(Reader):
             self.repeats += 1  # the totals of an older task that was resumed, and has its own file
             return
         is_imported = "importedFrom" in (self._manifest.metadata or ())
+        is_in_another_log = is_imported or model.provider == "claude-code"
         call = Call(
             key=digest(SOURCE, reply.id, reply.ts or self._own_id),  # a fork keeps both
             line=line,
             source=SOURCE,
-            vantage="echo" if is_sum or is_imported else "client",
+            vantage="echo" if is_sum or is_in_another_log else "client",
             # Early versions put the sum of a whole run on its last reply.
             kind="summary" if is_sum else "call",
             request_id=reply.id,
