@@ -129,7 +129,7 @@ class SessionReader(Reader):
             key=digest(SOURCE, reply.id, reply.ts or self._own_id),  # a fork keeps both
             line=line,
             source=SOURCE,
-            vantage="echo" if is_sum or is_in_another_log else "client",
+            vantage="echo" if is_sum else "app" if is_in_another_log else "client",
             # Early versions put the sum of a whole run on its last reply.
             kind="summary" if is_sum else "call",
             request_id=reply.id,

@@ -211,7 +211,7 @@ class _Task:
             key=digest(CLINE, self._id, event.entry.ts),
             line=event.line,
             source=self._source,
-            vantage="echo" if info.provider_id == "claude-code" else "client",  # which logs it too
+            vantage="app" if info.provider_id == "claude-code" else "client",  # which logs it too
             kind="call",
             session_id=self._id,  # of a subtask too, since `_totals` are settled by session
             agent_id=self._id if self._is_subtask else None,
