@@ -84,6 +84,11 @@ class Pair(Struct, gc=False):
         return self.shared_tokens - max(self.previous.cached_tokens, self.current.read_tokens)
 
     @property
+    def may_miss_by_chance(self) -> bool:
+        """An agent only appends to its prompt, or logs why not. Of other code that is not known."""
+        return self.is_best_effort and self.current.vantage == "client"
+
+    @property
     def is_fully_logged(self) -> bool:
         """Then the requests themselves overrule signals."""
         return self.diff is not None and self.diff.is_complete

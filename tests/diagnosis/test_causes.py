@@ -6,6 +6,7 @@ from cachelens.diagnosis.causes import CAUSES, worded
 from cachelens.diagnosis.evidence import Evidence
 from cachelens.diagnosis.ranking import diagnose
 from tests.diagnosis.cases import OWN_ROOT, cache, prompt
+from tests.diagnosis.pairs import pair, side
 
 CASES = cache.CASES | prompt.CASES
 NEAR_MISSES = cache.NEAR_MISSES | prompt.NEAR_MISSES
@@ -37,3 +38,10 @@ def test_every_wording_has_a_case(cause):
     found = (best(case) for case, *_ in CASES[cause])
     codes = {each.code for each in found if isinstance(each, Evidence)}
     assert codes == CAUSES[cause].wording.keys()
+
+
+@pytest.mark.parametrize(("vantage", "cause"), [("client", "best_effort"), ("sdk", "idle_ttl")])
+def test_only_an_agents_partial_read_after_a_pause_is_put_down_to_chance(vantage, cause):
+    later = side(20_000, read=10_000, vantage=vantage)
+    paused = pair(side(29_000), later, gap_seconds=7200, **cache.BEST_EFFORT)
+    assert best(paused).cause == cause

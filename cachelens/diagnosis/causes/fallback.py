@@ -39,8 +39,7 @@ PROVIDER_SIDE = Cause(
 
 
 def _best_effort(pair: Pair) -> list[Found]:
-    """An agent only appends to its prompt, or logs why not. Of other code that is not known."""
-    if not pair.is_best_effort or pair.current.vantage != "client":
+    if not pair.may_miss_by_chance:
         return []
     read_tokens, shared_tokens = pair.current.read_tokens, pair.shared_tokens
     return [BEST_EFFORT.evidence("likely", "short", read=read_tokens, shared=shared_tokens)]

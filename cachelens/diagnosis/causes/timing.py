@@ -27,7 +27,7 @@ def _perhaps_expired(pair: Pair) -> list[Found]:
 def _paused_with_no_known_ttl(pair: Pair, over_seconds: int) -> list[Found]:
     if pair.ttl_seconds is not None or (pair.gap_seconds or 0) <= over_seconds:
         return []
-    if pair.is_best_effort and pair.current.read_tokens:  # it reads only a part without one, too
+    if pair.may_miss_by_chance and pair.current.read_tokens:  # so the cache was still there
         return []
     return [IDLE_TTL.evidence("likely", "unknown_ttl", gap_seconds=pair.gap_seconds)]
 
