@@ -9,6 +9,7 @@ from msgspec import Struct, field
 from cachelens.clients.folders import LogFolders
 from cachelens.clients.levers import Levers
 from cachelens.core.tomlfile import load_toml
+from cachelens.core.units import series
 
 
 class Subscription(Struct, frozen=True, forbid_unknown_fields=True):
@@ -68,5 +69,4 @@ def agent_log_folders() -> list[Path]:
 
 def listed_agents(conjunction: Literal["and", "or"]) -> str:
     """Their names, for a message."""
-    *first, last = (agent.name for agent in agents().values())
-    return f"{', '.join(first)} {conjunction} {last}"
+    return series([agent.name for agent in agents().values()], conjunction)

@@ -51,6 +51,11 @@ def provider_name(provider: str | None) -> str | None:
     return _PROVIDERS.get(provider.lower(), provider.lower()) if provider else None
 
 
+def version_numbers(version: str | None) -> tuple[int, ...]:
+    """Of a client, to compare. Empty if it is not known."""
+    return tuple(map(int, re.findall(r"\d{1,9}", version or "")[:3]))
+
+
 def without_variant(logged: str) -> str:
     return _VARIANT.sub("", logged.strip()[:_MAX_NAME_CHARS])
 

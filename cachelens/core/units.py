@@ -1,6 +1,7 @@
 """Numbers and log text as people read them. Rounding happens only here."""
 
 import re
+from collections.abc import Sequence
 
 LEAST_SHOWN_USD = 0.00005  # less rounds to nothing at four places
 
@@ -53,6 +54,11 @@ def percent(share: float | None) -> str:
 def plural(number: int, noun: str) -> str:
     ending = "" if number == 1 else "es" if noun.endswith(("s", "ch")) else "s"
     return f"{number:,} {noun}{ending}"
+
+
+def series(names: Sequence[str], conjunction: str) -> str:
+    *first, last = names
+    return f"{', '.join(first)} {conjunction} {last}" if first else last
 
 
 def duration(seconds: float | None) -> str:

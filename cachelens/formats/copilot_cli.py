@@ -4,7 +4,6 @@ It saves no call's input: only sums by model at each exit, and each compaction's
 Token semantics (0.0.422 to 1.0.80): input includes cache reads and writes, and output reasoning.
 """
 
-import re
 from collections import Counter
 from datetime import UTC, datetime
 from typing import Annotated, Any
@@ -12,6 +11,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Raw, Struct, field
 
+from cachelens.core.names import version_numbers
 from cachelens.core.records import MAX_SUM_TOKENS, Call, digest
 from cachelens.core.run_totals import Counts
 from cachelens.core.timestamps import epoch_seconds
@@ -118,7 +118,7 @@ class EventReader(Reader):
     def _carries_on(self, stated: dict[str, Counts], at: float | None) -> bool:
         """The log has only the version that began the session."""
         version, released_at = _CARRIES_SUMS_FROM
-        own = tuple(map(int, re.findall(r"\d{1,9}", self._start.copilot_version or "")[:3]))
+        own = version_numbers(self._start.copilot_version)
         has_fallen = any(
             any(counts.above(stated.get(model, Counts()))) for model, counts in self._stated.items()
         )

@@ -15,6 +15,7 @@ from msgspec import Raw, Struct, field
 
 from cachelens.core.additions import ATTACHMENTS, PERSON
 from cachelens.core.errors import BadRecord
+from cachelens.core.names import version_numbers
 from cachelens.core.records import Call, Dollars, Finding, TokenCount, digest
 from cachelens.core.run_totals import Counts
 from cachelens.core.timestamps import epoch_seconds, seconds_between
@@ -121,6 +122,10 @@ class Info(Part, gc=False):
     path: _Folders | None = None
 
     @property
+    def is_summary(self) -> bool:
+        return bytes(memoryview(self.summary)[:4]) == b"true"
+
+    @property
     def is_session(self) -> bool:
         return (self.id or "").startswith("ses") and not self.role
 
@@ -138,9 +143,8 @@ class _Session:
 
     def __init__(self, info: Info) -> None:
         self.info, self.thread = info, Thread()
-        self._version = tuple(map(int, re.findall(r"\d{1,9}", info.version or "")[:3]))
+        self._version = version_numbers(info.version)
         self._created_at = epoch_seconds(info.time.created)
-        self._agent: str | None = None
         self._pruned_at: set[float] = set()
         self._compaction_seconds: float | None = None
 
@@ -195,8 +199,8 @@ class _Session:
         )
 
     def _link(self, call: Call, message: Info) -> None:
-        thread, agent = self.thread, message.mode and message.mode[:80]
-        if bytes(memoryview(message.summary)[:4]) == b"true":
+        thread = self.thread
+        if message.is_summary:
             call.kind, call.previous_key = "compaction", thread.last_key
             call.findings, call.settings = [_SUMMARIZING], None
             thread.note(SUMMARIZED)
@@ -206,11 +210,8 @@ class _Session:
         if pruned := {each for each in self._pruned_at if each <= (call.started_at or 0)}:
             thread.note(CLEARED)
             self._pruned_at -= pruned
-        if self._agent and agent and agent != self._agent:
-            evidence = f"the agent changed from `{self._agent}` to `{agent}`"
-            thread.note(Finding("system_changed", "likely", evidence, evidence))
-        call.compaction_seconds = self._compaction_seconds
-        self._agent, self._compaction_seconds = agent, None
+        thread.enter_mode(message.mode, "agent")
+        call.compaction_seconds, self._compaction_seconds = self._compaction_seconds, None
         thread.extend(call)
 
     def _add_result(self, tool: str, state: ToolState, call: Call | None) -> None:
@@ -280,7 +281,7 @@ def _stored_session(place: Place, message: Info) -> _Session:
         if not info or info.session_id != message.session_id:
             break
         earlier.append((info, _stored_parts(place, names[number].removesuffix(".json"))))
-        if info.tokens and info.tokens.prompt_tokens and bytes(info.summary) != b"true":
+        if info.tokens and info.tokens.prompt_tokens and not info.is_summary:
             break
     for info, parts in reversed(earlier):
         list(session.calls(info, parts, None))

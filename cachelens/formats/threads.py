@@ -12,10 +12,18 @@ class Thread(Struct, gc=False):
     last_key: int | None = None
     findings: list[Finding] = field(default_factory=list)
     added: Additions = field(default_factory=Additions)
+    mode: str | None = None
 
     def note(self, finding: Finding) -> None:
         if finding not in self.findings:
             self.findings.append(finding)
+
+    def enter_mode(self, mode: str | None, noun: str) -> None:
+        """Each has a system prompt of its own. `noun` is the client's word for one."""
+        if self.mode and mode and mode != self.mode:
+            evidence = f"the {noun} changed from `{self.mode[:80]}` to `{mode[:80]}`"
+            self.note(Finding("system_changed", "likely", evidence, evidence))
+        self.mode = mode
 
     def extend(self, call: Call) -> None:
         call.previous_key, call.findings = self.last_key, self.findings or None

@@ -1,6 +1,6 @@
 """Days, times, paths and ids as people read them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from datetime import date, datetime
 from pathlib import PurePath
 from zoneinfo import ZoneInfo
@@ -8,11 +8,6 @@ from zoneinfo import ZoneInfo
 
 def capitalized(text: str) -> str:
     return text[:1].upper() + text[1:]
-
-
-def series(names: Sequence[str], conjunction: str) -> str:
-    *first, last = names
-    return f"{', '.join(first)} {conjunction} {last}" if first else last
 
 
 def owner_noun(column: str) -> str:

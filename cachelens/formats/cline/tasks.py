@@ -170,16 +170,13 @@ class _Task:
     def calls(self) -> list[Call]:
         calls: list[Call] = []
         sums: list[Call] = []
-        thread, tool, mode, cut = Thread(), "unknown tool", None, None
+        thread, tool, cut = Thread(), "unknown tool", None
         latest = self._requests[0] if self._requests else self._events[0]
         for event in self._events:
             entry, counted = event.entry, event.counted
             if entry.say == _REQUEST:
-                latest, new_mode = event, entry.model_info and entry.model_info.mode
-                if mode and new_mode and mode != new_mode:
-                    evidence = f"the mode changed from `{mode[:80]}` to `{new_mode[:80]}`"
-                    thread.note(Finding("system_changed", "likely", evidence, evidence))
-                mode = new_mode
+                latest = event
+                thread.enter_mode(entry.model_info.mode if entry.model_info else None, "mode")
                 if PERSON in thread.added.chars or not calls:
                     thread.added.add(PERSON, event.chars)
                 else:

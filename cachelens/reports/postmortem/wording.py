@@ -1,6 +1,6 @@
 """Sentences about an unexpected cost."""
 
-from cachelens.core.units import LEAST_SHOWN_USD, count, duration, percent, plural, usd
+from cachelens.core.units import LEAST_SHOWN_USD, count, duration, percent, plural, series, usd
 from cachelens.diagnosis.causes import CAUSES
 from cachelens.render.labels import local_time
 from cachelens.reports.postmortem import Circumstance, Postmortem
@@ -37,9 +37,9 @@ def _who(report: Postmortem) -> str:
     verb = f"explain{'s' * is_one} {amount} of the {'rise' if has_risen else 'fall'}"
     sessions = [each.session for each in found.members if each.session]
     if not sessions:
-        *first, last = (each.name for each in found.members)
-        names = f"s {', '.join(first)} and {last}" if first else f" {last}"
-        return f"{GROUP_HEADINGS[found.dimension]}{names} {verb}. {main_reason(report)}"
+        names = [each.name for each in found.members]
+        heading = GROUP_HEADINGS[found.dimension] + "s" * (len(names) > 1)
+        return f"{heading} {series(names, 'and')} {verb}. {main_reason(report)}"
     largest = max(each.largest_prompt_tokens or 0 for each in sessions)
     return (
         f"{_SESSIONS[len(sessions) - 1]}{'' if has_risen else ' of the baseline'} {verb}: "

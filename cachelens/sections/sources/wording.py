@@ -3,8 +3,7 @@
 from pathlib import Path
 
 from cachelens.clients import agents
-from cachelens.core.units import usd
-from cachelens.render.labels import series
+from cachelens.core.units import series, usd
 from cachelens.sections.sources import FoundAgent, SourceTotal
 
 _SHOWN_SOURCES = 3

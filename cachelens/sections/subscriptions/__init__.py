@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from cachelens.clients import clients
 from cachelens.core.database import sql
-from cachelens.render.labels import series
+from cachelens.core.units import series
 from cachelens.results.calls import Calls
 
 
