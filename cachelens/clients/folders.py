@@ -23,30 +23,32 @@ class LogFolders(Struct, forbid_unknown_fields=True):
     only: list[str] = field(default_factory=list)
 
     def paths(self) -> list[Path]:
-        return [Path(home, folder) for home in self._homes() for folder in _spelled(self.folders)]
+        variables = _variables()
+        folders = list(_spelled(self.folders, variables))
+        return [Path(home, folder) for home in self._homes(variables) for folder in folders]
 
     def logs_in(self, root: Path) -> list[Path]:
         if not (self.only and root.is_dir()):
             return [root]
         return [path for pattern in self.only for path in sorted(root.glob(pattern))]
 
-    def _homes(self) -> list[str]:
+    def _homes(self, variables: dict[str, object]) -> list[str]:
         if self.variable and (given := os.environ.get(self.variable)):
             return given.split(self.separator) if self.separator else [given]
-        return list(_spelled(self.homes))
+        return list(_spelled(self.homes, variables))
 
 
-def _spelled(templates: list[str]) -> Iterator[str]:
+def _variables() -> dict[str, object]:
     home = Path.home()
     usual = {"XDG_CONFIG_HOME": home / ".config", "XDG_DATA_HOME": home / ".local/share"}
-    variables = (
-        usual | {name: value for name, value in os.environ.items() if value} | {"HOME": home}
-    )
+    return {**usual, **{name: value for name, value in os.environ.items() if value}, "HOME": home}
+
+
+def _spelled(templates: list[str], variables: dict[str, object]) -> Iterator[str]:
     for template in templates:
         if choice := _CHOICE.search(template):
-            yield from _spelled(
-                [template.replace(choice[0], each) for each in choice[1].split(",")]
-            )
+            chosen = [template.replace(choice[0], each) for each in choice[1].split(",")]
+            yield from _spelled(chosen, variables)
         else:
             with suppress(KeyError):
                 yield Template(template).substitute(variables)

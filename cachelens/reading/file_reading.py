@@ -64,7 +64,7 @@ class FileReading:
         """`name` is that of the file of which `path` is a copy."""
         self._path = path
         self._format = log_format
-        self._layout = layout
+        self.layout = layout
         self._map_blocks = map_blocks
         self._watchers = watchers
         self._sift = sift
@@ -78,12 +78,12 @@ class FileReading:
 
     def __iter__(self) -> Iterator[tuple[list[Call], Pieces]]:
         with open_log(self._path) as stream:
-            can_resume = self._layout.can_resume and self._format.can_resume and stream.seekable()
+            can_resume = self.layout.can_resume and self._format.can_resume and stream.seekable()
             if can_resume:
                 self._offset_bytes = stream.seek(self._offset_bytes or stream.tell())
-            decode = partial(self._layout.decode, self._format)
+            decode = partial(self.layout.decode, self._format)
             watching = partial(decode_watching, decode, self._watchers)
-            blocks = self._sift(self._layout.blocks(stream), self._line)
+            blocks = self._sift(self.layout.blocks(stream), self._line)
             for decoded in self._map_blocks(watching, blocks):
                 if decoded.has_strays:
                     raise HasStrays

@@ -73,7 +73,6 @@ class _Task:
     ) -> None:
         self._job, self._formats, self._sink, self._map_blocks = job, formats, sink, map_blocks
         self._sift = sift
-        self._is_whole_file = True
         self._path = Path(job.file.path)
         self.tried_ids: list[int] = []
         self.row = FileRow(
@@ -89,7 +88,6 @@ class _Task:
         log_format, layout = detect(path, self._formats, job.name, job.file.session_id)
         row.format, row.reader_version = log_format.name, log_format.version
         row.layout = layout.name
-        self._is_whole_file = layout.is_whole_file
         known = job.known if layout.is_whole_file else None
         grown = known if known and _still_starts_as_known(job.file, known) else None
         held = log_format, layout, self._formats
@@ -161,16 +159,16 @@ class _Task:
         row.fields, row.fault = tallies[0].fields or None, readings[0].damage
         has_counts = row.unbilled or row.repeats or any(tally.has_calls for tally in tallies)
         if not (row.fault or has_counts):
-            row.fault = self._why_no_call()
+            row.fault = self._why_no_call(readings[0].layout)
         row.read_bytes = row.size_bytes
         if checkpoint := readings[0].checkpoint:
             row.read_bytes = checkpoint.offset_bytes
             row.checkpoint = base64.b64encode(msgspec.msgpack.encode(checkpoint)).decode()
 
-    def _why_no_call(self) -> str | None:
+    def _why_no_call(self, layout: Layout) -> str | None:
         if self.row.rejected:
             return "no call could be read from it"
-        if self._is_whole_file and holds_usage(self._path):
+        if layout.is_whole_file and holds_usage(self._path):
             return (
                 f"it looks like the format {self.row.format} and holds token counts, but no call "
                 "as that format logs one; --format can describe it"
