@@ -1,0 +1,124 @@
+"""OpenCode 0.5 to 1.19: its database, exports, and the older `storage/` files, one per record."""
+
+from typing import Any
+
+import msgspec
+
+from cachelens.core.errors import BadRecord
+from cachelens.formats.base import Format, Reader
+from cachelens.formats.dialogue import Origin, Utterance, origin, spoken
+from cachelens.formats.headings import Heading
+from cachelens.formats.opencode.calls import Session
+from cachelens.formats.opencode.records import Info, Part, Record
+from cachelens.formats.opencode.storage import stored_parts, stored_session
+from cachelens.inputs.json_scan import Fields, text_field
+from cachelens.inputs.nesting import nested
+from cachelens.inputs.sqlite_layout import Tables
+
+# Rows come out in the shape of an export. A message is not touched when only its parts change,
+# but they matter only to a later call.
+_TABLES = Tables(
+    columns={
+        "session": ("id", "parent_id", "directory", "title", "version", "time_created"),
+        "message": ("id", "session_id", "time_created", "time_updated", "data"),
+        "part": ("id", "message_id", "data"),
+    },
+    sessions="""SELECT session_id || '', count(*), CAST(total(time_updated) AS INTEGER)
+        FROM message NOT INDEXED WHERE session_id NOTNULL GROUP BY session_id""",
+    records=(
+        """SELECT json_object('id', :session, 'parentID', parent_id, 'directory', directory,
+            'title', title, 'version', version, 'time', json_object('created', time_created))
+        FROM (SELECT 1) LEFT JOIN session ON id = :session""",
+        """SELECT '{"id":' || json_quote(id) || ',"info":' || coalesce(data, '') || ',"parts":['
+            || coalesce((SELECT group_concat(data) FROM part WHERE message_id = message.id), '')
+            || ']}'
+        FROM message WHERE session_id = :session ORDER BY time_created, id""",
+    ),
+    unknown={"session_v2": "the sessions that OpenCode 2 keeps in it cannot be read yet"},
+)
+
+
+class SessionReader(Reader):
+    def __init__(self, checkpoint: bytes | None = None) -> None:
+        super().__init__()
+        self._session = Session(Info())
+
+    def add(self, record: Record, line: int, /) -> None:
+        message = record.info or record
+        if message.is_session:
+            self._session = Session(message)
+        elif not message.role:
+            self.repeats += bool(record.tokens)  # a part by itself
+        elif record.info:
+            if message.session_id not in (None, self._session.info.id):
+                self._session = Session(Info(id=message.session_id))
+            self._bill(message, record.parts, message.id or record.id, line)
+        elif message.tokens:
+            self._session = stored_session(self.place, message)
+            self._bill(message, stored_parts(self.place, self.place.path.stem), message.id, line)
+
+    def _bill(self, message: Info, parts: list[Part], request_id: str | None, line: int) -> None:
+        if message.role == "assistant" and not message.tokens:
+            raise BadRecord("a reply with no `tokens`")
+        calls = list(self._session.calls(message, parts, request_id))
+        self.unbilled += message.role == "assistant" and not calls
+        self.records_within += len(calls[1:])
+        for call in calls:
+            call.line = line
+            if call.previous_key is None:  # what came before may be in another file
+                call.continues_thread = call.thread
+        self.calls += calls
+
+
+_decode = msgspec.json.Decoder(Record).decode
+
+
+class OpenCode(Format):
+    reader_class = SessionReader
+    tables = _TABLES
+    has_heading_first = True
+    can_resume = False
+
+    def claims(self, fields: Fields) -> bool:
+        if "info" in fields and ("messages" in fields or "parts" in fields):
+            return b'"ses_' in bytes(fields["info"])
+        if "sessionID" in fields:
+            return "messageID" in fields or ("role" in fields and "time" in fields)
+        return text_field(fields, "id").startswith("ses_") and fields.keys() >= {"time", "version"}
+
+    def decode(self, record: bytes) -> Any:
+        found = _decode(record)
+        if found.messages:
+            listed, found.messages = found.messages, []
+            return [found, *nested(record, listed, _decode)]
+        return found if found.info or found.is_session or found.session_id else None
+
+    def utterances(self, record: bytes) -> list[Utterance]:
+        found = msgspec.json.decode(record, type=dict[str, Any])
+        messages = found.get("messages")
+        return [
+            said
+            for each in (messages if type(messages) is list else [found])
+            for said in _said(each)
+        ]
+
+    def origin(self, record: bytes) -> Origin | None:
+        session = _session_in(record)
+        return origin(session.id, session.directory) if session else None
+
+    def heading(self, record: bytes) -> Heading | None:
+        session = _session_in(record)
+        return Heading(session.id, session.title) if session else None
+
+
+def _session_in(record: bytes) -> Info | None:
+    found = _decode(record)
+    return info if (info := found.info or found).is_session else None
+
+
+def _said(message: Any) -> list[Utterance]:
+    match message:
+        case {"info": {"role": role}, "parts": list(parts)}:
+            typed = [each for each in parts if type(each) is dict and not each.get("synthetic")]
+            return spoken({"role": role, "content": typed})
+    return []
