@@ -51,6 +51,8 @@ def analyze(
 def explain(request_id: str, **settings: Any) -> None:
     """Show the evidence for one miss.
 
+    The start of a REQUEST_ID is enough.
+
     \b
     Example:
       cachelens explain msg_01bot15c2n3 sample_logs/

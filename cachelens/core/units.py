@@ -16,20 +16,51 @@ def printable(text: object) -> str:
     return _UNPRINTABLE.sub("\ufffd", str(text))
 
 
-def usd(amount: float | None) -> str:
+class Dollars(str):
+    """An amount as text. It keeps its value, so that a table can round all of its own alike."""
+
+    amount: float
+    plus: str  # the sign of a positive amount
+
+
+def usd(amount: float | None, places: int | None = None) -> str:
     """Cents from ten cents up; below that, four places, since single calls cost that little."""
     if amount is None:
         return "unpriced"
-    size = abs(amount)
-    if size < 1e-9:
-        return "$0.00"
-    if size < LEAST_SHOWN_USD:
-        return "<$0.0001"
-    return ("−" if amount < 0 else "") + (f"${size:,.2f}" if size >= 0.1 else f"${size:.4f}")
+    return _rounded(amount, places) if places else _dollars(amount, plus="")
 
 
 def signed_usd(amount: float | None) -> str:
-    return "–" if amount is None else ("+" if amount >= LEAST_SHOWN_USD else "") + usd(amount)
+    return "–" if amount is None else _dollars(amount, plus="+")
+
+
+def _dollars(amount: float, plus: str) -> Dollars:
+    text = Dollars(_rounded(amount, 4 if 1e-9 <= abs(amount) < 0.1 else 2, plus))
+    text.amount, text.plus = amount, plus
+    return text
+
+
+def _rounded(amount: float, places: int, plus: str = "") -> str:
+    size, step = abs(amount), 10**-places
+    if size < 1e-9:
+        return f"${0:.{places}f}"
+    if size < step / 2:
+        return f"<${step:.{places}f}"
+    return f"{'−' if amount < 0 else plus}${size:,.{places}f}"
+
+
+def table_places(largest_usd: float) -> int:
+    """The one precision of a table's amounts."""
+    return 2 if largest_usd >= 1 else 4
+
+
+def rounded_alike(rows: Sequence[Sequence[object]]) -> list[list[object]]:
+    sizes = (abs(cell.amount) for row in rows for cell in row if isinstance(cell, Dollars))
+    places = table_places(max(sizes, default=0))
+    return [
+        [_rounded(c.amount, places, c.plus) if isinstance(c, Dollars) else c for c in row]
+        for row in rows
+    ]
 
 
 def count(number: float | None) -> str:

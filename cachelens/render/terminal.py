@@ -8,21 +8,27 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from cachelens.core.units import printable
+from cachelens.core.units import printable, rounded_alike
 
 MAX_WIDTH = 110
+_NARROW_WIDTH = 80
 
 
 class Screen:
     def __init__(self, is_stderr: bool = False) -> None:
         self.console = Console(stderr=is_stderr, highlight=False, markup=False, emoji=False)
+        self._wraps = self.console.is_terminal
         if self.console.is_terminal:
             self.console.width = min(self.console.width, MAX_WIDTH)
         else:
             self.console.width = 200  # a pipe or a mail has no edge to wrap a table at
 
+    def keep_narrow(self) -> None:
+        """In a pipe too, for what gets pasted into a ticket."""
+        self.console.width, self._wraps = min(self.console.width, _NARROW_WIDTH), True
+
     def say(self, text: str = "", style: str = "") -> None:
-        self.console.print(Text(printable(text), style), soft_wrap=not self.console.is_terminal)
+        self.console.print(Text(printable(text), style), soft_wrap=not self._wraps)
 
     def table(
         self,
@@ -40,7 +46,7 @@ class Screen:
                 no_wrap=is_number,
                 overflow="fold",
             )
-        texts = [[printable(cell) for cell in row] for row in rows]
+        texts = [[printable(cell) for cell in row] for row in rounded_alike([*map(list, rows)])]
         for row in texts:
             table.add_row(*map(Text, row))
         if texts and total:

@@ -1,6 +1,7 @@
 """Sentences about a change and whether it helped."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from cachelens.core.units import count, percent, plural, usd
 from cachelens.diagnosis.causes import CAUSES
@@ -11,9 +12,10 @@ METHOD_NOTE = (
     "A difference is beyond the usual variation if chance would make one as large less than one "
     "time in twenty, judged by how much sessions (or days) differ. That does not show its cause."
 )
+_fine_usd = partial(usd, places=4)  # cents would hide a change in the cost per call
 MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
-    "usd_per_call": ("Cost per call", usd),
-    "usd_per_active_day": ("Cost per active day", usd),
+    "usd_per_call": ("Cost per call", _fine_usd),
+    "usd_per_active_day": ("Cost per active day", _fine_usd),
     "mean_prompt_tokens": ("Context per call, tokens", count),
     "waste_share": ("Share wasted on misses", percent),
 }
@@ -81,6 +83,6 @@ def _per_thousand(cause: str, side: Side) -> str:
     for each in side.causes:
         if each.cause == cause and side.requests:
             scale = 1000 / side.requests
-            rebilled = usd(each.rebilled_usd and each.rebilled_usd * scale)
+            rebilled = usd(each.rebilled_usd and each.rebilled_usd * scale, places=2)
             return f"{each.misses * scale:,.1f} ({rebilled})"
     return "–" if side.waste_share is None else "0"

@@ -8,13 +8,18 @@ from cachelens.sections.waste import wording as waste_wording
 
 
 def show(screen: Screen, report: Explanation) -> None:
+    screen.keep_narrow()
     screen.say(wording.verdict(report), "bold")
     if report.cause:
         screen.say(CAUSES[report.cause].explanation)
     for part in waste_wording.parts(report.parts):
         screen.say(f"  {part}")
-    header = ("", "Previous call", "This call") if report.previous else ("", "This call")
+    header = ["", *(label for label, _ in wording.both_calls(report))]
     screen.table(header, wording.side_by_side(report))
+    screen.say()
+    for label, call in wording.both_calls(report):  # a cell would fold what people copy
+        screen.say(f"{label}: {call.request_id}")
+        screen.say(wording.place(call), "dim")
     screen.say()
     if excerpt := report.excerpt:
         heading, *lines = wording.difference(excerpt)

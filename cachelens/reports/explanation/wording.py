@@ -28,10 +28,18 @@ def verdict(report: Explanation) -> str:
     )
 
 
+def both_calls(report: Explanation) -> list[tuple[str, CallDetails]]:
+    sides = ("Previous call", report.previous), ("This call", report.call)
+    return [(label, call) for label, call in sides if call]
+
+
+def place(call: CallDetails) -> str:
+    return f"{short_path(call.file)}:{call.line}"
+
+
 def side_by_side(report: Explanation) -> list[list[str]]:
-    calls = [call for call in (report.previous, report.call) if call]
-    facts: dict[str, Callable[[CallDetails], object]] = {
-        "Id": lambda call: call.request_id,
+    calls = [call for _, call in both_calls(report)]
+    facts: dict[str, Callable[[CallDetails], str | None]] = {
         "Started": lambda call: local_time(call.started_at, report.timezone, "%Y-%m-%d %H:%M:%S"),
         "Model": lambda call: call.model,
         "Provider": lambda call: call.provider,
@@ -41,12 +49,11 @@ def side_by_side(report: Explanation) -> list[list[str]]:
         "Written": lambda call: count(call.cache_write_tokens),
         "Uncached": lambda call: count(call.input_tokens),
         "Cost": lambda call: usd(call.cost_usd),
-        "Log": lambda call: f"{short_path(call.file)}:{call.line}",
     }
-    rows = [[name, *(str(fact(call) or "") for call in calls)] for name, fact in facts.items()]
+    rows = [[name, *(fact(call) or "" for call in calls)] for name, fact in facts.items()]
     if report.gap_seconds is not None:
         ttl = f" (TTL {duration(report.ttl_seconds)})" if report.ttl_seconds else ""
-        rows.insert(2, ["Gap", *[""] * len(calls[1:]), duration(report.gap_seconds) + ttl])
+        rows.insert(1, ["Gap", *[""] * len(calls[1:]), duration(report.gap_seconds) + ttl])
     return [row for row in rows if any(row[1:])]
 
 

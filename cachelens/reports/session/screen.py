@@ -1,6 +1,7 @@
 """`cachelens session`: the totals, then every call."""
 
 from cachelens.core.units import count, percent, tokens, usd
+from cachelens.diagnosis.causes import CAUSES
 from cachelens.render.labels import local_time
 from cachelens.render.terminal import Screen
 from cachelens.reports.session import Session, wording
@@ -12,6 +13,7 @@ from cachelens.sections.waste.wording import conclusion
 
 def show(screen: Screen, report: Session) -> None:
     totals = report.totals
+    screen.keep_narrow()
     screen.say(f"Session {report.session_id}" + (f", {report.project}" if report.project else ""))
     screen.say(conclusion(totals, report.causes)[0], "bold")
     screen.say(wording.session_summary(totals))
@@ -22,7 +24,9 @@ def show(screen: Screen, report: Session) -> None:
             for part in report.context[:6]
         ),
     )
-    has_agents = any(call.agent_id for call in report.calls)
+    subagents = dict.fromkeys(call.agent_id for call in report.calls if call.agent_id)
+    labels: dict[str | None, str] = {each: f"sub {n}" for n, each in enumerate(subagents, 1)}
+    has_agents = bool(subagents)
     screen.table(
         (
             ">Call",
@@ -33,13 +37,12 @@ def show(screen: Screen, report: Session) -> None:
             ">Uncached",
             ">Output",
             ">Cost",
-            "Miss",
         ),
         (
             (
-                count(call.number),
+                ("*" if call.cause else "") + count(call.number),
                 local_time(call.started_at, report.timezone, "%m-%d %H:%M"),
-                *[(call.agent_id or "")[:8]] * has_agents,
+                *[labels.get(call.agent_id, "")] * has_agents,
                 *map(
                     tokens,
                     (
@@ -50,17 +53,16 @@ def show(screen: Screen, report: Session) -> None:
                     ),
                 ),
                 cost(totals, call.cost_usd, call.input_equivalents),
-                call.cause or "",
             )
             for call in report.calls
         ),
     )
     screen.table(
-        (">Call", "Miss", ">Re-billed"),
+        (">Call", "Miss (*)", ">Re-billed"),
         (
             (
                 count(call.number),
-                call.evidence,
+                f"{CAUSES[call.cause].title}: {call.evidence}",
                 cost(totals, call.rebilled_usd, call.rebilled_equivalents),
             )
             for call in report.calls

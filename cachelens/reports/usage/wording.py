@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import structs
 
-from cachelens.core.units import count, duration, percent, plural, tokens, usd
+from cachelens.core.units import count, duration, percent, plural, table_places, tokens, usd
 from cachelens.render.grids import Grid, LogText
 from cachelens.render.labels import day_range, local_time, short_id
 from cachelens.render.tables import MAX_SHOWN_ROWS
@@ -65,9 +65,7 @@ def grids(report: Usage) -> Iterator[Grid]:
 
 
 def _money(total_usd: float | None) -> Money:
-    """One precision for a whole table."""
-    places = 2 if (total_usd or 0) >= 1 else 4
-    return lambda amount: usd(None) if amount is None else f"${amount:,.{places}f}"
+    return lambda amount: usd(amount, table_places(total_usd or 0))
 
 
 def _main_grid(report: Usage, keys: list[Key], money: Money) -> Grid:
