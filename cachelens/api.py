@@ -26,7 +26,7 @@ from cachelens.reports.session import session
 from cachelens.reports.weekly import weekly
 from cachelens.reports.whatif import whatif
 from cachelens.results.calls import Calls
-from cachelens.sections import sessions
+from cachelens.sections import timeline
 from cachelens.sections.intake.caveats import all_caveats
 from cachelens.views.queries import Views
 from cachelens.views.targets import export_target
@@ -117,7 +117,7 @@ class Logs:
         found = analyze(self._calls)
         found.tripped_gates = tripped_gates(self._calls, found, max_waste, max_waste_usd, forbidden)
         session_ids = [each.session_id for each in found.sessions]
-        return self._report("analysis", found, bars=sessions.session_bars(self._calls, session_ids))
+        return self._report("analysis", found, bars=timeline.session_bars(self._calls, session_ids))
 
     def explain(self, request_id: str) -> Report:
         """The evidence for one miss. The start of an id is enough."""
@@ -129,7 +129,7 @@ class Logs:
         """One conversation, call by call. The start of an id is enough."""
         found = session(self._calls, session_id)
         calls = self._calls.at_any_time().of_session(found.session_id)
-        bars = sessions.session_bars(calls, [found.session_id])
+        bars = timeline.session_bars(calls, [found.session_id])
         return Report("session", found, calls, bars=bars[found.session_id])
 
     def weekly(self, week: str | None = None) -> Report:
@@ -169,7 +169,7 @@ class Logs:
     def alerts(self) -> Report:
         """Budgets and unusual days, for `until`, or else for yesterday and today so far."""
         from cachelens.reports.alerts import alerts
-        from cachelens.reports.alerts.commands import source_arguments
+        from cachelens.reports.commands import source_arguments
 
         today = datetime.fromtimestamp(time.time(), self._calls.period.zone).date()
         source = source_arguments(self._paths, self._given)

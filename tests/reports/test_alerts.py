@@ -12,7 +12,7 @@ from pytest import approx
 
 import cachelens
 from cachelens.core.settings import Settings
-from cachelens.reports.alerts.commands import source_arguments
+from cachelens.reports.commands import source_arguments
 from tests.conftest import logs_of, run
 from tools.simulated import gateway
 from tools.simulated.provider import DAY, MONDAY, Cache

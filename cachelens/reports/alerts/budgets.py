@@ -10,8 +10,8 @@ from statistics import fmean
 from msgspec import Struct
 
 from cachelens.core.period import ONE_DAY
-from cachelens.reports.alerts.commands import Evidence
 from cachelens.reports.alerts.series import Series, is_weekend, widened
+from cachelens.reports.commands import Evidence
 
 PACE_DAYS = 14
 MIN_PACE_DAYS = 7

@@ -7,8 +7,8 @@ from cachelens.render.labels import capitalized, day_range, whose
 from cachelens.render.markdown import plain
 from cachelens.reports.alerts import Alerts, UnusualDay
 from cachelens.reports.alerts.budgets import Budget
-from cachelens.reports.alerts.commands import Evidence
 from cachelens.reports.alerts.reasons import Reason
+from cachelens.reports.commands import Evidence
 from cachelens.sections.comparison.drivers import Driver
 from cachelens.sections.comparison.wording import driver_as_reason, driver_phrase
 

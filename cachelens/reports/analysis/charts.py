@@ -3,8 +3,8 @@
 from cachelens.render.charts import Chart
 from cachelens.reports.analysis import Analysis
 from cachelens.sections.gaps.charts import gap_histogram
-from cachelens.sections.sessions import Bar
 from cachelens.sections.spend.charts import cost_per_day
+from cachelens.sections.timeline import Bar
 
 
 def main_charts(report: Analysis, bars: dict[str, list[Bar]]) -> dict[str, Chart]:

@@ -2,8 +2,8 @@
 
 from cachelens.render.charts import Chart
 from cachelens.reports.session import Session
-from cachelens.sections.sessions import Bar
-from cachelens.sections.sessions.charts import session_calls
+from cachelens.sections.timeline import Bar
+from cachelens.sections.timeline.charts import session_calls
 
 
 def main_charts(report: Session, bars: list[Bar]) -> dict[str, Chart]:

@@ -1,4 +1,4 @@
-"""The costliest sessions, and their calls as bars."""
+"""The costliest sessions."""
 
 from datetime import datetime
 
@@ -23,23 +23,5 @@ class SessionTotal(Struct):
     pull_requests: list[str] = field(default_factory=list)
 
 
-class Bar(Struct):
-    session_id: str
-    first_call: int
-    calls_per_bar: int
-    read_tokens: int
-    write_tokens: int
-    input_tokens: int
-    cause: str | None
-
-
 def costliest_sessions(calls: Calls, limit: int = 5) -> list[SessionTotal]:
     return calls.rows(SessionTotal, sql("sections/sessions/sessions"), limit=limit)
-
-
-def session_bars(calls: Calls, session_ids: list[str], max_bars: int = 160) -> dict[str, list[Bar]]:
-    bars: dict[str, list[Bar]] = {session_id: [] for session_id in session_ids}
-    query = sql("sections/sessions/session_bars")
-    for bar in calls.rows(Bar, query, session_ids=session_ids, max_bars=max_bars):
-        bars[bar.session_id].append(bar)
-    return bars

@@ -6,7 +6,7 @@ import altair as alt
 
 from cachelens.diagnosis.causes import CAUSES
 from cachelens.render.charts import BLUE, GREY, ORANGE, PALE, RED, colours, data
-from cachelens.sections.sessions import Bar
+from cachelens.sections.timeline import Bar
 
 
 def session_calls(bars: Sequence[Bar]) -> alt.LayerChart:
