@@ -26,8 +26,8 @@ from cachelens.reports.session import session
 from cachelens.reports.weekly import weekly
 from cachelens.reports.whatif import whatif
 from cachelens.results.calls import Calls
-from cachelens.sections import timeline
 from cachelens.sections.intake.caveats import all_caveats
+from cachelens.sections.timeline import timelines
 from cachelens.views.queries import Views
 from cachelens.views.targets import export_target
 
@@ -117,7 +117,8 @@ class Logs:
         found = analyze(self._calls)
         found.tripped_gates = tripped_gates(self._calls, found, max_waste, max_waste_usd, forbidden)
         session_ids = [each.session_id for each in found.sessions]
-        return self._report("analysis", found, bars=timeline.session_bars(self._calls, session_ids))
+        drawn = timelines(self._calls, session_ids, found.totals.is_priced)
+        return self._report("analysis", found, timelines=drawn)
 
     def explain(self, request_id: str) -> Report:
         """The evidence for one miss. The start of an id is enough."""
@@ -129,8 +130,8 @@ class Logs:
         """One conversation, call by call. The start of an id is enough."""
         found = session(self._calls, session_id)
         calls = self._calls.at_any_time().of_session(found.session_id)
-        bars = timeline.session_bars(calls, [found.session_id])
-        return Report("session", found, calls, bars=bars[found.session_id])
+        (timeline,) = timelines(calls, [found.session_id], found.totals.is_priced).values()
+        return Report("session", found, calls, timeline=timeline)
 
     def weekly(self, week: str | None = None) -> Report:
         """An ISO week such as 2026-W21 against the one before. By default, the last whole one."""

@@ -30,9 +30,9 @@ def quoted(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
-def listed(numbers: Iterable[int]) -> str:
-    """The argument of the macro `listed`. DuckDB is slow to take a long Python list."""
-    return msgspec.json.encode(list(numbers)).decode()
+def listed(values: Iterable[int] | Iterable[str]) -> str:
+    """For the macros `listed` and `listed_names`. DuckDB is slow to take a long Python list."""
+    return msgspec.json.encode(list(values)).decode()
 
 
 def literal_path(path: Path) -> str:

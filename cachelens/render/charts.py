@@ -6,7 +6,9 @@ from typing import Any, TypeAlias
 import altair as alt
 
 Chart: TypeAlias = alt.Chart | alt.LayerChart
-BLUE, PALE, ORANGE, RED, GREEN, GREY = (
+# reports/style.css names some of these again, to hatch them or to lighten them in dark mode.
+INK, BLUE, PALE, ORANGE, RED, GREEN, GREY = (
+    "#1c2430",
     "#3b6ea5",
     "#b7cde4",
     "#e69f3a",

@@ -7,6 +7,7 @@ from cachelens.render.charts import GREY, Chart
 _WIDTHS = {"wide": 860, "narrow": 350}
 _CONFIG = {
     "font": "Helvetica, Arial, sans-serif",
+    "background": None,
     "view": {"stroke": None},
     "aria": False,
     "axis": {
