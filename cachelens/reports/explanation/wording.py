@@ -5,7 +5,8 @@ from collections.abc import Callable
 from cachelens.core.units import count, duration, usd
 from cachelens.diagnosis.causes import CAUSES
 from cachelens.render.labels import local_time, short_path
-from cachelens.reports.explanation import CallDetails, Excerpt, Explanation
+from cachelens.reports.explanation import CallDetails, Explanation
+from cachelens.reports.explanation.excerpts import Excerpt
 
 SECTIONS = {"tools": "tool definitions", "system": "system prompt", "messages": "messages"}
 WITHHELD_NOTE = "The previous call is someone else's, so it is not shown."

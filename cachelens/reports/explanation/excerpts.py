@@ -1,0 +1,74 @@
+"""The text at the first difference between two requests. It is read from the logs, never kept."""
+
+from collections.abc import Iterable, Sequence
+from os.path import commonprefix
+
+from msgspec import Struct
+
+from cachelens.core.database import listed, sql
+from cachelens.diagnosis.diff import Spot
+from cachelens.formats import known_formats
+from cachelens.reading.rereading import reread
+from cachelens.results.calls import Calls
+
+_CONTEXT_CHARS = 120
+_CONTEXT_LINES = 2
+
+
+class Excerpt(Struct):
+    section: str
+    shared: str  # the text just before the first difference
+    before: str
+    after: str
+
+
+class Difference(Struct):
+    key: int
+    spot: Spot
+    paths: list[str]  # of the logs that hold either request, and are still there
+
+
+def differences(calls: Calls, keys: Iterable[int]) -> list[Difference]:
+    """For those of these calls that have one, in the order given. None with --redact."""
+    if calls.settings.redact:
+        return []
+    order = {key: place for place, key in enumerate(keys)}
+    found = calls.db.rows(Difference, sql("reports/explanation/differences"), keys=listed(order))
+    return sorted(found, key=lambda each: order[each.key])
+
+
+def excerpts(
+    calls: Calls, found: Sequence[Difference], request_ids: Sequence[str] = ()
+) -> dict[int, Excerpt]:
+    """By key, where the logs still have the text. With the ids, less of a log is decoded."""
+    texts = _texts(calls, found, request_ids)
+    return {each.key: _excerpt(each.spot, texts) for each in found if texts.keys() >= _hashes(each)}
+
+
+def _hashes(difference: Difference) -> set[int]:
+    return {*difference.spot.before, *difference.spot.after}
+
+
+def _texts(calls: Calls, found: Sequence[Difference], request_ids: Sequence[str]) -> dict[int, str]:
+    wanted = {key for each in found for key in _hashes(each)}
+    texts: dict[int, str] = {}
+    formats = known_formats(calls.settings.formats)
+    for path in dict.fromkeys(path for each in found for path in each.paths):
+        for held in reread(
+            path, calls.remotes, formats, lambda f, each: f.texts(each), request_ids
+        ):
+            texts |= {key: held[key] for key in held.keys() & wanted}
+            if len(texts) == len(wanted):
+                return texts
+    return texts
+
+
+def _excerpt(spot: Spot, texts: dict[int, str]) -> Excerpt:
+    old, new = ("".join(texts[key] for key in side) for side in (spot.before, spot.after))
+    same = len(commonprefix([old, new]))  # noqa: RUF071 (these are not paths)
+    shared = old[max(0, same - _CONTEXT_CHARS) : same].split("\n")[-_CONTEXT_LINES:]
+    return Excerpt(spot.section, "\n".join(shared), _start(old[same:]), _start(new[same:]))
+
+
+def _start(text: str) -> str:
+    return "\n".join(text[:_CONTEXT_CHARS].split("\n")[:_CONTEXT_LINES])
