@@ -63,6 +63,22 @@ class Replayer:
         error_usd = self.effect(Change(IN_FORCE, tuple(of))).saving_usd
         return fsum(each.cost_usd for each in of) - error_usd
 
+    def savings_by_session(
+        self, changes: Sequence[Change], session_ids: Sequence[str]
+    ) -> dict[Change, dict[str, float]]:
+        """Over all sessions, each change's add up to its `effect`."""
+        trials = list(dict.fromkeys(trial for change in changes for trial in self._trials(change)))
+        self._load(self.calls.batches_of(session_ids), listed(session_ids))
+        self._loaded = frozenset()  # since it is only a part of each batch
+        replay(self.calls.db, self.calls.book, self._terms, trials)
+        rows = self.calls.db.tuples(sql("replay/sql/session_savings"))
+        saved_usd = {(trials[number], session_id): usd for number, session_id, usd in rows}
+        return {
+            change: {each: fsum(saved_usd.get((t, each), 0) for t in own) for each in session_ids}
+            for change in changes
+            for own in [list(self._trials(change))]
+        }
+
     def _trials(self, change: Change) -> Iterable[Trial]:
         for each in change.workloads:
             policy, assumed = change.policy, self.aftermath(each.source).assumed(change.outlook)
@@ -80,22 +96,30 @@ class Replayer:
                 yield Trial(policy, each.id)
 
     def _replay(self, batches: Set[int], trials: list[Trial]) -> None:
-        db, book = self.calls.db, self.calls.book
+        db = self.calls.db
         if batches != self._loaded:
-            load_steps(self.calls, batches)
-            self._loaded, self._terms = batches, _terms(self.calls, batches)
-            replay(db, book, self._terms, [Trial(IN_FORCE, each.id) for each in self.workloads])
-            db.create("replay/sql/baseline")
-        replay(db, book, self._terms, trials)
+            self._load(batches)
+        replay(db, self.calls.book, self._terms, trials)
         in_force = (number for number, trial in enumerate(trials) if trial.policy == IN_FORCE)
         db.run(sql("replay/sql/sum_bills"), in_force=listed(in_force))
 
+    def _load(self, batches: Set[int], sessions: str | None = None) -> None:
+        calls = self.calls
+        load_steps(calls, batches, sessions)
+        self._loaded, self._terms = batches, _terms(calls, batches)
+        as_logged = [Trial(IN_FORCE, each.id) for each in self.workloads]
+        replay(calls.db, calls.book, self._terms, as_logged)
+        calls.db.create("replay/sql/baseline")
 
-def load_steps(calls: Calls, batches: Set[int]) -> None:
-    """Fills `replay.steps` from the selected threads in these batches."""
+
+def load_steps(calls: Calls, batches: Set[int], sessions: str | None = None) -> None:
+    """Fills `replay.steps` from the selected threads in these batches, and `listed` sessions."""
     calls.db.create("replay/sql/steps")
     calls.run(
-        sql("replay/sql/logged_steps"), floor_tokens=calls.floor.tokens, batches=listed(batches)
+        sql("replay/sql/logged_steps"),
+        floor_tokens=calls.floor.tokens,
+        batches=listed(batches),
+        sessions=sessions,
     )
 
 

@@ -1,12 +1,12 @@
 """Diagnosed calls, and which of them a report is about. This is all that sections read."""
 
 from collections.abc import Callable, Mapping, Sequence, Set
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
-from cachelens.core.database import Database
+from cachelens.core.database import Database, listed
 from cachelens.core.period import Period
 from cachelens.core.settings import OWNER_COLUMNS, Settings
 from cachelens.diagnosis.models import ModelCache
@@ -59,6 +59,7 @@ class Calls:
     store: Store
     remotes: Remotes  # where logs that are not on disk can be read again
     agent_folders: Mapping[str, list[str]] | None = None  # by source, if no path was given
+    made: dict[object, object] = field(default_factory=dict)  # see `once`
 
     @property
     def period(self) -> Period:
@@ -92,6 +93,19 @@ class Calls:
     def batches(self) -> dict[int, int]:
         """Those that hold a selected call, and how many."""
         return dict(self.tuples("SELECT batch, count(*) FROM selected($selection) GROUP BY batch"))
+
+    def batches_of(self, session_ids: Sequence[str]) -> set[int]:
+        query = (
+            "SELECT DISTINCT batch FROM selected($selection) "
+            "WHERE session_id IN (FROM listed_names($sessions))"
+        )
+        return {batch for (batch,) in self.tuples(query, sessions=listed(session_ids))}
+
+    def once(self, make: Callable[["Calls"], T]) -> T:
+        """For slow work that a report and its page both need."""
+        if (make, self.selection) not in self.made:
+            self.made[make, self.selection] = make(self)
+        return cast(T, self.made[make, self.selection])
 
     def create_by_batch(
         self, name: str, insert: Callable[[Set[int]], None], key: object = None

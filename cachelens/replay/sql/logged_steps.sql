@@ -65,7 +65,7 @@ SELECT
     write_tokens > 0 AS has_written,
     if(is_in_conversation, coalesce(own.idle_seconds, 'infinity'), 0) AS idle_seconds,
     coalesce(endpoint_gap_seconds, earlier.idle_seconds) AS previous_idle_seconds
-FROM whole_threads($selection, $batches) AS chosen
+FROM whole_threads($selection, $batches, $sessions) AS chosen
 LEFT JOIN faults USING (key)
 LEFT JOIN successors AS own USING (key)
 LEFT JOIN successors AS earlier ON earlier.key = chosen.previous_key

@@ -78,9 +78,8 @@ class Advice(Struct, kw_only=True):
 
 
 def advice(calls: Calls, cost_usd: float | None) -> Advice:
-    adviser = _Adviser(calls)
-    steps = search.steps(adviser.replayer, search.chosen(adviser.replayer, adviser.alternatives))
-    planned = [step.candidate for step in steps if step.is_in_plan]
+    adviser = calls.once(_Adviser)
+    steps, planned = adviser.steps, adviser.planned
     (low_usd, high_usd), *ranges = adviser.ranges([planned, *([each.candidate] for each in steps)])
     saving_usd = fsum(step.added_usd for step in steps if step.is_in_plan)
     actions = [adviser.action(*each) for each in zip(steps, ranges, strict=True)]
@@ -97,6 +96,19 @@ def advice(calls: Calls, cost_usd: float | None) -> Advice:
     )
 
 
+def plan_by_session(
+    calls: Calls, session_ids: Sequence[str]
+) -> tuple[list[str], dict[str, list[float]]]:
+    """The titles of the plan's actions, and what each saves in a session after those before it."""
+    adviser = calls.once(_Adviser)
+    savings = search.added_by_session(adviser.replayer, adviser.planned, session_ids)
+    return [*map(_title, adviser.planned)], savings
+
+
+def _title(candidate: Candidate) -> str:
+    return f"{what(candidate)} {where(candidate)}"
+
+
 class _Adviser:
     def __init__(self, calls: Calls) -> None:
         self.replayer = Replayer(calls)
@@ -106,6 +118,8 @@ class _Adviser:
         self.alternatives = search.alternatives(self.ways)
         self._cheaper = dict(self._cheaper_models())
         self.replayer.run(each.change for each in (*self.ways, *self._cheaper))
+        self.steps = search.steps(self.replayer, search.chosen(self.replayer, self.alternatives))
+        self.planned = [step.candidate for step in self.steps if step.is_in_plan]
 
     def _way(self, candidate: Candidate) -> HowTo | None:
         if candidate.cause and candidate.is_fix:
@@ -139,7 +153,7 @@ class _Adviser:
         aftermath = self.replayer.aftermath(candidate.workloads[0].source)
         endpoint = candidate.workloads[0].endpoint
         return Action(
-            f"{what(candidate)} {where(candidate)}",
+            _title(candidate),
             way.sentence,
             effect.saving_usd,
             waste_usd=fsum(each.usd for each in ended) if ended else None,

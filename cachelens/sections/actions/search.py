@@ -80,7 +80,28 @@ def steps(replayer: Replayer, picks: Sequence[Candidate]) -> list[Step]:
 
 
 def _added_usd(replayer: Replayer, order: Sequence[Candidate]) -> list[float]:
-    """A step changes only its own workloads, so only those are set against what they had."""
+    sides = _sides(order)
+    replayer.run(change for _, after in sides for change in after)
+    return [saving_of(replayer, after) - saving_of(replayer, before) for before, after in sides]
+
+
+def added_by_session(
+    replayer: Replayer, order: Sequence[Candidate], session_ids: Sequence[str]
+) -> dict[str, list[float]]:
+    sides = _sides(order)
+    changes = [change for _, after in sides for change in after]
+    saved = replayer.savings_by_session(changes, session_ids) if changes else {}
+    return {
+        each: [
+            fsum(saved[c][each] for c in after) - fsum(saved[c][each] for c in before)
+            for before, after in sides
+        ]
+        for each in session_ids
+    }
+
+
+def _sides(order: Sequence[Candidate]) -> list[tuple[list[Change], list[Change]]]:
+    """Before and after each step. It changes only its own workloads, so only those are listed."""
     so_far: dict[Workload, Change] = {}
     sides = []
     for step in order:
@@ -89,8 +110,7 @@ def _added_usd(replayer: Replayer, order: Sequence[Candidate]) -> list[float]:
             policy = so_far[each].policy.joined(step.policy) if each in so_far else step.policy
             so_far[each] = Change(policy, (each,))
         sides.append((before, [so_far[each] for each in step.workloads]))
-    replayer.run(change for _, after in sides for change in after)
-    return [saving_of(replayer, after) - saving_of(replayer, before) for before, after in sides]
+    return sides
 
 
 def together(picks: Sequence[Candidate], outlook: Outlook) -> list[Change]:

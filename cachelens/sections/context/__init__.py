@@ -1,7 +1,7 @@
 """What fills the context, and what it costs to carry. The method is in docs/costs.md."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Sequence, Set
 from datetime import datetime
 from math import fsum
 from typing import Literal
@@ -69,6 +69,12 @@ class _Carried(Struct):
         return bool(self.source and not self.source.startswith(CLIENT_MARK))
 
 
+class _Session(Struct):
+    session_id: str
+    input_usd: float
+    carried: list[_Carried]
+
+
 class UnreadWrites(Struct):
     tokens: int
     last_call_tokens: int  # written by the last call of a thread
@@ -81,16 +87,29 @@ def context(calls: Calls, totals: Totals) -> Context:
     )
     if not input_usd:
         return Context([], [], [])
-
-    def insert(batches: Set[int]) -> None:
-        sizes = {"chars_per_token": CHARS_PER_TOKEN, "results": _COSTLIEST_RESULTS}
-        calls.run(sql("sections/context/carried"), batches=listed(batches), **sizes)
-
-    calls.create_by_batch("sections/context/batch_parts", insert)
+    calls.create_by_batch("sections/context/batch_parts", lambda batches: _carry(calls, batches))
     rows = calls.db.rows(_Carried, sql("sections/context/parts"))
     query = sql("sections/context/costliest_results")
     results = calls.db.rows(CarriedResult, query, results=_COSTLIEST_RESULTS)
     return Context(_parts(rows, input_usd), _unused_servers(rows), results)
+
+
+def parts_by_session(calls: Calls, session_ids: Sequence[str]) -> dict[str, list[ContextPart]]:
+    sessions = listed(session_ids)
+    calls.db.create("sections/context/batch_parts")
+    _carry(calls, calls.batches_of(session_ids), sessions)
+    found = calls.rows(_Session, sql("sections/context/session_parts"), sessions=sessions)
+    return {each.session_id: _parts(each.carried, each.input_usd) for each in found}
+
+
+def _carry(calls: Calls, batches: Set[int], sessions: str | None = None) -> None:
+    calls.run(
+        sql("sections/context/carried"),
+        batches=listed(batches),
+        sessions=sessions,
+        chars_per_token=CHARS_PER_TOKEN,
+        results=_COSTLIEST_RESULTS,
+    )
 
 
 def _parts(rows: list[_Carried], input_usd: float) -> list[ContextPart]:

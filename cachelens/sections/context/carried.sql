@@ -1,16 +1,18 @@
 -- Takes what the base prompt, and each thing that was added to it, cost to send in some batches.
+-- If sessions are named, each is summed apart, with the hash of its id for a batch.
 -- A run is a stretch of a thread with no compaction or cut.
 INSERT INTO sections.batch_parts BY NAME
 WITH calls AS (
     SELECT
-        batch, hash(thread) AS thread, started_at, file_rank, line, key, prompt_tokens, base_tokens,
+        if($sessions::VARCHAR IS NULL, batch, hash(session_id)) AS batch,
+        hash(thread, if($sessions::VARCHAR IS NULL, NULL, session_id)) AS thread, started_at, file_rank, line, key, prompt_tokens, base_tokens,
         output_tokens, thinking_tokens, added_chars, large_results,
         coalesce(cause IN resets_history_causes(), false) AS is_cut,
         if(is_in_period($selection, dated_at, day), coalesce(input_usd + read_usd + write_usd, 0), 0) AS usd,
         input_tokens + write_tokens AS paid_tokens,
         (input_usd + write_usd) / greatest(paid_tokens, 1) AS paid_rate,
         read_rate
-    FROM whole_threads($selection, $batches) WHERE is_request
+    FROM whole_threads($selection, $batches, $sessions) WHERE is_request
 ),
 ordered AS (
     SELECT
