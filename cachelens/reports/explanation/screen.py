@@ -31,8 +31,8 @@ def show(screen: Screen, report: Explanation) -> None:
         screen.say(wording.WITHHELD_NOTE, "dim")
     elif report.is_text_gone:
         screen.say("The text at the first difference is not in the log, or no longer.", "dim")
-    for rival in waste_wording.other_rivals(report.rivals, report.parts):
-        screen.say(f"Also fits: {CAUSES[rival.cause].title} ({rival.confidence}): {rival.evidence}")
+    for rival in wording.also_fits(report):
+        screen.say(rival)
     if root := report.root:
         screen.say(
             f"{waste_wording.root(root)}: {plural(root.misses, 'call')}, {usd(root.rebilled_usd)}."

@@ -7,6 +7,7 @@ from cachelens.diagnosis.causes import CAUSES
 from cachelens.render.labels import local_time, short_path
 from cachelens.reports.explanation import CallDetails, Explanation
 from cachelens.reports.explanation.excerpts import Excerpt
+from cachelens.sections.waste.wording import other_rivals
 
 SECTIONS = {"tools": "tool definitions", "system": "system prompt", "messages": "messages"}
 WITHHELD_NOTE = "The previous call is someone else's, so it is not shown."
@@ -27,6 +28,13 @@ def verdict(report: Explanation) -> str:
         f"Not a miss: {count(report.shortfall_tokens)} tokens were not read from the cache, "
         "but they are too few to count, or could not have been cached."
     )
+
+
+def also_fits(report: Explanation) -> list[str]:
+    return [
+        f"Also fits: {CAUSES[rival.cause].title} ({rival.confidence}): {rival.evidence}"
+        for rival in other_rivals(report.rivals, report.parts)
+    ]
 
 
 def both_calls(report: Explanation) -> list[tuple[str, CallDetails]]:

@@ -40,7 +40,7 @@ def _action(action: Action) -> str:
 
 
 def _session(session: SessionTotal) -> str:
-    details = map(plain, filter(None, (session.project, pull_requests(session))))
+    details = map(plain, filter(None, (session.project, pull_requests(session.pull_requests))))
     return f"{' · '.join((_prose(session_name(session)), *details))}: {usd(session.cost_usd)}"
 
 

@@ -11,7 +11,9 @@ from cachelens.sections.sessions.wording import pull_requests, session_name
 def show_sessions(screen: Screen, sessions: Sequence[SessionTotal]) -> None:
     rows = (
         (
-            " · ".join(filter(None, (session_name(each), each.project, pull_requests(each)))),
+            " · ".join(
+                filter(None, (session_name(each), each.project, pull_requests(each.pull_requests)))
+            ),
             count(each.requests),
             usd(each.cost_usd),
         )

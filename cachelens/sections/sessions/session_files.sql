@@ -2,7 +2,7 @@
 SELECT path, format, list(DISTINCT session_id ORDER BY session_id) AS session_ids
 FROM results.calls JOIN results.files USING (file_id)
 WHERE files.is_present AND file_id IN (
-    SELECT file_id FROM results.calls WHERE agent_id IS NULL AND list_contains($session_ids, session_id)
+    SELECT file_id FROM results.calls WHERE agent_id IS NULL AND session_id IN (FROM listed_names($sessions))
 )
 GROUP BY path, format
 ORDER BY path

@@ -1,6 +1,10 @@
-"""What the costliest sessions were about, as their logs name it."""
+"""What sessions were about, as their logs name it."""
 
-from cachelens.core.database import sql
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from cachelens.core.database import listed, sql
 from cachelens.formats import BUILT_IN
 from cachelens.formats.headings import Heading
 from cachelens.reading.headings import read_headings
@@ -10,23 +14,35 @@ from cachelens.sections.sessions import SessionTotal, costliest_sessions
 MAX_TITLE_CHARS = 120
 
 
+class Naming(Struct):
+    title: str | None
+    pull_requests: list[str]
+
+
 def titled_sessions(calls: Calls) -> list[SessionTotal]:
     sessions = costliest_sessions(calls)
-    if calls.settings.redact:
-        return sessions
-    found: dict[str | None, list[Heading]] = {each.session_id: [] for each in sessions}
-    formats = {each.name: each for each in BUILT_IN}
+    named = namings(calls, [each.session_id for each in sessions])
+    for each in sessions:
+        each.title = named[each.session_id].title
+        each.pull_requests = named[each.session_id].pull_requests
+    return sessions
+
+
+def namings(calls: Calls, session_ids: Sequence[str]) -> dict[str, Naming]:
+    """Empty ones with --redact."""
+    found: dict[str, list[Heading]] = {each: [] for each in session_ids}
+    formats = {} if calls.settings.redact else {each.name: each for each in BUILT_IN}
     query = sql("sections/sessions/session_files")
-    for path, name, held in calls.db.tuples(query, session_ids=list(found)):
+    for path, name, held in calls.db.tuples(query, sessions=listed(session_ids)):
         if name not in formats:
             continue
         for heading in read_headings(path, calls.remotes, formats[name].loaded()):
-            own = held[0] if len(held) == 1 else None
+            own = held[0] if len(held) == 1 else ""
             found.get(heading.session_id or own, []).append(heading)
-    for session in sessions:
-        headings = found[session.session_id]
-        titles = [each.title for each in sorted(headings, key=lambda h: h.is_typed) if each.title]
-        session.title = titles[-1][:MAX_TITLE_CHARS] if titles else None
-        links = (each.pull_request[-MAX_TITLE_CHARS:] for each in headings if each.pull_request)
-        session.pull_requests = list(dict.fromkeys(links))
-    return sessions
+    return {session_id: _naming(headings) for session_id, headings in found.items()}
+
+
+def _naming(headings: list[Heading]) -> Naming:
+    titles = [each.title for each in sorted(headings, key=lambda h: h.is_typed) if each.title]
+    links = (each.pull_request[-MAX_TITLE_CHARS:] for each in headings if each.pull_request)
+    return Naming(titles[-1][:MAX_TITLE_CHARS] if titles else None, list(dict.fromkeys(links)))

@@ -10,9 +10,6 @@ def session_name(session: SessionTotal) -> str:
     return session.title or short_id(session.session_id)
 
 
-def pull_requests(session: SessionTotal) -> str:
-    shown, rest = (
-        session.pull_requests[:_SHOWN_PULL_REQUESTS],
-        session.pull_requests[_SHOWN_PULL_REQUESTS:],
-    )
+def pull_requests(links: list[str]) -> str:
+    shown, rest = links[:_SHOWN_PULL_REQUESTS], links[_SHOWN_PULL_REQUESTS:]
     return ", ".join(shown) + (f" and {len(rest)} more" if rest else "")
