@@ -1,8 +1,9 @@
-"""The command that leads from an alert to its evidence. It is posted in chat, and pasted."""
+"""The commands that lead from an alert or a page to more. They are sent on, and pasted."""
 
 import re
 import shlex
 from collections.abc import Sequence
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -42,13 +43,27 @@ def source_arguments(paths: Sequence[str], given: Settings) -> Source:
 
 
 def evidence(command: str, calls: Calls, source: Source) -> Evidence:
+    words = [*_whose(calls), "--since", str(calls.period.since), "--until", str(calls.period.until)]
+    line = None if source is None else _joined(["cachelens", command, *source, *words])
+    return Evidence(command, _joined(words), line)
+
+
+def page_arguments(calls: Calls, source: Source) -> str:
+    """What follows the id in `session` or `explain`. It does not name the owner's home folder."""
+    home = f"{Path.home()}/"
+    words = (
+        f"~/{_quoted(each.removeprefix(home))}" if each.startswith(home) else _quoted(each)
+        for each in (*(["PATH"] if source is None else source), *_whose(calls))
+    )
+    return " ".join(words)
+
+
+def _whose(calls: Calls) -> list[str]:
     options = {column: option for option, column in OWNER_COLUMNS.items()}
     words = ["--redact"] * calls.settings.redact
     for column, owner in calls.owners.items():
         words += [f"--{options[column]}", owner]
-    words += ["--since", str(calls.period.since), "--until", str(calls.period.until)]
-    line = None if source is None else _joined(["cachelens", command, *source, *words])
-    return Evidence(command, _joined(words), line)
+    return words
 
 
 def _without_secrets(path: str) -> str:

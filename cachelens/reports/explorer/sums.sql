@@ -1,0 +1,16 @@
+-- One row per combination of some columns, costliest first. Null is all sessions.
+SELECT
+    json_array({columns}) AS names,
+    count(*) FILTER (is_request) AS requests,
+    count(cause) AS misses,
+    usd_sum(cost_usd) AS cost_usd,
+    waste_sum(waste_usd, cost_usd) AS waste_usd,
+    usd_sum(rebilled_usd) AS rebilled_usd,
+    steady_sum(input_equivalents) AS input_equivalents,
+    steady_sum(if(is_expected, NULL, rebilled_equivalents)) AS waste_equivalents,
+    steady_sum(rebilled_equivalents) AS rebilled_equivalents
+FROM selected($selection)
+WHERE $sessions::VARCHAR IS NULL OR session_id IN (FROM listed_names($sessions))
+GROUP BY {columns}
+ORDER BY cost_usd DESC, input_equivalents DESC, {columns}
+LIMIT $limit
