@@ -1,0 +1,241 @@
+"""An explorer as the JSON that reports/scripts/data.js reads, within a size."""
+
+from collections.abc import Callable, Iterable, Sequence
+from datetime import UTC, datetime
+from itertools import compress
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import msgspec
+from markupsafe import Markup
+
+from cachelens.clients import client_name
+from cachelens.core.units import printable
+from cachelens.diagnosis.causes import CAUSES
+from cachelens.render.labels import short_id, short_path
+from cachelens.reports.explanation import CallDetails, Explanation
+from cachelens.reports.explanation.wording import SECTIONS, also_fits
+from cachelens.reports.explorer import KINDS, MAX_GROUPS, Details, Explorer, Miss, Session, Sums
+from cachelens.sections.context.wording import part_name, taken_together
+from cachelens.sections.sessions.wording import pull_requests
+from cachelens.sections.timeline import EVENTS
+
+MAX_PAGE_BYTES = 4_900_000
+_MICROS = 1_000_000  # amounts are whole numbers, so that the script's sums are exact
+_SHOWN_PARTS = 6
+
+Row = dict[str, Any]
+
+
+def packed(explorer: Explorer, summary: str) -> Markup:
+    """`summary` is the rest of the page. If all does not fit, each list keeps its first part."""
+    room_bytes, share = MAX_PAGE_BYTES - len(summary.encode(errors="replace")), 1.0
+    while True:
+        text = msgspec.json.encode(_Packer(explorer, share).data()).replace(b"<", b"\\u003c")
+        if len(text) <= room_bytes or not share:
+            return Markup(text.decode())
+        share *= 0.95 * room_bytes / len(text) if share > 0.001 and room_bytes > 0 else 0
+
+
+def _table(rows: Iterable[Row]) -> Row:
+    """By column. Text that repeats stands once, with a list of places in its stead."""
+    whole = list(rows)
+    return {name: _column([row[name] for row in whole]) for name in (whole[0] if whole else ())}
+
+
+def _column(values: list[Any]) -> list[Any] | Row:
+    if not any(isinstance(each, str) for each in values):
+        return values
+    places = {each: place for place, each in enumerate(dict.fromkeys(values))}
+    texts = [each and _text(each) for each in places]
+    if len(places) == len(values):
+        return texts
+    return {"values": texts, "places": [places[each] for each in values]}
+
+
+def _text(of_log: str) -> str:
+    return "\n".join(map(printable, of_log.replace("\t", "    ").splitlines() or [""]))
+
+
+def _name(kind: str, name: str | None) -> str | None:
+    return client_name(name) if name and kind == "source" else name
+
+
+class _Packer:
+    def __init__(self, explorer: Explorer, share: float) -> None:
+        def first(items: Sequence[Any]) -> Sequence[Any]:
+            return items[: round(len(items) * share)]
+
+        self._explorer, self._zone = explorer, ZoneInfo(explorer.timezone)
+        self._groups = {kind: first(groups) for kind, groups in explorer.groups.items()}
+        self._sessions: Sequence[Session] = first(explorer.sessions)
+        self._session_places = _places(self._sessions, lambda each: each.session_id)
+        self._slices = [each for each in explorer.slices if each.names[0] in self._session_places]
+        self._slice_places = _places(self._slices, lambda each: each.names)
+        self._misses: Sequence[Miss] = first(
+            [each for each in explorer.misses if each.names in self._slice_places]
+        )
+        self._miss_places = _places(self._misses, lambda each: each.key)
+        self._detailed = first([each for each in self._sessions if each.details])
+        self._calls: dict[tuple[str, str, int], tuple[int, CallDetails]] = {}
+
+    def data(self) -> Row:
+        explorer, totals = self._explorer, self._explorer.totals
+        return {
+            "unit": _MICROS if totals.is_priced else None,
+            "timezone": explorer.timezone,
+            "arguments": explorer.arguments,
+            "totals": {"sessions": totals.sessions, "misses": totals.misses},
+            "causes": {
+                name: {"title": c.title, "explanation": c.explanation, "isExpected": c.is_expected}
+                for name, c in CAUSES.items()
+            },
+            "events": EVENTS,
+            "plan": explorer.plan_titles and [*map(_text, explorer.plan_titles)],
+            "cutKinds": [
+                kind
+                for kind, groups in explorer.groups.items()
+                if len(groups) == MAX_GROUPS or len(groups) > len(self._groups[kind])
+            ],
+            "groups": _table(
+                {"kind": kind, "name": _name(kind, each.names[0])} | self._sums(each)
+                for kind, groups in self._groups.items()
+                for each in groups
+            ),
+            "sessions": _table(map(self._session, self._sessions)),
+            "slices": _table(map(self._slice, self._slices)),
+            "misses": _table(self._miss(m, m.evidence) for m in self._misses if m.evidence),
+            "calls": _table(self._call(each) for _, each in self._calls.values()),
+            "details": [self._details(each, each.details) for each in self._detailed],
+        }
+
+    def _amount(self, usd: float | None, equivalents: float | None = None) -> int | None:
+        if self._explorer.totals.is_priced:
+            return None if usd is None else round(usd * _MICROS)
+        return None if equivalents is None else round(equivalents)
+
+    def _clock_seconds(self, seconds: float | None) -> int | None:
+        """As the report's time zone shows them, so that the reader's own does not matter."""
+        if seconds is None:
+            return None
+        return int(datetime.fromtimestamp(seconds, self._zone).replace(tzinfo=UTC).timestamp())
+
+    def _sums(self, sums: Sums) -> Row:
+        rebilled_usd = sums.rebilled_usd if sums.misses else 0
+        return {
+            "calls": sums.requests,
+            "misses": sums.misses,
+            "cost": self._amount(sums.cost_usd, sums.input_equivalents),
+            "waste": self._amount(sums.waste_usd, sums.waste_equivalents),
+            "rebilled": self._amount(rebilled_usd, sums.rebilled_equivalents),
+        }
+
+    def _session(self, session: Session) -> Row:
+        naming = session.details and session.details.naming
+        return {
+            "id": session.session_id,
+            "shownChars": len(short_id(session.session_id)),
+            "title": naming and naming.title,
+            "pullRequests": naming and pull_requests(naming.pull_requests),
+            "project": session.project,
+            "start": self._clock_seconds(session.started_at),
+            "end": self._clock_seconds(session.last_call_at),
+            "largestPrompt": session.largest_prompt_tokens,
+            "hasOtherDays": int(session.has_other_days),
+        }
+
+    def _slice(self, sums: Sums) -> Row:
+        session_id, *names = sums.names
+        named = {kind: _name(kind, name) for kind, name in zip(KINDS, names, strict=True)}
+        return {"session": self._session_places[session_id]} | named | self._sums(sums)
+
+    def _miss(self, miss: Miss, evidence: Explanation) -> Row:
+        excerpt, parts = evidence.excerpt, evidence.parts
+        return {
+            "slice": self._slice_places[miss.names],
+            "call": self._call_place(evidence.call),
+            "previous": self._call_place(evidence.previous),
+            "confidence": evidence.confidence,
+            "evidence": evidence.evidence,
+            "tokens": evidence.rebilled_tokens,
+            "rebilled": self._amount(evidence.rebilled_usd, miss.rebilled_equivalents),
+            "gap": evidence.gap_seconds and round(evidence.gap_seconds),
+            "ttl": evidence.ttl_seconds,
+            "fix": evidence.fix,
+            "rivals": "\n".join(also_fits(evidence)),
+            "parts": [
+                [p.cause, _text(p.evidence), p.rebilled_tokens, self._amount(p.rebilled_usd)]
+                for p in parts
+            ]
+            if parts[1:]
+            else 0,
+            "hasText": int(miss.key in self._explorer.with_text),
+            "excerpt": [
+                SECTIONS[excerpt.section],
+                *map(_text, (excerpt.shared, excerpt.before, excerpt.after)),
+            ]
+            if excerpt
+            else 0,
+        }
+
+    def _call_place(self, call: CallDetails | None) -> int | None:
+        if call is None:
+            return None
+        identity = call.request_id, call.file, call.line
+        return self._calls.setdefault(identity, (len(self._calls), call))[0]
+
+    def _call(self, call: CallDetails) -> Row:
+        return {
+            "id": call.request_id,
+            "start": self._clock_seconds(call.started_at.timestamp()) if call.started_at else None,
+            "model": call.model,
+            "provider": call.provider,
+            "deployment": call.deployment,
+            "read": call.cache_read_tokens,
+            "written": call.cache_write_tokens,
+            "uncached": call.input_tokens,
+            "cost": self._amount(call.cost_usd),
+            "file": short_path(call.file),
+            "line": call.line,
+        }
+
+    def _details(self, session: Session, details: Details) -> Row:
+        timeline, start = details.timeline, self._clock_seconds(session.started_at) or 0
+        bars, parts = timeline.bars, details.context
+        context = [
+            [_text(part_name(each.part, each.tool)), self._amount(each.cost_usd), each.share]
+            for each in parts[:_SHOWN_PARTS]
+        ]
+        if rest := parts[_SHOWN_PARTS:]:
+            rest_usd, rest_share = taken_together(rest)
+            context.append(["Other tools", self._amount(rest_usd), rest_share])
+        times = (self._clock_seconds(bar.started_at) for bar in bars)
+        return {
+            "session": self._session_places[session.session_id],
+            "context": [[name, cost, round(share, 4)] for name, cost, share in context],  # type: ignore[arg-type]
+            "savings": [*map(self._amount, details.savings_usd)],
+            "callsPerBar": timeline.calls_per_bar,
+            "barWidth": timeline.bar_width,
+            "axes": {"calls": timeline.calls, "tokens": timeline.tokens, "cost": timeline.cost},
+            "bars": {
+                "seconds": [None if each is None else each - start for each in times],
+                "read": [bar.read_tokens for bar in bars],
+                "written": [bar.write_tokens for bar in bars],
+                "uncached": [bar.input_tokens for bar in bars],
+                "cost": [self._amount(bar.cost_usd, bar.input_equivalents) for bar in bars],
+            },
+            # For the few bars that have any: which events, its miss, and how long its pause was.
+            "marks": {
+                place: [
+                    [*compress(range(len(EVENTS)), bar.events)],
+                    self._miss_places.get(bar.miss_key),
+                    bar.pause_seconds and round(bar.pause_seconds),
+                ]
+                for place, bar in enumerate(bars)
+                if any(bar.events)
+            },
+        }
+
+
+def _places(items: Sequence[Any], identity: Callable[[Any], object]) -> dict[object, int]:
+    return {identity(each): place for place, each in enumerate(items)}
