@@ -12,7 +12,7 @@ from cachelens.reports.commands import Source, page_arguments
 from cachelens.reports.explanation import Explanation, explanations
 from cachelens.reports.explanation.excerpts import Difference, differences, excerpts
 from cachelens.results.calls import Calls
-from cachelens.sections import spend
+from cachelens.sections import spend, waste
 from cachelens.sections.actions import plan_by_session
 from cachelens.sections.comparison import DIMENSIONS
 from cachelens.sections.context import ContextPart, parts_by_session
@@ -57,7 +57,6 @@ class Session(Struct):
     started_at: float | None
     last_call_at: float | None
     requests: int
-    largest_prompt_tokens: int | None
     rank: int  # by cost
     has_other_days: bool  # than the report's
     details: Details | None = None
@@ -75,6 +74,7 @@ class Explorer(Struct, kw_only=True):
     totals: spend.Totals
     arguments: str  # that make a command read the same logs
     groups: dict[str, list[Sums]]  # by kind, over all sessions
+    fixes: dict[str, str]  # by cause
     sessions: list[Session]
     slices: list[Sums]  # of those sessions; the names are a session's id, and one of each kind
     misses: list[Miss]
@@ -82,13 +82,8 @@ class Explorer(Struct, kw_only=True):
     with_text: set[int] = field(default_factory=set)  # the misses of which `explain` shows text
 
     @property
-    def excerpts(self) -> int:
-        return sum(bool(each.evidence and each.evidence.excerpt) for each in self.misses)
-
-    @property
-    def titles(self) -> dict[str, str]:
-        named = ((each.session_id, each.details.naming) for each in self.sessions if each.details)
-        return {session_id: naming.title for session_id, naming in named if naming.title}
+    def has_excerpts(self) -> bool:
+        return any(each.evidence and each.evidence.excerpt for each in self.misses)
 
 
 def explore(calls: Calls, source: Source, examples: Sequence[str], has_plan: bool) -> Explorer:
@@ -103,6 +98,7 @@ def explore(calls: Calls, source: Source, examples: Sequence[str], has_plan: boo
         totals=spend.totals(calls),
         arguments=page_arguments(calls, source),
         groups={kind: _sums(calls, [each], None, MAX_GROUPS) for kind, each in KINDS.items()},
+        fixes={each.cause: each.fix for each in waste.causes(calls)},
         sessions=sessions,
         slices=_sums(calls, columns, ids, limit=None),
         misses=calls.rows(Miss, query, sessions=ids, examples=listed(examples), limit=MAX_MISSES),

@@ -1,60 +1,39 @@
 """An explorer as the JSON that reports/scripts/data.js reads, within a size."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import compress
 from typing import Any
 from zoneinfo import ZoneInfo
 
 import msgspec
-from markupsafe import Markup
 
 from cachelens.clients import client_name
-from cachelens.core.units import printable
 from cachelens.diagnosis.causes import CAUSES
 from cachelens.render.labels import short_id, short_path
 from cachelens.reports.explanation import CallDetails, Explanation
 from cachelens.reports.explanation.wording import SECTIONS, also_fits
 from cachelens.reports.explorer import KINDS, MAX_GROUPS, Details, Explorer, Miss, Session, Sums
+from cachelens.reports.explorer.columns import Row, by_column, shown
+from cachelens.sections.context import ContextPart
 from cachelens.sections.context.wording import part_name, taken_together
 from cachelens.sections.sessions.wording import pull_requests
-from cachelens.sections.timeline import EVENTS
+from cachelens.sections.timeline import EVENTS, Bar
 
 MAX_PAGE_BYTES = 4_900_000
 _MICROS = 1_000_000  # amounts are whole numbers, so that the script's sums are exact
 _SHOWN_PARTS = 6
+_DATA_TAG = '<script id="data" type="application/json">'
 
-Row = dict[str, Any]
 
-
-def packed(explorer: Explorer, summary: str) -> Markup:
-    """`summary` is the rest of the page. If all does not fit, each list keeps its first part."""
-    room_bytes, share = MAX_PAGE_BYTES - len(summary.encode(errors="replace")), 1.0
+def filled(page: str, explorer: Explorer) -> str:
+    """The page with its data. If all does not fit, each list keeps its first part."""
+    room_bytes, share = MAX_PAGE_BYTES - len(page.encode()), 1.0
     while True:
         text = msgspec.json.encode(_Packer(explorer, share).data()).replace(b"<", b"\\u003c")
         if len(text) <= room_bytes or not share:
-            return Markup(text.decode())
+            return page.replace(_DATA_TAG, _DATA_TAG + text.decode(), 1)
         share *= 0.95 * room_bytes / len(text) if share > 0.001 and room_bytes > 0 else 0
-
-
-def _table(rows: Iterable[Row]) -> Row:
-    """By column. Text that repeats stands once, with a list of places in its stead."""
-    whole = list(rows)
-    return {name: _column([row[name] for row in whole]) for name in (whole[0] if whole else ())}
-
-
-def _column(values: list[Any]) -> list[Any] | Row:
-    if not any(isinstance(each, str) for each in values):
-        return values
-    places = {each: place for place, each in enumerate(dict.fromkeys(values))}
-    texts = [each and _text(each) for each in places]
-    if len(places) == len(values):
-        return texts
-    return {"values": texts, "places": [places[each] for each in values]}
-
-
-def _text(of_log: str) -> str:
-    return "\n".join(map(printable, of_log.replace("\t", "    ").splitlines() or [""]))
 
 
 def _name(kind: str, name: str | None) -> str | None:
@@ -84,28 +63,29 @@ class _Packer:
         return {
             "unit": _MICROS if totals.is_priced else None,
             "timezone": explorer.timezone,
-            "arguments": explorer.arguments,
+            "arguments": shown(explorer.arguments),
             "totals": {"sessions": totals.sessions, "misses": totals.misses},
             "causes": {
                 name: {"title": c.title, "explanation": c.explanation, "isExpected": c.is_expected}
                 for name, c in CAUSES.items()
             },
+            "fixes": explorer.fixes,
             "events": EVENTS,
-            "plan": explorer.plan_titles and [*map(_text, explorer.plan_titles)],
+            "plan": explorer.plan_titles and [*map(shown, explorer.plan_titles)],
             "cutKinds": [
                 kind
                 for kind, groups in explorer.groups.items()
                 if len(groups) == MAX_GROUPS or len(groups) > len(self._groups[kind])
             ],
-            "groups": _table(
+            "groups": by_column(
                 {"kind": kind, "name": _name(kind, each.names[0])} | self._sums(each)
                 for kind, groups in self._groups.items()
                 for each in groups
             ),
-            "sessions": _table(map(self._session, self._sessions)),
-            "slices": _table(map(self._slice, self._slices)),
-            "misses": _table(self._miss(m, m.evidence) for m in self._misses if m.evidence),
-            "calls": _table(self._call(each) for _, each in self._calls.values()),
+            "sessions": by_column(map(self._session, self._sessions)),
+            "slices": by_column(map(self._slice, self._slices)),
+            "misses": by_column(self._miss(m, m.evidence) for m in self._misses if m.evidence),
+            "calls": by_column(self._call(each) for _, each in self._calls.values()),
             "details": [self._details(each, each.details) for each in self._detailed],
         }
 
@@ -140,7 +120,6 @@ class _Packer:
             "project": session.project,
             "start": self._clock_seconds(session.started_at),
             "end": self._clock_seconds(session.last_call_at),
-            "largestPrompt": session.largest_prompt_tokens,
             "hasOtherDays": int(session.has_other_days),
         }
 
@@ -164,7 +143,7 @@ class _Packer:
             "fix": evidence.fix,
             "rivals": "\n".join(also_fits(evidence)),
             "parts": [
-                [p.cause, _text(p.evidence), p.rebilled_tokens, self._amount(p.rebilled_usd)]
+                [p.cause, shown(p.evidence), p.rebilled_tokens, self._amount(p.rebilled_usd)]
                 for p in parts
             ]
             if parts[1:]
@@ -172,7 +151,7 @@ class _Packer:
             "hasText": int(miss.key in self._explorer.with_text),
             "excerpt": [
                 SECTIONS[excerpt.section],
-                *map(_text, (excerpt.shared, excerpt.before, excerpt.after)),
+                *map(shown, (excerpt.shared, excerpt.before, excerpt.after)),
             ]
             if excerpt
             else 0,
@@ -200,30 +179,15 @@ class _Packer:
         }
 
     def _details(self, session: Session, details: Details) -> Row:
-        timeline, start = details.timeline, self._clock_seconds(session.started_at) or 0
-        bars, parts = timeline.bars, details.context
-        context = [
-            [_text(part_name(each.part, each.tool)), self._amount(each.cost_usd), each.share]
-            for each in parts[:_SHOWN_PARTS]
-        ]
-        if rest := parts[_SHOWN_PARTS:]:
-            rest_usd, rest_share = taken_together(rest)
-            context.append(["Other tools", self._amount(rest_usd), rest_share])
-        times = (self._clock_seconds(bar.started_at) for bar in bars)
+        timeline = details.timeline
         return {
             "session": self._session_places[session.session_id],
-            "context": [[name, cost, round(share, 4)] for name, cost, share in context],  # type: ignore[arg-type]
+            "context": self._context(details.context),
             "savings": [*map(self._amount, details.savings_usd)],
             "callsPerBar": timeline.calls_per_bar,
             "barWidth": timeline.bar_width,
             "axes": {"calls": timeline.calls, "tokens": timeline.tokens, "cost": timeline.cost},
-            "bars": {
-                "seconds": [None if each is None else each - start for each in times],
-                "read": [bar.read_tokens for bar in bars],
-                "written": [bar.write_tokens for bar in bars],
-                "uncached": [bar.input_tokens for bar in bars],
-                "cost": [self._amount(bar.cost_usd, bar.input_equivalents) for bar in bars],
-            },
+            "bars": by_column(self._bars(session, timeline.bars)),
             # For the few bars that have any: which events, its miss, and how long its pause was.
             "marks": {
                 place: [
@@ -231,10 +195,31 @@ class _Packer:
                     self._miss_places.get(bar.miss_key),
                     bar.pause_seconds and round(bar.pause_seconds),
                 ]
-                for place, bar in enumerate(bars)
+                for place, bar in enumerate(timeline.bars)
                 if any(bar.events)
             },
         }
+
+    def _context(self, parts: list[ContextPart]) -> list[tuple[str, int | None, float]]:
+        rows = [(part_name(p.part, p.tool), p.cost_usd, p.share) for p in parts[:_SHOWN_PARTS]]
+        if rest := parts[_SHOWN_PARTS:]:
+            rows.append(("Other tools", *taken_together(rest)))
+        return [(shown(name), self._amount(usd), round(part or 0, 4)) for name, usd, part in rows]
+
+    def _bars(self, session: Session, bars: list[Bar]) -> Iterator[Row]:
+        """The time and what was read are steps from the bar before, which take fewer digits."""
+        last_seconds, cached_tokens = self._clock_seconds(session.started_at) or 0, 0
+        for bar in bars:
+            seconds = self._clock_seconds(bar.started_at)
+            yield {
+                "secondsStep": None if seconds is None else seconds - last_seconds,
+                "readStep": bar.read_tokens - cached_tokens,
+                "written": bar.write_tokens,
+                "uncached": bar.input_tokens,
+                "cost": self._amount(bar.cost_usd, bar.input_equivalents),
+            }
+            last_seconds = last_seconds if seconds is None else seconds
+            cached_tokens = bar.read_tokens + bar.write_tokens
 
 
 def _places(items: Sequence[Any], identity: Callable[[Any], object]) -> dict[object, int]:
