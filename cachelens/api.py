@@ -7,6 +7,7 @@ from datetime import date, datetime
 from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypedDict, Unpack
+from weakref import WeakSet
 
 from msgspec import Struct
 
@@ -19,6 +20,8 @@ from cachelens.reports import simulation
 from cachelens.reports.analysis import analyze
 from cachelens.reports.analysis.gates import cause_names, tripped_gates
 from cachelens.reports.before_after import before_after
+from cachelens.reports.commands import source_arguments
+from cachelens.reports.deferred import Deferred
 from cachelens.reports.postmortem import postmortem
 from cachelens.reports.reconciliation import reconcile
 from cachelens.reports.report import Report
@@ -26,6 +29,7 @@ from cachelens.reports.session import session
 from cachelens.reports.weekly import weekly
 from cachelens.reports.whatif import whatif
 from cachelens.results.calls import Calls
+from cachelens.sections.comparison import Comparison
 from cachelens.sections.intake.caveats import all_caveats
 from cachelens.sections.timeline import timelines
 from cachelens.views.queries import Views
@@ -33,6 +37,8 @@ from cachelens.views.targets import export_target
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from cachelens.reports.explorer import Explorer
 
 __all__ = ["Logs", "Report", "export", "load", "simulate"]
 
@@ -70,18 +76,26 @@ class Logs:
         self._calls = calls
         self._paths, self._given = paths, given
         self._views: Views | None = None
+        self._explorers: WeakSet[Deferred[Explorer]] = WeakSet()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        if KeyboardInterrupt in exception[:1]:
+            for each in self._explorers:
+                each.cancel()
         self.close()
 
     def close(self) -> None:
         """Free the memory. Reports and frames that were already made stay usable."""
-        self._calls.db.close()
-        if self._views:
-            self._views.close()
+        try:
+            for each in self._explorers:
+                each.settle()
+        finally:
+            self._calls.db.close()
+            if self._views:
+                self._views.close()
 
     @property
     def warnings(self) -> list[str]:
@@ -118,7 +132,8 @@ class Logs:
         found.tripped_gates = tripped_gates(self._calls, found, max_waste, max_waste_usd, forbidden)
         session_ids = [each.session_id for each in found.sessions]
         drawn = timelines(self._calls, session_ids, found.totals.is_priced)
-        return self._report("analysis", found, timelines=drawn)
+        explorer = self._explorer(self._calls, found.example_ids, has_plan=True)
+        return Report("analysis", found, self._calls, explorer, timelines=drawn)
 
     def explain(self, request_id: str) -> Report:
         """The evidence for one miss. The start of an id is enough."""
@@ -131,11 +146,11 @@ class Logs:
         found = session(self._calls, session_id)
         calls = self._calls.at_any_time().of_session(found.session_id)
         (timeline,) = timelines(calls, [found.session_id], found.totals.is_priced).values()
-        return Report("session", found, calls, timeline=timeline)
+        return Report("session", found, calls, self._explorer(calls), timeline=timeline)
 
     def weekly(self, week: str | None = None) -> Report:
         """An ISO week such as 2026-W21 against the one before. By default, the last whole one."""
-        return self._report("weekly", weekly(self._calls, week))
+        return self._comparison("weekly", weekly(self._calls, week))
 
     def postmortem(
         self, *, baseline_since: str | date | None = None, baseline_until: str | date | None = None
@@ -143,7 +158,10 @@ class Logs:
         """The period that was loaded against a baseline. With none, the most unusual stretch."""
         zone = self._calls.period.zone
         baseline = Period(zone, parse_day(baseline_since, zone), parse_day(baseline_until, zone))
-        return self._report("postmortem", postmortem(self._calls, baseline))
+        found = postmortem(self._calls, baseline)
+        if isinstance(found, Comparison):
+            return self._comparison("postmortem", found)
+        return Report("postmortem", found, self._calls, self._explorer(self._calls))
 
     def compare(self, at: str | date) -> Report:
         """The calls before a day beside those from it on."""
@@ -170,14 +188,30 @@ class Logs:
     def alerts(self) -> Report:
         """Budgets and unusual days, for `until`, or else for yesterday and today so far."""
         from cachelens.reports.alerts import alerts
-        from cachelens.reports.commands import source_arguments
 
         today = datetime.fromtimestamp(time.time(), self._calls.period.zone).date()
         source = source_arguments(self._paths, self._given)
         return self._report("alerts", alerts(self._calls, today, source))
 
-    def _report(self, name: str, figures: Struct, **page_figures: object) -> Report:
-        return Report(name, figures, self._calls, **page_figures)
+    def _report(self, name: str, figures: Struct) -> Report:
+        return Report(name, figures, self._calls)
+
+    def _comparison(self, name: str, found: Comparison) -> Report:
+        period = Period(self._calls.period.zone, found.period.since, found.period.until)
+        examples = [each.example_request_id for each in found.roots]
+        explorer = self._explorer(self._calls.during(period), examples, has_plan=True)
+        return Report(name, found, self._calls, explorer)
+
+    def _explorer(
+        self, calls: Calls, examples: Sequence[str] = (), has_plan: bool = False
+    ) -> "Deferred[Explorer]":
+        def make() -> "Explorer":
+            from cachelens.reports.explorer import explore  # which imports the log readers
+
+            return explore(calls, source_arguments(self._paths, self._given), examples, has_plan)
+
+        self._explorers.add(explorer := Deferred(make))
+        return explorer
 
 
 def _settings(options: Options, labels: Mapping[str, str] | None = None) -> Settings:

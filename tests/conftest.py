@@ -87,7 +87,7 @@ def quick_pages(monkeypatch):
     """
 
     def make_page(report):
-        return pickle.loads(pickle.dumps(report)).to_html()
+        return pickle.loads(pickle.dumps(report._for_drawing()))._page(has_charts=True)
 
     monkeypatch.setattr("cachelens.cli.running.page_process", lambda: nullcontext(make_page))
     monkeypatch.setattr("vl_convert.vegalite_to_vega", dict)

@@ -9,6 +9,7 @@ import pickle
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -29,7 +30,7 @@ class NoPage(CachelensError):
 
 @contextmanager
 def page_process(has_charts: bool = True) -> Iterator[PageMaker]:
-    """Gives what `Report.to_html` does, for one report."""
+    """Gives what `Report._page` does, for one report, and gathers its data meanwhile."""
     process = subprocess.Popen(
         [sys.executable, "-P", "-c", _SERVE.format(has_charts)],
         stdin=subprocess.PIPE,
@@ -38,8 +39,16 @@ def page_process(has_charts: bool = True) -> Iterator[PageMaker]:
         env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},  # the same cachelens
     )
 
+    def send(pickled: bytes) -> None:
+        assert process.stdin
+        process.stdin.write(pickled)
+        process.stdin.flush()
+
     def make_page(report: "Report") -> str:
-        page, complaint = process.communicate(pickle.dumps(report))
+        with ThreadPoolExecutor(1) as sender:
+            sender.submit(send, pickle.dumps(report._for_drawing()))  # or it died, as shown below
+            report._explored()
+        page, complaint = process.communicate()
         if process.returncode:
             lines = complaint.decode(errors="replace").strip().splitlines()
             reason = lines[-1] if lines else f"its process ended with {process.returncode}"

@@ -36,7 +36,7 @@ def analyze(
     output, forbidden = Output("report", settings, has_page=True), sorted(cause_names(fail_on))
     with load_logs(**settings) as logs:
         report = logs.analyze(max_waste=max_waste, max_waste_usd=max_waste_usd, fail_on=forbidden)
-    output.deliver(report)
+        output.deliver(report)
     if reasons := report._tripped_gates:
         for reason in reasons:
             for line in f"Gate tripped: {reason}".split("\n"):
@@ -125,8 +125,7 @@ def weekly(week: str | None, **settings: Any) -> None:
     """
     output = Output("weekly", settings, has_page=True)
     with load_logs(**settings) as logs:
-        report = logs.weekly(week)
-    output.deliver(report)
+        output.deliver(logs.weekly(week))
 
 
 @click.command(short_help="Write up an unexpected cost.")
@@ -151,7 +150,7 @@ def postmortem(baseline_since: str | None, baseline_until: str | None, **setting
     output = Output("postmortem", settings, has_page=True)
     with load_logs(**settings) as logs:
         report = logs.postmortem(baseline_since=baseline_since, baseline_until=baseline_until)
-    output.deliver(report)
+        output.deliver(report)
 
 
 @click.command(short_help="Check budgets and unusual days, for cron.")

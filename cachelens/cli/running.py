@@ -97,6 +97,8 @@ class Output:
             _check_target(self._path)
 
     def deliver(self, report: "Report") -> None:
+        if not self._make_page:
+            report._forgo_page()
         for warning in report.warnings:
             tell(warning)
         if self._is_piped:  # a program gets its answer only if the page that it asked for is there
@@ -112,6 +114,8 @@ class Output:
         if not has_page:
             return
         click.echo(f"Report: {printable(self._path)}", err=self._is_piped)
+        if (explorer := report._explored()) and explorer.has_excerpts:
+            tell("It quotes prompts where they changed. --redact leaves that out.")
         if self._opens:
             import webbrowser
 
@@ -139,7 +143,7 @@ class Output:
             tell(f"Warning: {failure}")
             return False
         with replacing(self._path) as file:
-            file.write(page.encode())
+            file.write(report._with_data(page).encode())
         return True
 
     def _page(self, make_page: PageMaker, report: "Report") -> str:

@@ -11,6 +11,7 @@ from cachelens.core import units
 from cachelens.core.assets import asset_dir
 from cachelens.render import labels
 from cachelens.render.charts import BLUE, colours, cost_axis, data
+from cachelens.render.scripts import page_script
 from cachelens.render.svg import inline_svg, missing_svg
 
 _FILTERS = (
@@ -44,6 +45,7 @@ def _environment(has_charts: bool) -> jinja2.Environment:
         "section": lambda topic: environment.get_template(f"sections/{topic}.html.j2").module,
         "module": lambda name: import_module(f"cachelens.{name}"),
         "day_range": labels.day_range,
+        "page_script": page_script,
     }
     return environment
 

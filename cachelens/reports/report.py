@@ -1,5 +1,6 @@
 """A finished report, in each of its forms."""
 
+from copy import copy
 from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, TextIO
@@ -16,6 +17,8 @@ from cachelens.sections.subscriptions import subscription_note, subscriptions
 
 if TYPE_CHECKING:
     from cachelens.render.charts import Chart
+    from cachelens.reports.deferred import Deferred
+    from cachelens.reports.explorer import Explorer
 
 
 class Report:
@@ -26,6 +29,7 @@ class Report:
         name: str,
         figures: Struct,
         calls: Calls | None = None,
+        explorer: "Deferred[Explorer] | None" = None,
         **page_figures: object,
     ) -> None:
         """`calls` are those that it is about. None for a report on no logs."""
@@ -35,6 +39,8 @@ class Report:
         self._owners = calls.owners if calls else {}
         self._is_of_one_caller = bool(calls and calls.selection.is_of_one_caller)
         self._withheld = withheld_caveats(calls) if calls else []
+        self._explorer, self._has_explorer = explorer, explorer is not None
+        self._may_hold_text = bool(explorer and calls and not calls.settings.redact)
         self._page_figures = page_figures
 
     @property
@@ -60,9 +66,31 @@ class Report:
 
     def to_html(self) -> str:
         """One self-contained page."""
-        return self._page(has_charts=True)
+        return self._with_data(self._page(has_charts=True))
+
+    def _with_data(self, page: str) -> str:
+        if (explorer := self._explored()) is None:
+            return page
+        from cachelens.reports.explorer.packing import filled
+
+        return filled(page, explorer)
+
+    def _explored(self) -> "Explorer | None":
+        return self._explorer.settle() if self._explorer else None
+
+    def _forgo_page(self) -> None:
+        """Spares the work that closing the logs would do for it."""
+        if self._explorer:
+            self._explorer.cancel()
+
+    def _for_drawing(self) -> "Report":
+        """What `_page` needs, to send to another process."""
+        bare = copy(self)
+        bare._explorer = None
+        return bare
 
     def _page(self, has_charts: bool) -> str:
+        """All but its data."""
         from cachelens.render.pages import render_page
 
         if self._name == "alerts":
@@ -74,6 +102,8 @@ class Report:
             subscription_note=self._note,
             owner=capitalized(whose(self._owners)),
             is_of_one_caller=self._is_of_one_caller,
+            has_explorer=self._has_explorer,
+            may_hold_text=self._may_hold_text,
             **self._page_figures,
         )
 

@@ -21,6 +21,9 @@ from cachelens.sections.intake.caveats import caveats
 from cachelens.sections.sources import FoundAgent, SourceTotal, found_agents, source_totals
 from cachelens.sections.thresholds import Crossing, NeverCached, Threshold
 from cachelens.sections.unlogged import Unlogged, unlogged
+from cachelens.sections.waste.wording import one_per_endpoint
+
+_NAMED = 10  # of each list, at most
 
 
 class Analysis(Advice, kw_only=True):
@@ -56,6 +59,14 @@ class Analysis(Advice, kw_only=True):
     found_agents: list[FoundAgent] | None
     warnings: list[str]
     tripped_gates: list[str] = field(default_factory=list)
+
+    @property
+    def example_ids(self) -> list[str]:
+        """Of the calls that its page may name."""
+        examples = [each.example_request_id for each in self.roots]
+        examples += (each.example_request_id for each in self.endpoints[:_NAMED])
+        examples += (each.request_id for each in self.cut_payoffs[:_NAMED])
+        return examples + [each.request_id for each in one_per_endpoint(self.misses)[:_NAMED]]
 
 
 def analyze(calls: Calls) -> Analysis:

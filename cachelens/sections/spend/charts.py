@@ -23,10 +23,9 @@ def cost_per_day(
         total = (day.cost_usd or 0) if is_priced else day.input_equivalents
         waste = day.waste_usd if is_priced else day.waste_equivalents
         opacity = 1 if not marked or marked[0] <= day.day <= marked[1] else 0.35
+        shared = {"day": f"{day.day:{pattern}}", "date": str(day.day), "opacity": opacity}
         for part, amount in (("Other spend", total - waste), ("Wasted on misses", waste)):
-            rows.append(
-                {"day": f"{day.day:{pattern}}", "part": part, "cost": amount, "opacity": opacity}
-            )
+            rows.append(shared | {"part": part, "cost": amount})
     labels = [f"{day:{pattern}}" for day in axis_days]
     x = alt.X(
         "day:O",
@@ -37,13 +36,14 @@ def cost_per_day(
     palette = {"Other spend": BLUE, "Wasted on misses": RED}
     chart: alt.Chart = (
         alt.Chart(data(rows), height=190)
-        .mark_bar()
+        .mark_bar(aria=True)
         .encode(
             x=x,
             y=cost_axis("cost", is_priced),
             color=colours(palette),
             order=alt.Order("part:N"),
             opacity=alt.Opacity("opacity:Q", scale=None),
+            description="date:N",  # by which a click finds its day
         )
     )
     return chart

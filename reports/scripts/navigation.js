@@ -1,0 +1,112 @@
+// Shows the view that the address names, and makes the summary lead to the views.
+
+const [summary, view, menu] = ["summary", "view", "menu"].map((id) => document.getElementById(id));
+const reportTitle = document.title;
+// A view gives its line of context, its heading, and the rest, or nothing if it is not held.
+const VIEWS = new Map([
+  ["list", listView],
+  ["session", sessionView],
+  ["miss", missView],
+]);
+
+function absentView(kind, name) {
+  const verb = { session: "session", miss: "explain" }[kind];
+  return [
+    [],
+    "This file does not hold that.",
+    verb && element("p", "If the logs do: ", command(verb, name)),
+  ];
+}
+
+function render() {
+  const [kind, name] =
+    [...address()].find(([key]) => key === "list" || Object.hasOwn(KINDS, key)) ?? [];
+  [summary.hidden, view.hidden] = [Boolean(kind), !kind];
+  for (const each of menu.children) {
+    each.ariaCurrent = each.hash === (kind ? hrefOf(kind, name) : "") ? "page" : null;
+  }
+  if (!kind) {
+    view.replaceChildren();
+    showWrittenTables();
+    document.title = reportTitle;
+    return summary;
+  }
+  const made = VIEWS.has(kind) ? VIEWS.get(kind)(name) : groupView(kind, name);
+  const [context, heading, ...rest] = made || absentView(kind, name);
+  view.replaceChildren(
+    element("p.kicker", context),
+    element("h1.long", heading),
+    ...rest.flat(3).filter(Boolean),
+  );
+  document.title = `${heading} · ${reportTitle}`;
+  return view;
+}
+
+// A new entry has no state. One that is returned to has the link that was followed from it.
+function navigated() {
+  const shown = render();
+  const followed = shown.querySelectorAll("a")[history.state?.link];
+  const target = followed ?? Object.assign(shown.querySelector("h1"), { tabIndex: -1 });
+  target.focus({ preventScroll: true });
+  if (!history.state) {
+    history.replaceState({}, "");
+    scrollTo(0, 0);
+  }
+}
+
+function isHeld(kind, name) {
+  if (kind === "list") return true;
+  return kind === "session"
+    ? sessionsById.has(name)
+    : kind === "miss"
+      ? missesById.has(name)
+      : groupOf(kind, name);
+}
+
+function leadFromSummary() {
+  for (const each of summary.querySelectorAll("a[data-kind]")) {
+    const { kind, name } = each.dataset;
+    if (isHeld(kind, name)) each.href = hrefOf(kind, name);
+    if (each.matches("h3 a")) each.textContent = sessionsById.get(name)?.name ?? each.textContent;
+  }
+  // A day's bar can be a pixel wide, so the nearest counts.
+  for (const svg of summary.querySelectorAll(".days svg")) {
+    const bars = [...svg.querySelectorAll(".role-mark [aria-label]")];
+    svg.onpointermove = svg.onclick = (event) => {
+      const distances = bars
+        .map((bar) => bar.getBoundingClientRect())
+        .map((box) => Math.abs(box.x + box.width / 2 - event.x));
+      const day = groupOf(
+        "day",
+        bars[distances.indexOf(Math.min(...distances))]?.getAttribute("aria-label"),
+      );
+      svg.classList.toggle("leads", Boolean(day));
+      svg.parentNode.title = day ? `${day.name}: ${money(day.cost)}` : "";
+      if (day && event.type === "click") location.hash = hrefOf("day", day.name);
+    };
+  }
+}
+
+function hasList(kind) {
+  if (kind === "session" || kind === "miss")
+    return data.totals[kind === "miss" ? "misses" : "sessions"];
+  return groupsOf(kind).filter((each) => each.name).length > (kind === "source" ? 1 : 0);
+}
+
+menu.append(
+  Object.assign(element("a", "Summary"), { href: "#" }),
+  ...Object.keys(KINDS)
+    .filter(hasList)
+    .map((kind) => link("list", kind, listTitle(kind))),
+);
+menu.hidden = false;
+leadFromSummary();
+addEventListener("click", ({ target }) => {
+  const place = [...(view.hidden ? summary : view).querySelectorAll("a")].indexOf(
+    target.closest("a"),
+  );
+  if (place >= 0) history.replaceState({ link: place }, "");
+});
+addEventListener("popstate", navigated);
+history.replaceState(history.state ?? {}, "");
+render();
