@@ -18,6 +18,7 @@ _EXPLORER = (
     "groups",
     "session",
     "miss",
+    "summary",
     "navigation",
 )
 

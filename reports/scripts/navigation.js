@@ -1,4 +1,4 @@
-// Shows the view that the address names, and makes the summary lead to the views.
+// Shows the view that the address names.
 
 const [summary, view, menu] = ["summary", "view", "menu"].map((id) => document.getElementById(id));
 const reportTitle = document.title;
@@ -54,45 +54,6 @@ function navigated() {
   }
 }
 
-function isHeld(kind, name) {
-  if (kind === "list") return true;
-  return kind === "session"
-    ? sessionsById.has(name)
-    : kind === "miss"
-      ? missesById.has(name)
-      : groupOf(kind, name);
-}
-
-function leadFromSummary() {
-  for (const each of summary.querySelectorAll("a[data-kind]")) {
-    const { kind, name } = each.dataset;
-    if (isHeld(kind, name)) each.href = hrefOf(kind, name);
-    if (each.matches("h3 a")) each.textContent = sessionsById.get(name)?.name ?? each.textContent;
-  }
-  // A day's bar can be a pixel wide, so the nearest counts.
-  for (const svg of summary.querySelectorAll(".days svg")) {
-    const bars = [...svg.querySelectorAll(".role-mark [aria-label]")];
-    svg.onpointermove = svg.onclick = (event) => {
-      const distances = bars
-        .map((bar) => bar.getBoundingClientRect())
-        .map((box) => Math.abs(box.x + box.width / 2 - event.x));
-      const day = groupOf(
-        "day",
-        bars[distances.indexOf(Math.min(...distances))]?.getAttribute("aria-label"),
-      );
-      svg.classList.toggle("leads", Boolean(day));
-      svg.parentNode.title = day ? `${day.name}: ${money(day.cost)}` : "";
-      if (day && event.type === "click") location.hash = hrefOf("day", day.name);
-    };
-  }
-}
-
-function hasList(kind) {
-  if (kind === "session" || kind === "miss")
-    return data.totals[kind === "miss" ? "misses" : "sessions"];
-  return groupsOf(kind).filter((each) => each.name).length > (kind === "source" ? 1 : 0);
-}
-
 menu.append(
   Object.assign(element("a", "Summary"), { href: "#" }),
   ...Object.keys(KINDS)
@@ -100,7 +61,7 @@ menu.append(
     .map((kind) => link("list", kind, listTitle(kind))),
 );
 menu.hidden = false;
-leadFromSummary();
+leadFrom(summary);
 addEventListener("click", ({ target }) => {
   const place = [...(view.hidden ? summary : view).querySelectorAll("a")].indexOf(
     target.closest("a"),

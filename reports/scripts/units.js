@@ -1,13 +1,16 @@
 // Numbers as core/units.py writes them. An amount is in `data.unit`s of a dollar.
 
-const FIXED = [0, 1, 2, 3, 4].map(
+const FORMATS = [0, 1, 2, 3, 4].map(
   (places) =>
     new Intl.NumberFormat("en-US", {
       minimumFractionDigits: places,
       maximumFractionDigits: places,
+      roundingMode: "halfEven",
     }),
 );
-const count = (number) => (number === null ? "–" : FIXED[0].format(number));
+// From the exact digits, so that a half rounds as in Python.
+const fixed = (number, places) => FORMATS[places].format(number.toFixed(30));
+const count = (number) => (number === null ? "–" : fixed(number, 0));
 const several = (noun) => noun + (noun.endsWith("s") ? "es" : "s");
 const plural = (number, noun) => `${count(number)} ${number === 1 ? noun : several(noun)}`;
 
@@ -20,15 +23,15 @@ function money(amount, places) {
   if (!data.unit) return `${count(amount)} eq.`;
   const size = Math.abs(amount) / data.unit;
   places ??= size && size < 0.1 ? 4 : 2;
-  if (size && size < 10 ** -places / 2) return `<$${FIXED[places].format(10 ** -places)}`;
-  return `${amount < 0 ? "−" : ""}$${FIXED[places].format(size)}`;
+  if (size && size < 10 ** -places / 2) return `<$${fixed(10 ** -places, places)}`;
+  return `${amount < 0 ? "−" : ""}$${fixed(size, places)}`;
 }
 
 const tablePlaces = (amounts) => (amounts.some((amount) => Math.abs(amount) >= data.unit) ? 2 : 4);
 
 function percent(share) {
   const isFine = (share && Math.abs(share) < 0.1) || (share > 0.9 && share < 1);
-  return `${FIXED[isFine ? 1 : 0].format(share * 100)}%`;
+  return `${fixed(share * 100, isFine ? 1 : 0)}%`;
 }
 
 function duration(seconds) {

@@ -7,7 +7,7 @@ from math import floor, log10
 from msgspec import Struct
 
 from cachelens.core.database import listed, sql
-from cachelens.core.units import count
+from cachelens.core.units import count, usd
 from cachelens.results.calls import Calls
 
 EVENTS = ("Miss", "Expected miss", "Compaction", "Pause", "Subagent")
@@ -102,4 +102,5 @@ def _dollar_axis(largest_usd: float) -> Axis:
     if not largest_usd:  # it has no price, in a report where others have one
         return Axis(1, ["", "", ""])
     top = _round_top(max(largest_usd, 0.001))
-    return Axis(top, ["$0", *(f"${each:,g}" for each in (top / 2, top))])
+    labels = (usd(n, 2) if n >= 0.1 and round(n, 2) % 1 else f"${n:,g}" for n in (0, top / 2, top))
+    return Axis(top, [*labels])

@@ -69,7 +69,7 @@ def _chart(
     cost: Axis,
 ) -> alt.LayerChart:
     x = alt.X("x:Q", title=None, **_along(calls, ticks=False, labelPadding=14, labelFlush=True))
-    upright = {"minExtent": 46, "maxExtent": 46}  # so that no label changes the layout
+    upright = {"minExtent": 46, "maxExtent": 46, "labelPadding": 5}  # no label changes the layout
     y = alt.Y("y:Q", title="Prompt tokens", **_along(tokens, **upright))
     cost_y = alt.Y("cost:Q", title=None, **_along(cost, orient="right", grid=False, **upright))
     colours, shapes = (
