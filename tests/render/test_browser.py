@@ -1,27 +1,13 @@
-import shutil
-from pathlib import Path
-
 import pytest
-from playwright.sync_api import sync_playwright
 
 import cachelens
 from tests.conftest import ROOT, SAMPLES, logs_of
+from tests.render.conftest import every_view, opened
 from tools.simulated.clients import Transcript
 from tools.simulated.provider import Usage
 
-MARKUP = "<img src=x onerror=alert(1)><script>\x1b\0&"
-SHOWN = "<img src=x onerror=alert(1)><script>\ufffd\ufffd&"
-
-
-@pytest.fixture(scope="module")
-def page():
-    """One tab for all, because each new one starts a process."""
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if program is None:
-        pytest.skip("Chromium is not on PATH, so no page is opened in a browser")
-    with sync_playwright() as playwright:
-        arguments = ["--disable-background-networking"]
-        yield playwright.chromium.launch(executable_path=program, args=arguments).new_page()
+MARKUP = "<img src=x onerror=alert(1)><!--<script>\x1b\0&"
+SHOWN = "<img src=x onerror=alert(1)><!--<script>\ufffd\ufffd&"
 
 
 @pytest.fixture(scope="module")
@@ -33,19 +19,6 @@ def samples():
 @pytest.fixture(scope="module")
 def report_page(samples):
     return samples.analyze().to_html()
-
-
-def opened(page, html, width=1000):
-    Path("page.html").write_text(html, "utf-8")
-    page.set_viewport_size({"width": width, "height": 800})
-    requests = []
-    page.on("request", lambda request: requests.append(request.url))
-    address = Path("page.html").absolute().as_uri()
-    page.goto(address)
-    assert requests == [address]
-    assert page.locator("script, img, link, iframe").count() == 0
-    assert page.evaluate("document.documentElement.scrollWidth") <= width
-    return page
 
 
 @pytest.mark.parametrize("width", [1000, 390])
@@ -67,6 +40,8 @@ def test_names_from_a_log_stay_text(page):
     transcript.result(5, first, "x" * 4000)
     transcript.reply(Usage("msg_01b", 9, read=20_000, write=1000))
     transcript.turns(Usage("msg_01c", 20, write=22_000, model=f"model{MARKUP}"))
+    title = {"type": "custom-title", "customTitle": f"</script>{MARKUP}"}
+    transcript.records.append(title | transcript.common)
     with cachelens.load(logs_of(transcript.records), since="2026-11-02") as logs:
         analysis, *others = (
             logs.analyze(),
@@ -75,9 +50,11 @@ def test_names_from_a_log_stay_text(page):
             logs.postmortem(),
             logs.usage(by="project"),
         )
-    text = opened(page, analysis.to_html()).inner_text("body")
-    for name in ("session", "project", "model", "tool"):
-        assert name + SHOWN in text
+    views = every_view(opened(page, analysis.to_html()))
+    (session,) = (text for address, text in views.items() if address.startswith("#session="))
+    for name in ("</script>", "project", "model", "tool"):
+        assert name + SHOWN in views[""] and name + SHOWN in session
+    assert "session" + SHOWN in session
     for report in others:
         assert "project" + SHOWN in opened(page, report.to_html()).inner_text("body")
 
@@ -110,3 +87,15 @@ def test_a_postmortem_with_no_incident_fits_a_phone(page):
 def test_a_simulation_fits_a_phone(page):
     with cachelens.load(SAMPLES / "voice.log") as logs:
         assert charts_on_a_phone(page, cachelens.simulate(from_logs=logs).to_html()) == 2
+
+
+@pytest.mark.parametrize(
+    ("report", "logs"),
+    [("analyze", "voice.log"), ("analyze", "sdk"), ("weekly", "litellm"), ("postmortem", "pi")],
+)
+def test_every_link_on_the_samples_leads_to_a_view_that_fits_a_phone(page, report, logs):
+    with cachelens.load(SAMPLES / logs) as loaded:
+        html = getattr(loaded, report)().to_html()
+    views = every_view(opened(page, html, width=390))
+    assert {"#day", "#model", "#session"} <= {address.split("=")[0] for address in views}
+    assert not any("does not hold" in text for text in views.values())
