@@ -9,6 +9,7 @@ import pytest
 from pytest import approx
 
 import cachelens
+from cachelens.render.scripts import page_script
 from tests.conftest import ROOT, logs_of, run, run_json
 from tools.simulated import gateway
 from tools.simulated.provider import DAY, Cache
@@ -68,6 +69,7 @@ def test_every_form_says_whose_it_is_and_names_nobody_else(capsys):
         shown, page = capsys.readouterr().out, report.to_html()
         assert shown.startswith("Only team search.\n") and "<title>Team search · " in page
         assert report.to_dict()["owners"] == {"team": "search"}
+        page = page.replace(page_script(has_explorer=True).text, "")  # code, which says "rivals"
         assert "rival" not in (shown + page + json.dumps(report.to_dict())).replace('"rivals"', "")
     analysis, weekly = reports[:2]
     assert "56 were billed" not in analysis.to_html()
