@@ -9,6 +9,9 @@ from cachelens.render.charts import BLUE, GREEN, RED, data
 from cachelens.sections.comparison import Comparison
 from cachelens.sections.comparison.wording import driver_title, shown_drivers
 
+_LABEL_CHARS = 22
+_LINE_PX = 14
+
 
 def waterfall(report: Comparison, before: str = "Before", after: str = "Now") -> alt.LayerChart:
     level = report.baseline.cost_usd or 0
@@ -22,7 +25,7 @@ def waterfall(report: Comparison, before: str = "Before", after: str = "Now") ->
     steps.append((after, 0, report.period.cost_usd or 0, BLUE, usd(report.period.cost_usd)))
     rows = [
         {
-            "step": "|".join(wrap(name, 22)),
+            "step": "|".join(wrap(name, _LABEL_CHARS)),
             "start": start,
             "end": end,
             "colour": colour,
@@ -34,7 +37,7 @@ def waterfall(report: Comparison, before: str = "Before", after: str = "Now") ->
     axis = alt.Axis(
         labelExpr="split(datum.label, '|')",
         labelBaseline="middle",
-        labelOffset=alt.ExprRef("indexof(datum.label, '|') < 0 ? 0 : -7"),
+        labelOffset=alt.ExprRef(f"(1 - length(split(datum.label, '|'))) * {_LINE_PX / 2}"),
         labelPadding=8,
     )
     base = alt.Chart(data(rows)).encode(y=alt.Y("step:N", sort=None, title=None, axis=axis))
@@ -44,4 +47,5 @@ def waterfall(report: Comparison, before: str = "Before", after: str = "Now") ->
         color=alt.Color("colour:N", scale=None),
     )
     labels = base.mark_text(align="left", dx=5, fontSize=12).encode(x="top:Q", text="text:N")
-    return alt.LayerChart(layer=[bars, labels], height=33 * len(rows))
+    lines = max(2, *(len(wrap(name, _LABEL_CHARS)) for name, *_ in steps))
+    return alt.LayerChart(layer=[bars, labels], height=(lines * _LINE_PX + 5) * len(rows))
