@@ -1,6 +1,6 @@
 """The evidence for one miss."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime
 
 from msgspec import Struct
@@ -58,6 +58,7 @@ class _Subject(Struct):
     source: str
     previous_key: int | None
     endpoint: str | None
+    verdict: Explanation
 
 
 def explain(calls: Calls, request_id: str) -> Explanation:
@@ -80,12 +81,11 @@ def explain(calls: Calls, request_id: str) -> Explanation:
 
 def explanations(calls: Calls, keys: Iterable[int]) -> dict[int, Explanation]:
     """By key, with neither a root nor an excerpt."""
-    query, wanted = sql("reports/explanation/verdict"), listed(keys)
-    subjects = calls.db.rows(_Subject, query, keys=wanted)
-    results = calls.db.rows(Explanation, query, keys=wanted)
+    subjects = calls.db.rows(_Subject, sql("reports/explanation/verdict"), keys=listed(keys))
     both = {key for each in subjects for key in (each.key, each.previous_key) if key is not None}
     details, of_agents = _details(calls, both), agents()
-    for subject, result in zip(subjects, results, strict=True):
+    for subject in subjects:
+        result = subject.verdict
         result.timezone, result.call = calls.period.zone.key, details[subject.key]
         if subject.previous_key is not None:
             result.previous = details.get(subject.previous_key)
@@ -94,10 +94,10 @@ def explanations(calls: Calls, keys: Iterable[int]) -> dict[int, Explanation]:
             audience = subject.source in of_agents, bool(subject.endpoint)
             fixes = (CAUSES[each.cause].fix_for(*audience) for each in result.parts)
             result.fix = " ".join(dict.fromkeys(fixes))
-    return {subject.key: result for subject, result in zip(subjects, results, strict=True)}
+    return {each.key: each.verdict for each in subjects}
 
 
-def _details(calls: Calls, keys: Iterable[int]) -> dict[int, CallDetails]:
+def _details(calls: Calls, keys: Collection[int]) -> dict[int, CallDetails]:
     """Of those that may be shown, by key."""
     if calls.selection.is_of_one_caller:
         query = "SELECT key FROM chosen($selection) WHERE key IN (FROM listed($keys))"
