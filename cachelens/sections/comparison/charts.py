@@ -23,9 +23,10 @@ def waterfall(report: Comparison, before: str = "Before", after: str = "Now") ->
         )
         level += driver.usd
     steps.append((after, 0, report.period.cost_usd or 0, BLUE, usd(report.period.cost_usd)))
+    wrapped = {name: wrap(name, _LABEL_CHARS) for name, *_ in steps}
     rows = [
         {
-            "step": "|".join(wrap(name, _LABEL_CHARS)),
+            "step": "|".join(wrapped[name]),
             "start": start,
             "end": end,
             "colour": colour,
@@ -47,5 +48,5 @@ def waterfall(report: Comparison, before: str = "Before", after: str = "Now") ->
         color=alt.Color("colour:N", scale=None),
     )
     labels = base.mark_text(align="left", dx=5, fontSize=12).encode(x="top:Q", text="text:N")
-    lines = max(2, *(len(wrap(name, _LABEL_CHARS)) for name, *_ in steps))
+    lines = max(2, *map(len, wrapped.values()))
     return alt.LayerChart(layer=[bars, labels], height=(lines * _LINE_PX + 5) * len(rows))

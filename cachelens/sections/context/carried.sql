@@ -5,7 +5,8 @@ INSERT INTO sections.batch_parts BY NAME
 WITH calls AS (
     SELECT
         if($sessions::VARCHAR IS NULL, batch, hash(session_id)) AS batch,
-        hash(thread, if($sessions::VARCHAR IS NULL, NULL, session_id)) AS thread, started_at, file_rank, line, key, prompt_tokens, base_tokens,
+        hash(thread, if($sessions::VARCHAR IS NULL, NULL, session_id)) AS thread,
+        started_at, file_rank, line, key, prompt_tokens, base_tokens,
         output_tokens, thinking_tokens, added_chars, large_results,
         coalesce(cause IN resets_history_causes(), false) AS is_cut,
         if(is_in_period($selection, dated_at, day), coalesce(input_usd + read_usd + write_usd, 0), 0) AS usd,
