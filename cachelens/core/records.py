@@ -1,18 +1,22 @@
 """What every source yields. Nothing here holds prompt or reply text."""
 
-import math
 from collections.abc import Iterable, Iterator
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 from msgspec import Meta, Struct
 from xxhash import xxh3_64_intdigest
 
-from cachelens.core.errors import BadRecord
 from cachelens.core.fingerprints import Fingerprint
+
+T = TypeVar("T")
+# Marks a log's field as one that gives a call's counts, model, time or identity. Only a fault in
+# such a field rejects the call: see inputs/lenient.py.
+NEEDED = "needed"
+Needed = Annotated[T, NEEDED]
 
 MAX_TOKENS = 100_000_000  # per call: far above any context window
 MAX_SUM_TOKENS = 500_000_000  # in a summary. A prompt's three counts then still fit 31 bits
-TokenCount = Annotated[int, Meta(ge=0, le=MAX_TOKENS)]
+TokenCount = Annotated[int, Meta(ge=0, le=MAX_TOKENS), NEEDED]
 SHORT_ID_CHARS = 20  # a provider's random id is longer. A shorter one may name several calls
 MAX_DOLLARS = 1e6  # per call
 Dollars = Annotated[float, Meta(ge=0, le=MAX_DOLLARS)]
@@ -39,17 +43,13 @@ def record_digest(record: bytes) -> int:
     return xxh3_64_intdigest(record.strip())
 
 
-def dollars(cost: Cost) -> float | None:
-    """A cost that is not a number is unknown. The call's counts are still good."""
-    if not isinstance(cost, str):
-        return cost
+def dollars(cost: object) -> float | None:
+    """What cannot be the cost of a call is unknown. The call's counts are still good."""
     try:
-        amount = float(cost.removeprefix("$") or "nan")
+        amount = float(str(cost).removeprefix("$")) if cost is not None else -1
     except ValueError:
-        amount = math.nan if cost.lower() in ("none", "null", "n/a", "-") else -1
-    if math.isfinite(amount) and not 0 <= amount <= MAX_DOLLARS:
-        raise BadRecord(f"its cost is `{cost[:20]}`; expected dollars, such as 0.0125")
-    return amount if math.isfinite(amount) else None
+        return None
+    return amount if 0 <= amount <= MAX_DOLLARS else None
 
 
 class Finding(Struct, frozen=True, omit_defaults=True, gc=False):

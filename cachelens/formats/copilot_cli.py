@@ -8,16 +8,16 @@ from collections import Counter
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
-import msgspec
 from msgspec import Meta, Raw, Struct, field
 
 from cachelens.core.names import version_numbers
-from cachelens.core.records import MAX_SUM_TOKENS, Call, digest
+from cachelens.core.records import MAX_SUM_TOKENS, Call, Needed, digest
 from cachelens.core.run_totals import Counts
 from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.base import Format, Reader
 from cachelens.formats.projects import project_name
 from cachelens.inputs.json_scan import Fields, text_field
+from cachelens.inputs.lenient import decoder
 
 SOURCE = "copilot-cli"
 # Before this release, the sums began again at zero on each resume.
@@ -26,7 +26,7 @@ _READ_KINDS = (
     *("session.start", "session.model_change", "session.compaction_complete"),
     *("session.shutdown", "assistant.message"),
 )
-_Sum = Annotated[int, Meta(ge=0, le=MAX_SUM_TOKENS)]
+_Sum = Needed[Annotated[int, Meta(ge=0, le=MAX_SUM_TOKENS)]]
 
 
 class Usage(Struct, gc=False, rename="camel"):
@@ -48,7 +48,7 @@ class Usage(Struct, gc=False, rename="camel"):
 
 
 class _Metrics(Struct, gc=False):
-    usage: Usage = field(default_factory=Usage)
+    usage: Needed[Usage] = field(default_factory=Usage)
 
 
 class _Context(Struct, gc=False):
@@ -64,14 +64,14 @@ class Data(Struct, gc=False, rename="camel"):
     new_model: str | None = None
     model: str | None = None
     output_tokens: _Sum | None = None
-    model_metrics: dict[str, _Metrics] = field(default_factory=dict)
-    compaction_tokens_used: Usage | None = None
+    model_metrics: Needed[dict[str, Needed[_Metrics]]] = field(default_factory=dict)
+    compaction_tokens_used: Needed[Usage | None] = None
 
 
 class _Envelope(Struct, gc=False):
-    type: str = ""
-    id: str | None = None
-    timestamp: str | None = None
+    type: Needed[str] = ""
+    id: Needed[str | None] = None
+    timestamp: Needed[str | None] = None
     data: Raw = Raw(b"{}")
 
 
@@ -161,8 +161,8 @@ class EventReader(Reader):
 
 
 _NO_DATA = Data()
-_decode = msgspec.json.Decoder(_Envelope).decode
-_decode_data = msgspec.json.Decoder(Data).decode
+_decode = decoder(_Envelope)
+_decode_data = decoder(Data)
 
 
 class CopilotCli(Format):

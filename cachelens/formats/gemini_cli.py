@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Raw, Struct, field
 
 from cachelens.core.additions import PERSON
-from cachelens.core.records import Call, Finding, TokenCount, digest
+from cachelens.core.records import Call, Finding, Needed, TokenCount, digest
 from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.base import Format, Reader
 from cachelens.formats.dialogue import Origin, Utterance, spoken
@@ -21,6 +21,7 @@ from cachelens.formats.projects import project_name
 from cachelens.formats.threads import Thread
 from cachelens.formats.wire import openai
 from cachelens.inputs.json_scan import Fields, text_field
+from cachelens.inputs.lenient import decoder
 from cachelens.inputs.nesting import nested
 
 SOURCE = "gemini-cli"
@@ -48,7 +49,7 @@ class ToolCall(Struct, gc=False, rename="camel"):
 
 class Patch(Struct, gc=False, rename="camel"):
     session_id: str | None = None
-    messages: list[Raw] | None = None
+    messages: Needed[list[Raw] | None] = None
 
 
 class Edits(Struct, gc=False, rename="camel"):
@@ -61,13 +62,13 @@ class Entry(Struct, gc=False, rename="camel"):
     session_id: str | None = None
     start_time: str | None = None
     kind: str | None = None
-    messages: list[Raw] | None = None
-    id: str = ""
-    type: str = ""
-    timestamp: str | None = None  # of a reply: when it ended
+    messages: Needed[list[Raw] | None] = None
+    id: Needed[str] = ""
+    type: Needed[str] = ""
+    timestamp: Needed[str | None] = None  # of a reply: when it ended
     content: Raw = Raw()
-    model: str | None = None
-    tokens: Tokens | None = None
+    model: Needed[str | None] = None
+    tokens: Needed[Tokens | None] = None
     tool_calls: list[ToolCall] | None = None
     patch: Patch | None = field(default=None, name="$set")
     edits: Edits | None = field(default=None, name="$patch")  # from 0.72, for `messages`
@@ -212,7 +213,7 @@ def _has_masks(record: bytes) -> bool:
     return any(mask in record for mask in _MASKS)
 
 
-_decode = msgspec.json.Decoder(Entry).decode
+_decode = decoder(Entry)
 
 
 class _Summary(Struct):

@@ -14,7 +14,7 @@ from msgspec import Raw, Struct, field
 from msgspec.structs import replace
 
 from cachelens.core.additions import PERSON, Additions
-from cachelens.core.records import Call, Dollars, Finding, TokenCount, digest
+from cachelens.core.records import Call, Dollars, Finding, Needed, TokenCount, digest
 from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.base import Format, NeedsFullRead, Reader
 from cachelens.formats.dialogue import Origin, Utterance, origin, spoken
@@ -22,6 +22,7 @@ from cachelens.formats.findings import REWOUND, SUMMARIZED
 from cachelens.formats.headings import Heading
 from cachelens.formats.projects import project_name
 from cachelens.inputs.json_scan import Fields, text_field
+from cachelens.inputs.lenient import decoder
 
 SOURCE = "pi"
 _CHECKPOINT_ENTRIES = 16
@@ -49,13 +50,15 @@ class Tool(Struct, gc=False):
 
 
 class Message(Struct, gc=False, rename="camel"):
-    role: str = ""
+    role: Needed[str] = ""
     content: Raw = Raw()
-    timestamp: float | str | None = None  # of an assistant message: when the request started
+    timestamp: Needed[float | str | None] = (
+        None  # of an assistant message: when the request started
+    )
     provider: str | None = None
-    model: str | None = None
-    usage: Usage | None = None
-    response_id: str | None = None
+    model: Needed[str | None] = None
+    usage: Needed[Usage | None] = None
+    response_id: Needed[str | None] = None
     thinking_level: str | None = None
     tool_name: str | None = None
     # A system message is a patch to the prompt.
@@ -65,20 +68,20 @@ class Message(Struct, gc=False, rename="camel"):
 
 
 class Entry(Struct, gc=False, rename="camel"):
-    type: str = ""
+    type: Needed[str] = ""
     id: str | None = None
     parent_id: str | None = ""  # absent in legacy files
-    timestamp: str | None = None
+    timestamp: Needed[str | None] = None
     cwd: str | None = None
     parent_session: str | None = None
     branched_from: str | None = None
     thinking_level: str | None = None
-    message: Message | None = None
+    message: Needed[Message | None] = None
     kind: str | None = None
     provider: str | None = None
-    model: str | None = None
+    model: Needed[str | None] = None
     model_id: str | None = None
-    usage: Usage | None = None
+    usage: Needed[Usage | None] = None
 
 
 class Context(Struct, gc=False):
@@ -241,7 +244,7 @@ def _noting(context: Context, finding: Finding) -> Context:
     return replace(context, findings=(*context.findings, finding))
 
 
-_decode = msgspec.json.Decoder(Entry).decode
+_decode = decoder(Entry)
 
 
 class _Naming(Struct):

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 import msgspec
 
 from cachelens.inputs.json_scan import without_lone_surrogates
+from cachelens.inputs.lenient import decoder
 from cachelens.inputs.streams import MAX_RECORD_BYTES
 
 T = TypeVar("T")
@@ -40,7 +41,7 @@ class Place(NamedTuple):
         """None if it is absent or damaged: what lies beside a log only adds to it."""
         with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
             if data := self.data_of(file):
-                return msgspec.json.decode(without_lone_surrogates(data), type=shape)
+                return decoder(shape)(without_lone_surrogates(data))
         return None
 
     def _beside(self, name: str) -> Path | None:

@@ -39,6 +39,10 @@ def text_field(fields: Fields, name: str) -> str:
     return bytes(memoryview(fields.get(name, b""))[:64]).decode("ascii", "replace").strip('"')
 
 
+def is_object(value: msgspec.Raw) -> bool:
+    return bytes(memoryview(value)[:1]) == b"{"
+
+
 def without_lone_surrogates(data: bytes) -> bytes:
     """JavaScript clients write half a character when they shorten text. Keeps the length."""
     if b"\\u" not in data or (b"\\ud" not in data and b"\\uD" not in data):

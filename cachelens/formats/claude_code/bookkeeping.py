@@ -15,7 +15,7 @@ from cachelens.core.fingerprints import (
     Pieces,
     pack,
 )
-from cachelens.core.records import Call, digest
+from cachelens.core.records import Call, Needed, digest
 from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.wire.requests import (
     Request,
@@ -25,11 +25,12 @@ from cachelens.formats.wire.requests import (
     tools_section,
 )
 from cachelens.formats.wire.requests.bodies import Body, Parameters
+from cachelens.inputs.lenient import decoder
 
 BOOKKEEPING_TYPES = frozenset(("api-request", "api-request-shape", "cost-state"))
 _FORM = "api-request"
 _RECENT_REQUESTS = 4  # a request builds on the last one, or on a retry's
-Total = Annotated[int, Meta(ge=0, le=10**13)]
+Total = Needed[Annotated[int, Meta(ge=0, le=10**13)]]
 
 
 class ModelUsage(Struct, gc=False, rename="camel"):
@@ -69,7 +70,7 @@ class Bookkeeping(Struct, gc=False, rename="camel"):
     model_usage: dict[str, ModelUsage] = field(default_factory=dict)
 
 
-decode_bookkeeping = msgspec.json.Decoder(Bookkeeping).decode
+decode_bookkeeping = decoder(Bookkeeping)
 
 
 class SentRequest(Struct, gc=False, array_like=True):

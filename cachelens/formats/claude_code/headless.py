@@ -9,10 +9,11 @@ from msgspec.structs import replace
 
 from cachelens.core.errors import BadRecord
 from cachelens.core.names import parse_model
-from cachelens.core.records import MAX_SUM_TOKENS, Call, Cost, digest, dollars
+from cachelens.core.records import MAX_SUM_TOKENS, Call, Cost, Needed, digest, dollars
 from cachelens.core.run_totals import Counts, RunTotal, summed
 from cachelens.formats.claude_code.bookkeeping import ModelUsage, Total
 from cachelens.formats.wire.anthropic import WriteTiers
+from cachelens.inputs.lenient import decoder
 
 
 class BilledUsage(ModelUsage, gc=False, rename="camel"):
@@ -32,11 +33,13 @@ class MainUsage(Struct, gc=False):
 class Result(Struct, gc=False):
     session_id: str | None = None
     uuid: str | None = None
-    usage: MainUsage | None = None  # leaves out subagents and side calls
-    model_usage: dict[str, BilledUsage] | None = field(default=None, name="modelUsage")
+    usage: Needed[MainUsage | None] = None  # leaves out subagents and side calls
+    model_usage: Needed[dict[str, Needed[BilledUsage]] | None] = field(
+        default=None, name="modelUsage"
+    )
 
 
-decode_result = msgspec.json.Decoder(Result, strict=False).decode
+decode_result = decoder(Result, strict=False)
 
 
 def run_totals(result: Result, calls: list[Call], blank: Call) -> list[Call]:

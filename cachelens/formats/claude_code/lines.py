@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
+from cachelens.core.records import Needed
 from cachelens.formats.claude_code.bookkeeping import (
     BOOKKEEPING_TYPES,
     Bookkeeping,
@@ -12,6 +13,7 @@ from cachelens.formats.claude_code.bookkeeping import (
 )
 from cachelens.formats.claude_code.headless import Result, decode_result
 from cachelens.formats.wire.anthropic import Message, Usage
+from cachelens.inputs.lenient import decoder
 
 NO_PARENT_FIELD = ""  # stream-json output has no parent links; null marks a root
 
@@ -19,10 +21,10 @@ NO_PARENT_FIELD = ""  # stream-json output has no parent links; null marks a roo
 class SideCall(Struct, gc=False, rename="camel"):
     """Half of a call outside the transcript: what was sent, or what came back."""
 
-    model: str | None = None
+    model: Needed[str | None] = None
     sent_from: Any = msgspec.field(default=None, name="from")
     request_id: str | None = None
-    usage: Usage | None = None
+    usage: Needed[Usage | None] = None
 
 
 class Attachment(Struct, gc=False, rename="camel"):
@@ -56,12 +58,12 @@ class Line(Struct, gc=False, rename="camel"):
     is_sidechain: bool | None = None
     agent_id: str | None = None
     attachment: Attachment | None = None
-    message: Message | None = None
+    message: Needed[Message | None] = None
     request_id: str | None = None
-    type: str = ""
+    type: Needed[str] = ""
     data: Progress | None = None
     uuid: str | None = None
-    timestamp: str | None = None
+    timestamp: Needed[str | None] = None
     effort: str | int | None = None
     stream_session_id: str | None = msgspec.field(default=None, name="session_id")
     subtype: str | None = None
@@ -89,35 +91,17 @@ class Line(Struct, gc=False, rename="camel"):
 
 
 _decode = msgspec.json.Decoder(Line).decode
+_decode_leniently = decoder(Line, strict=False)
 _STREAMED_TYPES = ("assistant", "user", "system")
-_ESSENTIAL = (
-    *("type", "uuid", "parentUuid", "timestamp", "sessionId"),
-    *("isSidechain", "agentId", "requestId", "cwd", "version"),
-    *("session_id", "parent_tool_use_id"),
-)
 
 
 def decode_line(record: bytes) -> Line | Bookkeeping | Result | None:
-    try:
+    try:  # the usual line is spared a call
         line = _decode(record)
-        if line.type in BOOKKEEPING_TYPES:
-            return decode_bookkeeping(record)
-        if line.type == "result" and line.stream_session_id:
-            return decode_result(record)
-        return line if line.uuid or line.session_id or line.type in _STREAMED_TYPES else None
     except msgspec.ValidationError:
-        # Clients keep changing. A field of a new shape must cost neither the usage nor the link.
-        fields = msgspec.json.decode(record, type=dict[str, Any])
-        kept = {name: fields[name] for name in _ESSENTIAL if name in fields}
-        if fields.get("type") == "assistant":
-            message = fields.get("message")
-            if not isinstance(message, dict):
-                raise
-            kept["message"] = {name: message.get(name) for name in ("id", "model", "usage")}
-        elif (fields.get("type") == "result" and "session_id" in fields) or (
-            fields.get("type") in ("progress", "attachment") and b'"usage"' in record
-        ):
-            raise
-        elif "uuid" not in fields:
-            return None
-        return msgspec.convert(kept, Line, strict=False)
+        line = _decode_leniently(record)
+    if line.type in BOOKKEEPING_TYPES:
+        return decode_bookkeeping(record)
+    if line.type == "result" and line.stream_session_id:
+        return decode_result(record)
+    return line if line.uuid or line.session_id or line.type in _STREAMED_TYPES else None

@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct
 
-from cachelens.core.records import Dollars
+from cachelens.core.records import Dollars, Needed
 
 REQUEST, OLD_END = "api_req_started", "api_req_finished"
 REMOVED = ("deleted_api_reqs", "api_req_deleted")  # by the restore of a checkpoint
@@ -15,10 +15,10 @@ _MODEL_TAG = re.compile(r"<model>([^<\s]{1,200})</model>")
 class Counted(Struct, gc=False, rename="camel"):
     """The JSON in an entry's text."""
 
-    tokens_in: int = 0
-    tokens_out: int = 0
-    cache_reads: int | None = None
-    cache_writes: int | None = None
+    tokens_in: Needed[int] = 0
+    tokens_out: Needed[int] = 0
+    cache_reads: Needed[int | None] = None
+    cache_writes: Needed[int | None] = None
     cost: Dollars | None = None
     request: str | None = None  # what the call added to the history
     api_protocol: str | None = None
@@ -29,7 +29,7 @@ class Counted(Struct, gc=False, rename="camel"):
 
 
 class ModelInfo(Struct, gc=False, rename="camel"):
-    model_id: str | None = None
+    model_id: Needed[str | None] = None
     provider_id: str | None = None
     mode: str | None = None
 
@@ -39,11 +39,11 @@ class _Condensed(Struct, gc=False):
 
 
 class Entry(Struct, gc=False, rename="camel"):
-    ts: float = 0  # of a request: before it was sent
-    say: str | None = None
+    ts: Needed[float] = 0  # of a request: before it was sent
+    say: Needed[str | None] = None
     ask: str | None = None
-    text: str | None = None
-    model_info: ModelInfo | None = None
+    text: Needed[str | None] = None
+    model_info: Needed[ModelInfo | None] = None
     conversation_history_index: int | None = None
     conversation_history_deleted_range: list[int] | None = None
     context_condense: _Condensed | None = None

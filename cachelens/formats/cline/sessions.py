@@ -5,11 +5,10 @@ Token semantics (@cline/core 0.2): `inputTokens` includes cache reads and writes
 
 from typing import Any
 
-import msgspec
 from msgspec import Raw, Struct, field
 
 from cachelens.core.additions import PERSON
-from cachelens.core.records import Call, Dollars, TokenCount, digest
+from cachelens.core.records import Call, Dollars, Needed, TokenCount, digest
 from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.base import Format, Reader
 from cachelens.formats.findings import SUMMARIZED
@@ -17,6 +16,7 @@ from cachelens.formats.projects import project_name
 from cachelens.formats.threads import Thread
 from cachelens.formats.wire import openai
 from cachelens.inputs.json_scan import Fields, top_level_fields
+from cachelens.inputs.lenient import decoder
 from cachelens.inputs.nesting import nested
 
 SOURCE = "cline"
@@ -31,7 +31,7 @@ class _Metrics(Struct, gc=False, rename="camel"):
 
 
 class _Model(Struct, gc=False):
-    id: str | None = None
+    id: Needed[str | None] = None
     provider: str | None = None
 
 
@@ -45,18 +45,18 @@ class _Block(Struct, gc=False):
 
 
 class Message(Struct, gc=False, rename="camel"):
-    role: str = ""
-    id: str | None = None
-    ts: float | None = None  # of a reply: when it ended
+    role: Needed[str] = ""
+    id: Needed[str | None] = None
+    ts: Needed[float | None] = None  # of a reply: when it ended
     content: list[_Block] | str = ""
-    model_info: _Model | None = None
-    metrics: _Metrics | None = None
+    model_info: Needed[_Model | None] = None
+    metrics: Needed[_Metrics | None] = None
 
 
 class Document(Struct, gc=False, rename="camel"):
-    session_id: str | None = None
+    session_id: Needed[str | None] = None
     agent: str | None = None
-    messages: list[Raw] = field(default_factory=list)
+    messages: Needed[list[Raw]] = field(default_factory=list)
 
 
 class _Manifest(Struct):
@@ -155,8 +155,8 @@ class SessionReader(Reader):
         self.calls.append(call)
 
 
-_decode = msgspec.json.Decoder(Document).decode
-_decode_message = msgspec.json.Decoder(Message).decode
+_decode = decoder(Document)
+_decode_message = decoder(Message)
 
 
 class Sessions(Format):

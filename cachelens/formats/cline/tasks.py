@@ -18,6 +18,7 @@ from cachelens.formats.cline.entries import (
     model_in,
 )
 from cachelens.inputs.json_scan import Fields, repaired, text_field
+from cachelens.inputs.lenient import decoder
 
 _FOLDER = re.compile(r"# Current Work\w+ Directory \((.{1,500}?)\) Files")
 
@@ -48,8 +49,8 @@ class TaskReader(Reader):
         return [call for task in self._tasks if task for call in Task(task, self.place).calls()]
 
 
-_decode = msgspec.json.Decoder(Entry).decode
-_decode_counted = msgspec.json.Decoder(Counted).decode
+_decode = decoder(Entry)
+_decode_counted = decoder(Counted)
 _TOOL = re.compile(r'\{"tool":"(\w{1,80})"')
 
 

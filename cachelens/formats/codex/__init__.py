@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Raw, Struct, field
 
 from cachelens.core.additions import ATTACHMENTS, INSTRUCTIONS, PERSON, SKILLS, Additions
-from cachelens.core.records import Call, TokenCount, digest
+from cachelens.core.records import Call, Needed, TokenCount, digest
 from cachelens.core.timestamps import epoch_seconds, seconds_between
 from cachelens.formats.base import Format, Reader
 from cachelens.formats.codex.limits import readings
@@ -22,6 +22,7 @@ from cachelens.formats.limits import Reading, limit_total
 from cachelens.formats.projects import project_name
 from cachelens.formats.wire import openai
 from cachelens.inputs.json_scan import Fields, text_field
+from cachelens.inputs.lenient import decoder
 
 SOURCE = "codex"
 _TOO_MUCH_CACHED = "`cached_input_tokens` is larger than `input_tokens`"
@@ -54,8 +55,8 @@ class Usage(Struct, gc=False):
 
 
 class Info(Struct, gc=False):
-    total_token_usage: dict[str, Any] = field(default_factory=dict)
-    last_token_usage: Usage | None = None
+    total_token_usage: Needed[dict[str, Any]] = field(default_factory=dict)
+    last_token_usage: Needed[Usage | None] = None
 
 
 class ThreadSettings(Struct, gc=False):
@@ -70,12 +71,12 @@ class Payload(Struct, gc=False):
     cli_version: str | None = None
     model_provider: str | None = None
     git: dict[str, Any] | None = None
-    model: str | None = None
+    model: Needed[str | None] = None
     effort: str | None = None
     thread_settings: ThreadSettings | None = None
-    info: Info | None = None
-    response_id: str | None = None
-    usage: Usage | None = None
+    info: Needed[Info | None] = None
+    response_id: Needed[str | None] = None
+    usage: Needed[Usage | None] = None
     role: str | None = None
     name: str | None = None
     call_id: str | None = None
@@ -85,9 +86,9 @@ class Payload(Struct, gc=False):
 
 
 class Line(Struct, gc=False):
-    type: str = ""
-    timestamp: str | None = None
-    payload: Payload = field(default_factory=Payload)
+    type: Needed[str] = ""
+    timestamp: Needed[str | None] = None
+    payload: Needed[Payload] = field(default_factory=Payload)
 
 
 class State(Struct):
@@ -286,7 +287,7 @@ def _is_same(usage: Usage, other: Usage | None) -> bool:
     return other is not None and counts == (other.input_tokens, other.output_tokens)
 
 
-_decode = msgspec.json.Decoder(Line).decode
+_decode = decoder(Line)
 
 
 class _Naming(Struct):
@@ -306,16 +307,7 @@ class Codex(Format):
         return "payload" in fields and text_field(fields, "type") in _KINDS
 
     def decode(self, record: bytes) -> Line | None:
-        try:
-            line = _decode(record)
-        except msgspec.ValidationError:
-            if (
-                b'"token_count"' in record
-                or b'"token_usage_record"' in record
-                or b'"session_meta"' in record[:100]
-            ):
-                raise
-            return None  # an event of a new shape, which holds no usage
+        line = _decode(record)
         return line if line.type in _KINDS else None
 
     def utterances(self, record: bytes) -> list[Utterance]:

@@ -6,6 +6,7 @@ from msgspec import Raw, Struct
 from cachelens.core.records import Call, Cost, dollars
 from cachelens.formats.wire.hosts import region_of
 from cachelens.formats.wire.openai import Outcome, charged_tier
+from cachelens.inputs.lenient import decoder
 
 _BATCH_CALLS = ("aretrieve_batch", "retrieve_batch")
 
@@ -18,7 +19,7 @@ class Breakdown(Struct, gc=False):
     cache_creation_cost: Cost = None
 
 
-_decode_response = msgspec.json.Decoder(Outcome).decode
+_decode_response = decoder(Outcome)
 
 
 def response_of(logged: Raw) -> Outcome:

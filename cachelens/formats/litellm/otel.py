@@ -23,12 +23,14 @@ from cachelens.formats.sightings import Sighted, Unbilled, sighted
 from cachelens.formats.wire.openai import Outcome, Usage
 from cachelens.formats.wire.requests import Request, fingerprint
 from cachelens.formats.wire.requests.bodies import Body
+from cachelens.inputs.lenient import decoder
 
 _OWN_ATTRIBUTE = re.compile(
     r"litellm\.|metadata\.(?:user_api_key|usage_object)|llm\.\w+\.messages$"
 )
 _MAX_REPR_CHARS = 8 << 20  # Python's parser needs far more memory than the text
 _CALLER_FIELDS = [name for name in Metadata.__struct_fields__ if name.startswith("user_api_key")]
+_decode_usage = decoder(Usage, strict=False)
 
 
 class CallSpan(NamedTuple):
@@ -70,7 +72,7 @@ def _call(span: Span, counts: Counts, cost: float | None) -> Sighted:
     logged_usage = text("metadata.usage_object")
     if logged_usage and logged_usage != "None" and _literal(logged_usage) is None:
         raise BadRecord("`metadata.usage_object`, which holds the cache counts, is cut off")
-    usage = msgspec.convert(_mapping(logged_usage), Usage, strict=False)
+    usage = _decode_usage(msgspec.json.encode(_mapping(logged_usage)))
     if counts.read is not None:
         usage.cache_read_input_tokens = counts.read
     usage.cache_creation_input_tokens = counts.write or usage.cache_creation_input_tokens

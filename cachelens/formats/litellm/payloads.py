@@ -1,9 +1,8 @@
 """LiteLLM's StandardLoggingPayload, as its logging callbacks write it."""
 
-import msgspec
 from msgspec import Raw, Struct, field
 
-from cachelens.core.records import Cost, TokenCount, dollars
+from cachelens.core.records import Cost, Needed, TokenCount, dollars
 from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.base import Format
 from cachelens.formats.litellm.charges import Breakdown, response_of, set_charges
@@ -12,23 +11,24 @@ from cachelens.formats.sightings import Sighted, SightingReader, Unbilled, sight
 from cachelens.formats.wire.openai import Usage
 from cachelens.formats.wire.requests import Request
 from cachelens.formats.wire.requests.bodies import Body
-from cachelens.inputs.json_scan import Fields
+from cachelens.inputs.json_scan import Fields, is_object
+from cachelens.inputs.lenient import decoder
 
 
 class Response(Struct, gc=False):
-    usage: Usage | None = None
+    usage: Needed[Usage | None] = None
 
 
 class Payload(Struct, gc=False):
-    id: str | None = None
+    id: Needed[str | None] = None
     trace_id: str | None = None
     session_id: str | None = None
     call_type: str | None = None
-    status: str | None = None
-    cache_hit: bool | None = None
-    started_at: float | str | None = field(default=None, name="startTime")
+    status: Needed[str | None] = None
+    cache_hit: Needed[bool | None] = None
+    started_at: Needed[float | str | None] = field(default=None, name="startTime")
     answered_at: float | str | None = field(default=None, name="completionStartTime")
-    model: str | None = None
+    model: Needed[str | None] = None
     model_id: str | None = None
     custom_llm_provider: str | None = None
     prompt_tokens: TokenCount | None = None
@@ -36,7 +36,7 @@ class Payload(Struct, gc=False):
     response_cost: Cost = None
     cost_breakdown: Breakdown | None = None
     api_base: str | None = None
-    metadata: Metadata | None = None
+    metadata: Needed[Metadata | None] = None
     request_tags: list[str] | None = None
     response: Raw = Raw()
     messages: Raw = Raw()
@@ -53,8 +53,8 @@ class Payload(Struct, gc=False):
         return Request("payload", body, "system_dropped" if may_drop else None)
 
 
-_decode = msgspec.json.Decoder(Payload, strict=False).decode
-_decode_response = msgspec.json.Decoder(Response | str | list[Raw] | None, strict=False).decode
+_decode = decoder(Payload, strict=False)
+_decode_response = decoder(Response, strict=False)
 
 
 class Payloads(Format):
@@ -101,5 +101,4 @@ class Payloads(Format):
 
 
 def _response_usage(response: Raw) -> Usage:
-    decoded = _decode_response(response) if len(response) else None
-    return (decoded.usage if isinstance(decoded, Response) else None) or Usage()
+    return (is_object(response) and _decode_response(response).usage) or Usage()

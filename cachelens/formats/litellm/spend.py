@@ -1,13 +1,13 @@
 """Rows of LiteLLM's table LiteLLM_SpendLogs: as CSV, as JSON, and in the pages of its API."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from math import isfinite
 
 import msgspec
 from msgspec import Raw, Struct, field
 
 from cachelens.core.errors import BadRecord
-from cachelens.core.records import MAX_DOLLARS, MAX_TOKENS, Cost, TokenCount, dollars
+from cachelens.core.records import MAX_DOLLARS, MAX_TOKENS, Cost, Needed, TokenCount, dollars
 from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.base import Format
 from cachelens.formats.litellm.charges import response_of, set_charges
@@ -19,15 +19,16 @@ from cachelens.formats.wire.requests import Request
 from cachelens.formats.wire.requests.bodies import Body
 from cachelens.inputs.cells import Row, amount_cell, count_cell, text_cell, time_cell
 from cachelens.inputs.json_scan import Fields
+from cachelens.inputs.lenient import decoder
 from cachelens.inputs.postgres_url import MAX_VERSION, VERSION_COLUMN
 
 
 class SpendRow(Struct, gc=False):
-    request_id: str | None = None
+    request_id: Needed[str | None] = None
     session_id: str | None = None
-    status: str | None = None
-    cache_hit: str | bool | None = None
-    model: str | None = None
+    status: Needed[str | None] = None
+    cache_hit: Needed[str | bool | None] = None
+    model: Needed[str | None] = None
     model_id: str | None = None
     custom_llm_provider: str | None = None
     api_key: str | None = None
@@ -35,13 +36,13 @@ class SpendRow(Struct, gc=False):
     user: str | None = None
     call_type: str | None = None
     api_base: str | None = None
-    started_at: str | float | None = field(default=None, name="startTime")
+    started_at: Needed[str | float | None] = field(default=None, name="startTime")
     answered_at: str | float | None = field(default=None, name="completionStartTime")
     spend: Cost = None
     prompt_tokens: TokenCount | None = None
     completion_tokens: TokenCount | None = None
     # Some exports hold these as JSON inside a string.
-    metadata: Metadata | str | None = None
+    metadata: Needed[Metadata | str | None] = None
     request_tags: list[str] | str | None = None
     proxy_server_request: Raw = Raw()
     response: Raw = Raw()
@@ -58,8 +59,8 @@ class SpendRow(Struct, gc=False):
         return Request("spend-row", body) if isinstance(body, Body) else None
 
 
-_decode = msgspec.json.Decoder(SpendRow, strict=False).decode
-_decode_metadata = msgspec.json.Decoder(Metadata | None, strict=False).decode
+_decode = decoder(SpendRow, strict=False)
+_decode_metadata: Callable[[str], Metadata | None] = decoder(Metadata | None, strict=False)
 _decode_tags = msgspec.json.Decoder(list[str] | None).decode
 _decode_body = msgspec.json.Decoder(Body | str | None).decode
 _TEXT_COLUMNS = SpendRow.__struct_fields__[:12]

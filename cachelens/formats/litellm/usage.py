@@ -4,7 +4,7 @@ from msgspec import UNSET, Struct
 
 from cachelens.core.callers import ID_LABELS, KEY_ID_CHARS
 from cachelens.core.errors import BadRecord
-from cachelens.core.records import Call, digest
+from cachelens.core.records import Call, Needed, digest
 from cachelens.formats.litellm.charges import Breakdown
 from cachelens.formats.wire import openai
 from cachelens.formats.wire.openai import Usage
@@ -13,8 +13,8 @@ SOURCE = "litellm"
 
 
 class Metadata(Struct, gc=False):
-    usage_object: Usage | None = None
-    additional_usage_values: Usage | None = None
+    usage_object: Needed[Usage | None] = None
+    additional_usage_values: Needed[Usage | None] = None
     cost_breakdown: Breakdown | None = None
     user_api_key_alias: str | None = None
     user_api_key_hash: str | None = None

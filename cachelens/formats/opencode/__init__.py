@@ -12,6 +12,7 @@ from cachelens.formats.opencode.calls import Session
 from cachelens.formats.opencode.records import Info, Part, Record
 from cachelens.formats.opencode.storage import stored_parts, stored_session
 from cachelens.inputs.json_scan import Fields, text_field
+from cachelens.inputs.lenient import decoder
 from cachelens.inputs.nesting import nested
 from cachelens.inputs.sqlite_layout import Tables
 
@@ -70,7 +71,7 @@ class SessionReader(Reader):
         self.calls += calls
 
 
-_decode = msgspec.json.Decoder(Record).decode
+_decode = decoder(Record)
 
 
 class OpenCode(Format):

@@ -2,7 +2,7 @@
 
 from msgspec import Raw, Struct, field
 
-from cachelens.core.records import Dollars, TokenCount
+from cachelens.core.records import Dollars, Needed, TokenCount
 
 
 class Cache(Struct, gc=False):
@@ -14,7 +14,7 @@ class Tokens(Struct, gc=False):
     input: TokenCount = 0
     output: TokenCount = 0
     reasoning: TokenCount = 0
-    cache: Cache = field(default_factory=Cache)
+    cache: Needed[Cache] = field(default_factory=Cache)
     total: int | None = None
 
     @property
@@ -42,7 +42,7 @@ class Part(Struct, gc=False):
     synthetic: bool | None = None
     tool: str = ""
     state: ToolState | None = None
-    tokens: Tokens | None = None  # of a step's end
+    tokens: Needed[Tokens | None] = None  # of a step's end
     cost: Dollars | None = None
 
 
@@ -59,9 +59,9 @@ class Info(Part, gc=False):
     directory: str | None = None
     version: str | None = None
     title: str | None = None
-    role: str = ""
+    role: Needed[str] = ""
     session_id: str | None = field(default=None, name="sessionID")
-    model_id: str | None = field(default=None, name="modelID")
+    model_id: Needed[str | None] = field(default=None, name="modelID")
     provider_id: str | None = field(default=None, name="providerID")
     mode: str | None = None  # the agent
     variant: str | None = None
@@ -80,6 +80,6 @@ class Info(Part, gc=False):
 class Record(Info, gc=False):
     """A message with its parts, an export, or else one `Info`."""
 
-    info: Info | None = None
+    info: Needed[Info | None] = None
     parts: list[Part] = field(default_factory=list)
-    messages: list[Raw] = field(default_factory=list)
+    messages: Needed[list[Raw]] = field(default_factory=list)

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-import msgspec
 from msgspec import Struct, field
 
+from cachelens.core.records import Needed
 from cachelens.core.timestamps import epoch_seconds
+from cachelens.inputs.lenient import decoder
 
 
 class Span(NamedTuple):
@@ -44,10 +45,10 @@ class OtlpSpan(Struct, gc=False, rename="camel"):
     name: str = ""
     span_id: str | None = None
     parent_span_id: str | None = None
-    start_time_unix_nano: float | None = None
+    start_time_unix_nano: Needed[float | None] = None
     end_time_unix_nano: float | None = None
     status: dict[str, Any] = field(default_factory=dict)
-    attributes: list[Attribute] = field(default_factory=list)
+    attributes: Needed[list[Attribute]] = field(default_factory=list)
 
 
 class Described(Struct, gc=False):
@@ -57,29 +58,29 @@ class Described(Struct, gc=False):
 
 class Scope(Struct, gc=False):
     scope: Described = field(default_factory=Described)
-    spans: list[OtlpSpan] = field(default_factory=list)
+    spans: Needed[list[OtlpSpan]] = field(default_factory=list)
 
 
 class Resource(Struct, gc=False, rename="camel"):
     resource: Described = field(default_factory=Described)
-    scope_spans: list[Scope] = field(default_factory=list)
+    scope_spans: Needed[list[Scope]] = field(default_factory=list)
 
 
 class Export(Struct, gc=False):
     """An OTLP batch, or one span from the console."""
 
-    resources: list[Resource] = field(default_factory=list, name="resourceSpans")
+    resources: Needed[list[Resource]] = field(default_factory=list, name="resourceSpans")
     name: Any = None
     resource: Any = None
     context: dict[str, Any] = field(default_factory=dict)
     parent_id: str | None = None
-    start_time: str | None = None
+    start_time: Needed[str | None] = None
     end_time: str | None = None
     status: dict[str, Any] = field(default_factory=dict)
-    attributes: dict[str, Any] | None = None
+    attributes: Needed[dict[str, Any] | None] = None
 
 
-_decode = msgspec.json.Decoder(Export, strict=False).decode
+_decode = decoder(Export, strict=False)
 
 
 def spans_of(record: bytes) -> Iterator[Span]:
@@ -128,6 +129,7 @@ def _plain(value: Any) -> Any:
     match value:
         case {"arrayValue": {"values": list(values)}}:
             return [_plain(each) for each in values]
-        case {"kvlistValue": {"values": values}}:
-            return _table(msgspec.convert(values, list[Attribute]))
+        case {"kvlistValue": {"values": list(pairs)}}:
+            tables = (each for each in pairs if isinstance(each, dict))
+            return {str(each.get("key")): _plain(each.get("value")) for each in tables}
     return next(iter(value.values()), None) if isinstance(value, dict) else None

@@ -5,13 +5,14 @@ A record is one interaction. Its only time is the reply's `Date`, in whole secon
 
 from typing import Any
 
-import msgspec
 from msgspec import Struct
 
 from cachelens.core.errors import BadRecord
+from cachelens.core.records import Needed
 from cachelens.core.timestamps import http_date_seconds
 from cachelens.formats.sdk.traffic import Message, Traffic, TrafficFormat
 from cachelens.inputs.json_scan import Fields, top_level_fields
+from cachelens.inputs.lenient import decoder
 from cachelens.inputs.yaml_layout import BINARY
 
 
@@ -44,11 +45,11 @@ class _Side(Struct, gc=False):
 
 class _Interaction(Struct, gc=False):
     request: _Side | None = None
-    response: _Side | None = None
+    response: Needed[_Side | None] = None
     recorded_at: str = ""
 
 
-_decode = msgspec.json.Decoder(_Interaction, strict=False).decode
+_decode = decoder(_Interaction, strict=False)
 
 
 class Cassettes(TrafficFormat):
@@ -62,10 +63,11 @@ class Cassettes(TrafficFormat):
     def traffic(self, record: bytes) -> Traffic | None:
         found = _decode(record)
         sent, received = found.request, found.response
-        if sent and not received:
-            raise BadRecord("the request has no reply: the cassette is cut off")
-        if not (sent and received):
+        if not received:
+            if sent:
+                raise BadRecord("the request has no reply: the cassette is cut off")
             return None
+        sent = sent or _Side()
         stated = received.status.code if isinstance(received.status, _Status) else 0
         # A cassette that is cut off ends before its last status.
         status = stated or received.status_code or received.code or 200

@@ -1,11 +1,12 @@
 """HAR 1.2, as proxies and browsers save it. A record is one of its entries."""
 
-import msgspec
 from msgspec import Struct, field
 
+from cachelens.core.records import Needed
 from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.sdk.traffic import Message, Traffic, TrafficFormat
 from cachelens.inputs.json_scan import Fields
+from cachelens.inputs.lenient import decoder
 
 _DAY_MS = 86_400_000
 
@@ -23,10 +24,10 @@ class _Content(Struct, gc=False):
 class _Side(Struct, gc=False, rename="camel"):
     method: str = ""
     url: str = ""
-    status: int = 0
+    status: Needed[int] = 0
     headers: list[_Header] | None = None
     post_data: _Content | None = None
-    content: _Content | None = None
+    content: Needed[_Content | None] = None
 
     def message(self) -> Message:
         content = self.post_data or self.content or _Content()
@@ -39,14 +40,14 @@ class _Timings(Struct, gc=False):
 
 
 class _Entry(Struct, gc=False):
-    started: str | None = field(default=None, name="startedDateTime")
+    started: Needed[str | None] = field(default=None, name="startedDateTime")
     total_ms: float | None = field(default=None, name="time")
-    request: _Side | None = None
-    response: _Side | None = None
+    request: _Side = field(default_factory=_Side)
+    response: Needed[_Side | None] = None
     timings: _Timings | None = None
 
 
-_decode = msgspec.json.Decoder(_Entry, strict=False).decode
+_decode = decoder(_Entry, strict=False)
 
 
 class Har(TrafficFormat):
@@ -56,7 +57,7 @@ class Har(TrafficFormat):
     def traffic(self, record: bytes) -> Traffic | None:
         entry = _decode(record)
         sent, received, started_at = entry.request, entry.response, epoch_seconds(entry.started)
-        if not (sent and received):
+        if not received:
             return None
         receive_ms = (entry.timings and entry.timings.receive_ms) or 0
         wait_ms = (entry.total_ms or 0) - max(0, receive_ms)

@@ -16,7 +16,7 @@ from cachelens.formats.sdk.usual_names import Value, usual_values
 from cachelens.formats.sightings import Sighted
 from cachelens.formats.wire import bedrock
 from cachelens.formats.wire.requests import Request
-from cachelens.inputs.json_scan import Fields, check_json, text_field
+from cachelens.inputs.json_scan import Fields, check_json, is_object, text_field
 
 # The keys that mark a line of a batch's results: Anthropic's, Bedrock's and Vertex AI's.
 _BATCH_KEYS = ({"custom_id", "result"}, {"recordId", "modelOutput"}, {"processed_time", "response"})
@@ -103,11 +103,8 @@ def _set_from_envelope(call: Call, fields: Fields) -> None:
         call.provider = "bedrock"
     if is_invocation_log(fields):
         for name in fields.keys() & ("input", "output"):
-            bedrock.bill(
-                call,
-                msgspec.json.decode(fields[name], type=bedrock.Usage | None, strict=False)
-                or bedrock.Usage(),
-            )
+            if is_object(fields[name]):
+                bedrock.bill(call, bedrock.decode_usage(fields[name]))
         call.request_id = call.request_id or text_field(fields, "requestId") or None
         if "us-gov" in text_field(fields, "region"):
             call.region = "gov"

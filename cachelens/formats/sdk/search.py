@@ -12,7 +12,7 @@ from msgspec import Raw
 from cachelens.formats.wire.requests import Request
 from cachelens.formats.wire.requests.bodies import decode_body
 from cachelens.formats.wire.responses import Response, events_in, folded, response_in
-from cachelens.inputs.json_scan import Fields, top_level_fields
+from cachelens.inputs.json_scan import Fields, is_object, top_level_fields
 
 MAX_DEPTH = 8
 _MAX_KEY_CHARS = 40
@@ -63,12 +63,8 @@ def is_request(fields: Fields) -> bool:
     return (
         has("messages")
         or has("contents")
-        or (has("input") and is_for_responses and not _is_table(fields["input"]))
+        or (has("input") and is_for_responses and not is_object(fields["input"]))
     )
-
-
-def _is_table(value: Raw) -> bool:
-    return memoryview(value)[0] == ord("{")
 
 
 def is_invocation_log(fields: Fields) -> bool:
@@ -77,7 +73,7 @@ def is_invocation_log(fields: Fields) -> bool:
     return (
         "modelId" in fields
         and counts is not None
-        and _is_table(counts)
+        and is_object(counts)
         and "inputTokenCount" in top_level_fields(counts)
     )
 

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from msgspec import Raw, Struct, structs
 
 from cachelens.core.lifetimes import LONG_TTL_SECONDS, SHORT_TTL_SECONDS
-from cachelens.core.records import Call, Finding, TokenCount, digest
+from cachelens.core.records import Call, Finding, Needed, TokenCount, digest
 from cachelens.formats.findings import CLEARED, SUMMARIZED
 
 _CLOUDS = {"msg_bdrk_": "bedrock", "msg_vrtx_": "vertex"}
@@ -46,12 +46,12 @@ class Usage(Struct, gc=False):
     output_tokens_details: OutputDetails | None = None
     server_tool_use: ServerTools | None = None
     service_tier: str | None = None
-    cache_creation: WriteTiers | None = None
+    cache_creation: Needed[WriteTiers | None] = None
     inference_geo: str | None = None
-    iterations: "list[Usage] | None" = None
+    iterations: "Needed[list[Needed[Usage]] | None]" = None
     speed: str | None = None
-    type: str | None = None  # of an iteration
-    model: str | None = None  # of an iteration
+    type: Needed[str | None] = None  # of an iteration
+    model: Needed[str | None] = None  # of an iteration
     cache_deleted_input_tokens: TokenCount | None = None
 
 
@@ -68,12 +68,12 @@ class ContentBlock(Struct, gc=False):
 
 
 class Message(Struct, gc=False):
-    model: str | None = None
-    id: str | None = None
+    model: Needed[str | None] = None
+    id: Needed[str | None] = None
     content: str | list[ContentBlock] | None = None
     stop_reason: str | None = None
     stop_details: Any = None
-    usage: Usage | None = None
+    usage: Needed[Usage | None] = None
     diagnostics: Any = None
     context_management: Any = None
 

@@ -7,10 +7,11 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from cachelens.core.records import Call, TokenCount
+from cachelens.core.records import Call, Needed, TokenCount
 from cachelens.core.timestamps import http_date_seconds
 from cachelens.formats.wire.anthropic import set_long_write
 from cachelens.formats.wire.openai import charged_tier
+from cachelens.inputs.lenient import decoder
 
 
 class _Write(Struct, gc=False, rename="camel"):
@@ -23,7 +24,7 @@ class Usage(Struct, gc=False, rename="camel"):
     output_tokens: TokenCount | None = None
     cache_read_input_tokens: TokenCount | None = None
     cache_write_input_tokens: TokenCount | None = None
-    cache_details: list[_Write] | None = None
+    cache_details: Needed[list[_Write] | None] = None
     # The names of the invocation log, some of which Amazon's own models use too.
     input_token_count: TokenCount | None = None
     output_token_count: TokenCount | None = None
@@ -32,10 +33,13 @@ class Usage(Struct, gc=False, rename="camel"):
 
 
 class Response(Struct, gc=False, rename="camel"):
-    usage: Usage
+    usage: Needed[Usage]
     service_tier: Any = None
     of_boto: Any = field(default=None, name="ResponseMetadata")
     of_javascript: Any = field(default=None, name="$metadata")
+
+
+decode_usage = decoder(Usage, strict=False)
 
 
 def bill_response(call: Call, response: Response) -> None:

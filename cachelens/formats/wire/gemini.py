@@ -10,9 +10,10 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from cachelens.core.records import Call, TokenCount
+from cachelens.core.records import Call, Needed, TokenCount
 from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.wire import openai
+from cachelens.inputs.lenient import decoder
 
 _TIERS = ("flex", "priority")
 _UNDERSCORE = re.compile(r"_([a-z])")
@@ -46,15 +47,18 @@ class _Candidate(Struct, gc=False, rename="camel"):
 
 
 class Response(Struct, gc=False, rename="camel"):
-    usage_metadata: Usage
-    response_id: str | None = None
-    model_version: str | None = None
-    create_time: str | None = None
+    usage_metadata: Needed[Usage]
+    response_id: Needed[str | None] = None
+    model_version: Needed[str | None] = None
+    create_time: Needed[str | None] = None
     candidates: list[_Candidate] | None = None
 
 
+_decode = decoder(Response, strict=False)
+
+
 def decode(response: bytes) -> Response:
-    return msgspec.convert(_in_camel_case(msgspec.json.decode(response)), Response, strict=False)
+    return _decode(msgspec.json.encode(_in_camel_case(msgspec.json.decode(response))))
 
 
 def _in_camel_case(value: Any, depth: int = 1) -> Any:

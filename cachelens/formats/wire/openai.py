@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import UNSET, Raw, Struct, UnsetType
 
 from cachelens.core.errors import BadRecord
-from cachelens.core.records import MAX_TOKENS, Call, Finding, TokenCount, digest, dollars
+from cachelens.core.records import MAX_TOKENS, Call, Finding, Needed, TokenCount, digest, dollars
 from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.wire import anthropic
 
@@ -38,10 +38,10 @@ class PromptDetails(Struct, gc=False):
     cache_write_tokens: TokenCount | None = None
     audio_tokens: TokenCount | None = None
     cached_tokens_details: "PromptDetails | None" = None
-    cache_write_tokens_details: WriteTiers | None = None
+    cache_write_tokens_details: Needed[WriteTiers | None] = None
     # LiteLLM's names.
     cache_creation_tokens: TokenCount | None = None
-    cache_creation_token_details: WriteTiers | None = None
+    cache_creation_token_details: Needed[WriteTiers | None] = None
 
 
 class OutputDetails(Struct, gc=False):
@@ -53,13 +53,13 @@ class OutputDetails(Struct, gc=False):
 class Usage(Struct, gc=False):
     prompt_tokens: TokenCount | None = None
     completion_tokens: TokenCount | None = None
-    prompt_tokens_details: PromptDetails | UnsetType | None = UNSET
+    prompt_tokens_details: Needed[PromptDetails | UnsetType | None] = UNSET
     completion_tokens_details: OutputDetails | None = None
     service_tier: str | None = None
     # The Responses API's names.
     input_tokens: TokenCount | None = None
     output_tokens: TokenCount | None = None
-    input_tokens_details: PromptDetails | None = None
+    input_tokens_details: Needed[PromptDetails | None] = None
     output_tokens_details: OutputDetails | None = None
     prompt_cache_hit_tokens: TokenCount | None = None  # DeepSeek's name for the read
     # Anthropic's, which gateways pass on.
@@ -110,11 +110,11 @@ class Outcome(Struct, gc=False):
 class Response(Outcome, gc=False):
     """Of Chat Completions, Responses or embeddings."""
 
-    id: str | None = None
-    model: str | None = None
-    usage: Usage | None = None
-    created: float | None = None
-    created_at: float | None = None
+    id: Needed[str | None] = None
+    model: Needed[str | None] = None
+    usage: Needed[Usage | None] = None
+    created: Needed[float | None] = None
+    created_at: Needed[float | None] = None
     previous_response_id: str | None = None
     prompt_cache_options: Any = None
     conversation: Any = None
@@ -133,7 +133,7 @@ def bill_response(call: Call, response: Response) -> None:
     call.findings = response.findings or None
     if (response.id or "").startswith("gen-"):
         call.provider = "openrouter"
-        call.logged_cost_usd = dollars(str(usage.cost))
+        call.logged_cost_usd = dollars(usage.cost)
     previous_id = response.previous_response_id
     match response.prompt_cache_options:
         case {"comparison_response_id": str(compared_id)} if call.findings:

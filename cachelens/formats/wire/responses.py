@@ -12,13 +12,14 @@ from cachelens.core.errors import BadRecord
 from cachelens.core.records import Call, digest
 from cachelens.formats.wire import anthropic, bedrock, gemini, openai
 from cachelens.inputs.json_scan import objects_in
+from cachelens.inputs.lenient import decoder
 
 # Puts a response on a call, and returns the call's further passes.
 Biller = Callable[[Call, bytes], list[Call]]
 
-_decode_message = msgspec.json.Decoder(anthropic.Message, strict=False).decode
-_decode_openai = msgspec.json.Decoder(openai.Response, strict=False).decode
-_decode_converse = msgspec.json.Decoder(bedrock.Response, strict=False).decode
+_decode_message = decoder(anthropic.Message, strict=False)
+_decode_openai = decoder(openai.Response, strict=False)
+_decode_converse = decoder(bedrock.Response, strict=False)
 _ID_PREFIXES = ("msg_", "chatcmpl-", "resp_", "gen-")
 
 
