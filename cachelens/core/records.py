@@ -1,7 +1,7 @@
 """What every source yields. Nothing here holds prompt or reply text."""
 
 from collections.abc import Iterable, Iterator
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from msgspec import Meta, Struct
 from xxhash import xxh3_64_intdigest
@@ -13,10 +13,13 @@ T = TypeVar("T")
 # such a field rejects the call: see inputs/lenient.py.
 NEEDED = "needed"
 Needed = Annotated[T, NEEDED]
+# A field of a usage that changes no bill: it restates other counts, or a part at their rate.
+Harmless = Annotated[Any, "harmless"]
 
 MAX_TOKENS = 100_000_000  # per call: far above any context window
 MAX_SUM_TOKENS = 500_000_000  # in a summary. A prompt's three counts then still fit 31 bits
 TokenCount = Annotated[int, Meta(ge=0, le=MAX_TOKENS), NEEDED]
+TotalTokens = Annotated[int, Meta(ge=0, le=3 * MAX_TOKENS), NEEDED]  # of all counts of a call
 SHORT_ID_CHARS = 20  # a provider's random id is longer. A shorter one may name several calls
 MAX_DOLLARS = 1e6  # per call
 Dollars = Annotated[float, Meta(ge=0, le=MAX_DOLLARS)]
@@ -112,10 +115,12 @@ class Call(Struct, kw_only=True, omit_defaults=True, gc=False):
     image_output_tokens: int | None = None
     web_searches: int | None = None
     thinking_tokens: int | None = None  # of the output; estimated from sizes if not logged
-    logged_cost_usd: float | None = None
+    charged_usd: float | None = None  # as stated by the party that bills
+    logged_cost_usd: float | None = None  # that, or anyone's estimate
     logged_fees_usd: float | None = None  # the part of that for the provider's tools
     logged_write_usd: float | None = None  # and for cache writes
     lacks_cache_counts: bool = False  # cut from the log, so `input_tokens` is the whole prompt
+    lacks_input_count: bool = False  # it was null, so `input_tokens` is 0 and too low
     estimated_tokens: int | None = None  # the application's own guess at the prompt
     base_tokens: int | None = None  # its guess at the system prompt
 
@@ -140,6 +145,9 @@ class Call(Struct, kw_only=True, omit_defaults=True, gc=False):
     team: str | None = None
     api_key: str | None = None  # an alias or hash, never the secret
     labels: dict[str, str] | None = None
+
+    def set_input(self, uncached_tokens: int | None) -> None:
+        self.input_tokens, self.lacks_input_count = uncached_tokens or 0, uncached_tokens is None
 
     @property
     def prompt_tokens(self) -> int:

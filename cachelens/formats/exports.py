@@ -14,7 +14,7 @@ from cachelens.formats.base import Format
 from cachelens.formats.sightings import Sighted, SightingReader
 from cachelens.inputs.streams import NotALog, RefusedFile
 
-EXPORT_VERSION = 3  # in the file's metadata, under `cachelens_export`
+EXPORT_VERSION = 4  # in the file's metadata, under `cachelens_export`
 _MAX_INTEGER = 2**31 - 1
 
 

@@ -23,6 +23,7 @@ from cachelens.inputs.json_scan import (
 )
 from cachelens.inputs.nesting import Nested
 from cachelens.inputs.streams import BLOCK_BYTES, Block, Stream, line_blocks
+from cachelens.inputs.unknown_counts import collected_in
 
 _CACHED_BLOCK_BYTES = 1 << 17  # a block and its objects then stay in the processor's cache
 _UNPARSABLE = (msgspec.DecodeError, UnicodeDecodeError)
@@ -57,6 +58,7 @@ class Decoded:
     rejections: list[tuple[int, str]] = field(default_factory=list)
     unread: list[bytes] = field(default_factory=list)  # may be another format's
     has_strays: bool = False  # and is
+    unknown_counts: set[str] = field(default_factory=set)
 
     def reject(self, line: int, reason: str) -> None:
         self.records += 1
@@ -106,7 +108,8 @@ class Layout:
         elif block.data.isspace():
             decoded.lines = block.data.count(b"\n")
         else:
-            self._fill(decoded, log_format, block.data)
+            with collected_in(decoded.unknown_counts):
+                self._fill(decoded, log_format, block.data)
         return decoded
 
     def _fill(self, decoded: Decoded, log_format: RecordFormat, data: bytes) -> None:

@@ -152,6 +152,7 @@ def _append(outcome: Outcome, row: FileRow, earlier: FileRow) -> None:
     row.rejected += earlier.rejected
     rejections = [*(earlier.rejections or ()), *(row.rejections or ())]
     row.rejections = rejections[:MAX_NAMED_REJECTIONS] or None
+    row.unknown_counts = row.unknown_counts or earlier.unknown_counts
 
 
 def _with_ids(rejections: list[tuple[int, str]], path: Path) -> list[tuple[int, str]]:

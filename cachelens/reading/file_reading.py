@@ -14,6 +14,7 @@ from cachelens.formats.base import Format, Reader
 from cachelens.formats.place import Place
 from cachelens.inputs.layouts import Decoded, Layout
 from cachelens.inputs.streams import Block, archive_damage, open_log
+from cachelens.inputs.unknown_counts import MAX_NAMES, collected_in
 from cachelens.reading.joined import HasStrays, JoinedJson, decode_watching
 
 MAX_NAMED_REJECTIONS = 1000  # per file; the rest are only counted
@@ -31,6 +32,7 @@ class Tally(Struct):
     rejections: list[tuple[int, str]] = field(default_factory=list)
     has_calls: bool = False
     fields: dict[str, str] = field(default_factory=dict)
+    unknown_counts: list[str] = field(default_factory=list)
 
     def reject(self, line: int, reason: str) -> None:
         self.rejected += 1
@@ -110,11 +112,16 @@ class FileReading:
     def _add(self, decoded: Decoded) -> None:
         reader, tally, lines_before = self._reader, self.tally, self._line
         rejections = decoded.rejections
-        for line, event in decoded.events:
-            try:
-                reader.add(event, lines_before + line)
-            except BadRecord as error:
-                rejections.append((line, str(error)))
+        with collected_in(decoded.unknown_counts):
+            for line, event in decoded.events:
+                try:
+                    reader.add(event, lines_before + line)
+                except BadRecord as error:
+                    rejections.append((line, str(error)))
+        if decoded.unknown_counts:
+            tally.unknown_counts = sorted({*tally.unknown_counts, *decoded.unknown_counts})[
+                :MAX_NAMES
+            ]
         decoded.events.clear()  # the next block then reuses memory that is still in the cache
         for line, reason in sorted(rejections):
             tally.reject(lines_before + line, reason)

@@ -43,6 +43,7 @@ class FileRow(Struct, kw_only=True):
     rejections: list[tuple[int, str]] | None = None
     checkpoint: str | None = None
     fields: dict[str, str] | None = None  # see `Reader.fields`
+    unknown_counts: list[str] | None = None
     was_present: bool | None = None  # see ledger/versions.py
 
     @property

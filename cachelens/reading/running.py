@@ -172,6 +172,7 @@ class _Task:
             setattr(row, name, sum(getattr(tally, name) for tally in tallies))
         row.rejections = sorted(chain(*(tally.rejections for tally in tallies))) or None
         row.fields, row.fault = tallies[0].fields or None, readings[0].damage
+        row.unknown_counts = tallies[0].unknown_counts or None
         has_counts = row.unbilled or row.repeats or any(tally.has_calls for tally in tallies)
         if not (row.fault or has_counts):
             row.fault = self._why_no_call(readings[0].layout)

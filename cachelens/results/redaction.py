@@ -67,6 +67,7 @@ def redact_records(db: Database, names: Pseudonyms) -> None:
         "path": partial(names, "file"),
         "format": partial(_format_name, names),
         "fault": without_values,
+        "unknown_counts": _in_json(lambda found: [names("count", each) for each in found]),
         "rejections": _in_json(lambda found: [(line, without_values(why)) for line, why in found]),
     }
     reading = _in_json(lambda own: own | {"session_id": session(own["session_id"])})

@@ -21,7 +21,7 @@ ranked AS (
                 line
         ) AS rank,
         (
-            whole_prompt(input_tokens, cache_read_tokens, cache_write_tokens) = 0,
+            whole_prompt(input_tokens, cache_read_tokens, cache_write_tokens) = 0 OR lacks_input_count IS TRUE,
             coalesce(cache_read_tokens, cache_write_tokens) IS NULL,
             is_copy IS TRUE,
             vantage != 'client',
@@ -41,7 +41,7 @@ merged AS (
         arg_min(
             COLUMNS(* EXCLUDE (
                 key, rank, counts_rank, input_tokens, cache_read_tokens, cache_write_tokens,
-                model, output_tokens, has_output_stub, is_present, labels
+                model, output_tokens, has_output_stub, lacks_input_count, is_present, labels
             )),
             rank
         ) AS '\0',
@@ -52,6 +52,7 @@ merged AS (
             AS output_tokens,
         arg_min(labels, ((labels ->> 'tags') IS NULL, rank)) AS labels,
         bool_and(has_output_stub IS TRUE) AS has_output_stub,
+        bool_and(lacks_input_count IS TRUE) AS lacks_input_count,
         bool_or(is_present) AS is_present,
         count(*) FILTER (is_present)::INTEGER AS present_sightings
     FROM ranked
@@ -68,7 +69,7 @@ SELECT
     output_tokens, web_searches, logged_cost_usd, lacks_cache_counts, estimated_tokens, base_tokens,
     caching, ttl_seconds, settings, findings, turns, starts_turn, added_positions, added_chars,
     has_output_stub, audio_input_tokens, audio_read_tokens, audio_output_tokens, image_output_tokens,
-    logged_fees_usd, logged_write_usd,
+    logged_fees_usd, logged_write_usd, charged_usd, lacks_input_count,
     thinking_tokens, large_results, compaction_seconds, launched_agents,
     project, branch, client_version, policy, "user", team, api_key, labels,
     batch, file_id, file_rank, line, is_present, present_sightings,

@@ -3,7 +3,7 @@
 CREATE OR REPLACE TABLE ledger.files AS
 SELECT
     file_id, path, size_bytes, modified_ns, format, skip_reason, fault,
-    records, repeats, unbilled, rejected, rejections, fields,
+    records, repeats, unbilled, rejected, rejections, fields, unknown_counts,
     is_current AND is_on_disk AS is_present,
     row_number() OVER (ORDER BY NOT is_present, path, modified_ns DESC)::INTEGER AS file_rank
 FROM stored_rows('files') JOIN ledger.paths USING (path)

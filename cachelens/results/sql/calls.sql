@@ -18,7 +18,7 @@ CREATE OR REPLACE TABLE results.calls (
     input_tokens INTEGER, cache_read_tokens INTEGER, cache_write_tokens INTEGER,
     long_write_tokens INTEGER, output_tokens INTEGER, logged_cost_usd DOUBLE,
     estimated_tokens BIGINT, base_tokens INTEGER, caching BOOLEAN, turns INTEGER,
-    starts_turn BOOLEAN, added_chars JSON, has_output_stub BOOLEAN,
+    starts_turn BOOLEAN, added_chars JSON, has_output_stub BOOLEAN, lacks_input_count BOOLEAN,
     thinking_tokens INTEGER, large_results JSON, compaction_seconds DOUBLE, launched_agents JSON,
     run_cost_usd DOUBLE,         -- what a headless client states for the whole session and model
     dated_at DOUBLE,             -- its start; for a coding agent its reply, as their other tools count
@@ -36,6 +36,8 @@ CREATE OR REPLACE TABLE results.calls (
     terms_key UBIGINT, priced_at DOUBLE, input_rate DOUBLE, read_rate DOUBLE,
     input_usd DOUBLE, read_usd DOUBLE, write_usd DOUBLE, output_usd DOUBLE, search_usd DOUBLE,
     cost_usd DOUBLE,
+    charged_usd DOUBLE,          -- the same, where that is the biller's word
+    rate_ratio DOUBLE,           -- of what it then paid for tokens to the list's rates; else 1
     unpriced_id UBIGINT,         -- where that is null: the same for a request and its passes
     media_usd DOUBLE,            -- the part of that by which audio and images cost more than text
     miss_premium_rate DOUBLE,    -- what a token that was not read cost above one that was

@@ -2,5 +2,5 @@
 CREATE OR REPLACE TABLE results.files AS
 SELECT
     file_id, path, is_present, format, skip_reason, fault, records, repeats, unbilled, rejected,
-    rejections, fields
+    rejections, fields, unknown_counts
 FROM ledger.files
