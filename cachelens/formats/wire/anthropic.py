@@ -8,8 +8,9 @@ from typing import Any, Protocol
 from msgspec import Raw, Struct, structs
 
 from cachelens.core.lifetimes import LONG_TTL_SECONDS, SHORT_TTL_SECONDS
-from cachelens.core.records import Call, Finding, Needed, TokenCount, digest
+from cachelens.core.records import Call, Finding, Harmless, Needed, TokenCount, digest
 from cachelens.formats.findings import CLEARED, SUMMARIZED
+from cachelens.formats.wire.charges import Charges, set_charge
 
 _CLOUDS = {"msg_bdrk_": "bedrock", "msg_vrtx_": "vertex"}
 _CONVERSATION_PASSES = (None, "message", "fallback_message")
@@ -22,26 +23,28 @@ _VERDICTS = {
 }
 
 
-class WriteTiers(Struct, gc=False):
+class WriteTiers(Struct, gc=False, forbid_unknown_fields=True):
     ephemeral_5m_input_tokens: TokenCount | None = None
     ephemeral_1h_input_tokens: TokenCount | None = None
 
 
-class ServerTools(Struct, gc=False):
+class ServerTools(Struct, gc=False, forbid_unknown_fields=True):
     web_search_requests: TokenCount | None = None
+    web_fetch_requests: Harmless = None
+    tool_search_requests: Harmless = None
 
 
-class OutputDetails(Struct, gc=False):
+class OutputDetails(Struct, gc=False, forbid_unknown_fields=True):
     thinking_tokens: TokenCount | None = None
 
 
 # Fields stand in the order in which the API writes them, which msgspec tries first.
 
 
-class Usage(Struct, gc=False):
+class Usage(Charges, gc=False, forbid_unknown_fields=True):
     input_tokens: TokenCount | None = None
-    cache_creation_input_tokens: TokenCount | None = None
-    cache_read_input_tokens: TokenCount | None = None
+    cache_creation_input_tokens: TokenCount | None = 0
+    cache_read_input_tokens: TokenCount | None = 0
     output_tokens: TokenCount | None = None
     output_tokens_details: OutputDetails | None = None
     server_tool_use: ServerTools | None = None
@@ -53,6 +56,12 @@ class Usage(Struct, gc=False):
     type: Needed[str | None] = None  # of an iteration
     model: Needed[str | None] = None  # of an iteration
     cache_deleted_input_tokens: TokenCount | None = None
+    fallback_credit: Harmless = None
+    # Other hosts of this API restate the counts under OpenAI's names.
+    total_tokens: Harmless = None
+    prompt_tokens: Harmless = None
+    completion_tokens: Harmless = None
+    cached_tokens: Harmless = None
 
 
 class ContentBlock(Struct, gc=False):
@@ -88,7 +97,9 @@ class Terms(Protocol):
 
 
 def provider_of(message_id: str) -> str | None:
-    return "anthropic" if message_id[:6] == "msg_01" else _CLOUDS.get(message_id[:9])
+    if message_id[:6] == "msg_01":
+        return "anthropic"
+    return "openrouter" if message_id[:4] == "gen-" else _CLOUDS.get(message_id[:9])
 
 
 def bill(call: Call, message: Message, usage: Usage) -> tuple[list[Call], int]:
@@ -101,6 +112,8 @@ def bill(call: Call, message: Message, usage: Usage) -> tuple[list[Call], int]:
     iterations = usage.iterations or ()
     if len(iterations) < 2:
         _set_counts(call, usage)
+        if usage.cost is not None:
+            set_charge(call, usage)
         is_refused = message.stop_reason == "refusal" and not usage.output_tokens
         call.refusal = _refusal_category(message) if is_refused else None
         return [], call.key
@@ -150,9 +163,9 @@ def set_terms(call: Call, usage: Terms) -> None:
 
 
 def _set_counts(call: Call, usage: Usage) -> None:
-    call.input_tokens = usage.input_tokens or 0
-    call.cache_read_tokens = usage.cache_read_input_tokens or 0
-    call.cache_write_tokens = usage.cache_creation_input_tokens or 0
+    call.set_input(usage.input_tokens)
+    call.cache_read_tokens = usage.cache_read_input_tokens
+    call.cache_write_tokens = usage.cache_creation_input_tokens
     call.output_tokens = usage.output_tokens
     details = usage.output_tokens_details
     call.thinking_tokens = details.thinking_tokens if details else None

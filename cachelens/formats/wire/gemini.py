@@ -10,9 +10,10 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from cachelens.core.records import Call, Needed, TokenCount
+from cachelens.core.records import Call, Harmless, Needed, TokenCount, TotalTokens
 from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.wire import openai
+from cachelens.formats.wire.totals import adding_up
 from cachelens.inputs.lenient import decoder
 
 _TIERS = ("flex", "priority")
@@ -25,12 +26,15 @@ class _Modality(Struct, gc=False, rename="camel"):
     token_count: TokenCount | None = None
 
 
-class Usage(Struct, gc=False, rename="camel"):
+class Usage(Struct, gc=False, rename="camel", forbid_unknown_fields=True):
     prompt_token_count: TokenCount | None = None
     cached_content_token_count: TokenCount | None = None
     tool_use_prompt_token_count: TokenCount | None = None
     candidates_token_count: TokenCount | None = None
     thoughts_token_count: TokenCount | None = None
+    total_token_count: TotalTokens | None = None
+    tool_use_prompt_tokens_details: Harmless = None
+    prompt_token_details: Harmless = None  # of an embedding
     prompt_tokens_details: list[_Modality] | None = None
     cache_tokens_details: list[_Modality] | None = None
     candidates_tokens_details: list[_Modality] | None = None
@@ -74,10 +78,14 @@ def _in_camel_case(value: Any, depth: int = 1) -> Any:
 
 def bill_response(call: Call, response: Response) -> None:
     usage = response.usage_metadata
-    prompt_tokens = (usage.prompt_token_count or 0) + (usage.tool_use_prompt_token_count or 0)
+    prompt_tokens, call.output_tokens = adding_up(
+        usage.total_token_count,
+        usage.prompt_token_count
+        and usage.prompt_token_count + (usage.tool_use_prompt_token_count or 0),
+        (usage.candidates_token_count or 0) + (usage.thoughts_token_count or 0),
+    )
     openai.set_prompt(call, prompt_tokens, usage.cached_content_token_count or 0, None)
     call.thinking_tokens = usage.thoughts_token_count
-    call.output_tokens = (usage.candidates_token_count or 0) + (usage.thoughts_token_count or 0)
     call.request_id, call.model = response.response_id, response.model_version
     call.started_at = epoch_seconds(response.create_time)
     call.provider = "vertex" if usage.traffic_type else None

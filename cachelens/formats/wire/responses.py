@@ -20,12 +20,14 @@ Biller = Callable[[Call, bytes], list[Call]]
 _decode_message = decoder(anthropic.Message, strict=False)
 _decode_openai = decoder(openai.Response, strict=False)
 _decode_converse = decoder(bedrock.Response, strict=False)
+_ENDS_OF_BATCH = ("completed", "expired", "cancelled")
 _ID_PREFIXES = ("msg_", "chatcmpl-", "resp_", "gen-")
 
 
 class _Outline(Struct, gc=False):
     type: Any = None
     object: Any = None
+    status: Any = None
     model: Any = None
     usage: Any = None
     choices: Raw = Raw()
@@ -58,12 +60,21 @@ def response_in(data: bytes) -> Response | None:
     has_model = isinstance(outline.model, str)
     if "promptTokenCount" in names or "prompt_token_count" in names:
         return Response(data, _bill_gemini)
-    if "inputTokens" in names and (outline.stop_reason or outline.metrics):
+    if ("inputTokens" in names or "inputTokenCount" in names) and (
+        outline.stop_reason or outline.metrics
+    ):
         return Response(data, _bill_converse)
+    if outline.object == "batch" and outline.status not in _ENDS_OF_BATCH:
+        return None  # its sum still grows
     if "prompt_tokens" in names or "input_tokens_details" in names:
         is_whole = bool(outline.object or len(outline.choices))
         return Response(data, _bill_openai, not is_whole) if is_whole or has_model else None
-    if outline.object == "chat.completion" or (names and outline.object == "response"):
+    is_embedding = outline.object == "list" and has_model and "total_tokens" in names
+    if (
+        outline.object == "chat.completion"
+        or (names and outline.object == "response")
+        or is_embedding
+    ):
         return Response(data, _bill_openai)
     if "input_tokens" in names and outline.type == "message":
         return Response(data, _bill_message)
@@ -74,8 +85,8 @@ def response_in(data: bytes) -> Response | None:
 
 def _bill_message(call: Call, data: bytes) -> list[Call]:
     message = _decode_message(data)
-    if not message.usage or message.usage.input_tokens is None:
-        raise BadRecord("`usage.input_tokens` is null")
+    if not message.usage:
+        raise BadRecord("the reply has no usage")
     call.request_id, call.model = message.id, message.model
     call.provider = anthropic.provider_of(message.id or "")
     call.findings = anthropic.findings_of(message) or None
@@ -98,6 +109,12 @@ def _bill_converse(call: Call, data: bytes) -> list[Call]:
     return []
 
 
+def invocation(counts: dict[str, Any]) -> Response | None:
+    """From the counts that Bedrock adds to a model's own reply. An embedding has no output."""
+    usage = {"outputTokenCount": 0} | counts
+    return response_in(msgspec.json.encode({"usage": usage, "stopReason": "invoked"}))
+
+
 def events_in(body: bytes) -> Iterator[Any]:
     """The objects in any framing: server-sent events, an array, lines, or Amazon's binary one."""
     for found in objects_in(body):
@@ -107,10 +124,14 @@ def events_in(body: bytes) -> Iterator[Any]:
             yield msgspec.json.decode(base64.b64decode(event["bytes"])) if is_wrapped else event
 
 
-def folded(events: Iterable[Any]) -> Response | None:
-    """The response that the events of one stream add up to, without its text."""
+def folded(events: Iterable[Any], is_one_reply: bool = False) -> Response | None:
+    """The response that the events of one stream add up to, without its text.
+
+    Unless they are known to be one reply, they must not differ in their ids.
+    """
     whole: dict[str, Any] = {}
-    ids, ends = set(), 0
+    ids: dict[str, None] = {}
+    ends, metrics = 0, None
     for event in events:
         match event:
             case {"type": "message_start", "message": {"usage": dict(usage)} as message}:
@@ -125,6 +146,12 @@ def folded(events: Iterable[Any]) -> Response | None:
                 whole = dict(response)
             case {"object": "chat.completion.chunk"} | {"choices": [{"delta": _}, *_]}:
                 whole |= _stated(event) | {"object": "chat.completion"}
+                if isinstance(of_groq := event.get("x_groq"), dict) and of_groq.get("usage"):
+                    # Its compound models end every stream under one id.
+                    whole |= {
+                        "usage": of_groq["usage"],
+                        "id": next(iter(ids), None) or whole.get("id"),
+                    }
             case {"usageMetadata": dict()} | {"usage_metadata": dict(), "candidates": _}:
                 whole |= _stated(event)
                 ends += _has_finished(event)
@@ -132,8 +159,12 @@ def folded(events: Iterable[Any]) -> Response | None:
                 whole = {"stopReason": "streamed", **metadata}
             case {"usage": {"inputTokens": _}, "metrics": _} if "output" not in event:
                 whole = dict(event)
-        ids.add(str(whole.get("id") or ""))
-    is_one_call = ends <= 1 and len(ids - {""}) <= 1
+        if isinstance(event, dict):
+            metrics = event.get("amazon-bedrock-invocationMetrics", metrics)
+        ids[str(whole.get("id") or "")] = None
+    if isinstance(metrics, dict) and not whole:
+        return invocation(metrics)
+    is_one_call = is_one_reply or (ends <= 1 and len(ids.keys() - {""}) <= 1)
     return response_in(msgspec.json.encode(whole)) if is_one_call else None
 
 
