@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Raw, Struct, field
 
 from cachelens.core.additions import PERSON
-from cachelens.core.records import Call, Finding, Needed, TokenCount, digest
+from cachelens.core.records import Call, Finding, Needed, TokenCount, TotalTokens, digest
 from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.base import Format, Reader
 from cachelens.formats.dialogue import Origin, Utterance, spoken
@@ -20,6 +20,7 @@ from cachelens.formats.headings import Heading
 from cachelens.formats.projects import project_name
 from cachelens.formats.threads import Thread
 from cachelens.formats.wire import openai
+from cachelens.formats.wire.totals import adding_up
 from cachelens.inputs.json_scan import Fields, text_field
 from cachelens.inputs.lenient import decoder
 from cachelens.inputs.nesting import nested
@@ -31,12 +32,19 @@ _REWRITTEN = Finding("history_edit", "likely", "the client rewrote the history")
 _HASH = re.compile("[0-9a-f]{64}")
 
 
-class Tokens(Struct, gc=False):
-    input: TokenCount = 0
-    cached: TokenCount | None = None
-    tool: TokenCount | None = None  # fetched by the provider's own tools
-    output: TokenCount | None = None
+class Tokens(Struct, gc=False, forbid_unknown_fields=True):
+    input: TokenCount | None = 0
+    output: TokenCount | None = 0
+    cached: TokenCount | None = 0
     thoughts: TokenCount | None = None
+    tool: TokenCount | None = None  # fetched by the provider's own tools
+    total: TotalTokens | None = None
+
+    def sums(self) -> tuple[int | None, int | None]:
+        """The whole prompt and the whole output."""
+        prompt = None if self.input is None else self.input + (self.tool or 0)
+        output = None if self.output is None else self.output + (self.thoughts or 0)
+        return adding_up(self.total, prompt, output)
 
 
 class ToolCall(Struct, gc=False, rename="camel"):
@@ -153,7 +161,7 @@ class ChatReader(Reader):
 
     def _add_message(self, message: Entry, line: int) -> None:
         state = self._state
-        key = digest(message.id or (message.timestamp, message.tokens))
+        key = digest(message.id or (message.timestamp, message.tokens and message.tokens.sums()))
         if key not in state.calls_before:
             state.calls_before[key] = state.thread.last_key
             if message.type == "user":
@@ -162,7 +170,7 @@ class ChatReader(Reader):
                     state.thread.added.add(PERSON, len(message.content))
         if key in state.billed:
             self.repeats += 1
-        elif message.tokens and message.tokens.input:
+        elif message.tokens and message.tokens.input != 0:
             self._bill(key, message, message.tokens, line)
         elif message.tokens:
             self.unbilled += 1
@@ -177,6 +185,7 @@ class ChatReader(Reader):
         state, ended_at = self._state, epoch_seconds(reply.timestamp)
         state.thread_name = state.thread_name or f"{SOURCE}-{key >> 32:08x}"
         state.model = reply.model or state.model
+        prompt_tokens, output_tokens = tokens.sums()
         call = Call(
             key=key,
             line=line,
@@ -192,13 +201,12 @@ class ChatReader(Reader):
             answered_at=ended_at,
             model=state.model,
             input_tokens=0,
-            output_tokens=(tokens.output or 0) + (tokens.thoughts or 0),
+            output_tokens=output_tokens,
             thinking_tokens=tokens.thoughts or None,
             launched_agents=state.launched or None,  # they are logged only after their own call
             project=state.project,
         )
-        prompt_tokens = tokens.input + (tokens.tool or 0)
-        openai.set_prompt(call, prompt_tokens, tokens.cached or 0, 0, "`cached` is above `input`")
+        openai.set_prompt(call, prompt_tokens, tokens.cached, 0, "`cached` is above `input`")
         state.thread.extend(call)
         state.billed.add(key)
         state.tool_ids, state.launched, state.input_at = set(), [], None

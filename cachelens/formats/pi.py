@@ -14,13 +14,14 @@ from msgspec import Raw, Struct, field
 from msgspec.structs import replace
 
 from cachelens.core.additions import PERSON, Additions
-from cachelens.core.records import Call, Dollars, Finding, Needed, TokenCount, digest
+from cachelens.core.records import Call, Dollars, Finding, Needed, TokenCount, TotalTokens, digest
 from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.base import Format, NeedsFullRead, Reader
 from cachelens.formats.dialogue import Origin, Utterance, origin, spoken
 from cachelens.formats.findings import REWOUND, SUMMARIZED
 from cachelens.formats.headings import Heading
 from cachelens.formats.projects import project_name
+from cachelens.formats.wire.totals import adding_up
 from cachelens.inputs.json_scan import Fields, text_field
 from cachelens.inputs.lenient import decoder
 
@@ -35,13 +36,14 @@ class Cost(Struct, gc=False):
     cache_write: Dollars | None = field(default=None, name="cacheWrite")
 
 
-class Usage(Struct, gc=False, rename="camel"):
-    input: TokenCount = 0
-    output: TokenCount = 0
+class Usage(Struct, gc=False, rename="camel", forbid_unknown_fields=True):
+    input: TokenCount | None = 0
+    output: TokenCount | None = 0
+    cache_read: TokenCount | None = 0
+    cache_write: TokenCount | None = 0
     reasoning: TokenCount | None = None
-    cache_read: TokenCount = 0
-    cache_write: TokenCount = 0
     long_write: TokenCount | None = field(default=None, name="cacheWrite1h")
+    total_tokens: TotalTokens | None = None
     cost: Cost | None = None
 
 
@@ -185,7 +187,8 @@ class SessionReader(Reader):
         return Context(call.key, call.provider, call.model, thinking)
 
     def _bill(self, entry: Entry, usage: Usage, line: int, context: Context) -> Call | None:
-        if not usage.input + usage.cache_read + usage.cache_write:
+        cached = (usage.cache_read or 0) + (usage.cache_write or 0)
+        if not (usage.input or cached or (usage.input is None and usage.output)):
             self.unbilled += 1  # aborted before the provider counted anything
             return None
         state = self._state
@@ -193,6 +196,10 @@ class SessionReader(Reader):
         ended_at = epoch_seconds(entry.timestamp)
         started_at = epoch_seconds(message.timestamp) or ended_at
         counts = (usage.input, usage.cache_read, usage.cache_write, usage.output)
+        prompt_tokens = None if usage.input is None else usage.input + cached
+        _, output_tokens = adding_up(
+            usage.total_tokens, prompt_tokens, usage.output, of_prompt=[cached]
+        )
         call = Call(
             key=digest(message.response_id or (started_at or line, message.model, counts)),
             line=line,
@@ -207,11 +214,12 @@ class SessionReader(Reader):
             answered_at=ended_at,
             model=message.model or context.model,
             provider=message.provider or context.provider,
-            input_tokens=usage.input,
+            input_tokens=usage.input or 0,
+            lacks_input_count=usage.input is None,
             cache_read_tokens=usage.cache_read,
             cache_write_tokens=usage.cache_write,
-            long_write_tokens=usage.long_write and min(usage.long_write, usage.cache_write),
-            output_tokens=usage.output,
+            long_write_tokens=usage.long_write and min(usage.long_write, usage.cache_write or 0),
+            output_tokens=output_tokens,
             thinking_tokens=usage.reasoning or None,
             logged_cost_usd=usage.cost.total if usage.cost else None,
             logged_write_usd=usage.cost.cache_write if usage.cost else None,

@@ -23,6 +23,7 @@ from cachelens.formats.cline.entries import (
     Counted,
     Event,
     ModelInfo,
+    charged_by_cline,
     model_in,
 )
 from cachelens.formats.findings import RESUMED, REWOUND, SUMMARIZED
@@ -168,8 +169,10 @@ class Task:
             provider=info.provider_id,
             input_tokens=counted.tokens_in - counted.cached_tokens * holds_cache,
             cache_read_tokens=counted.cache_reads or 0,
-            cache_write_tokens=counted.cache_writes or 0,
+            cache_write_tokens=counted.cache_writes
+            or (None if counted.api_protocol == "openai" else 0),
             output_tokens=counted.tokens_out,
+            charged_usd=charged_by_cline(info.provider_id, counted.cost),
             logged_cost_usd=counted.cost,
             project=self._project,
         )

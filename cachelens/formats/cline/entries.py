@@ -16,7 +16,7 @@ class Counted(Struct, gc=False, rename="camel"):
     """The JSON in an entry's text."""
 
     tokens_in: Needed[int] = 0
-    tokens_out: Needed[int] = 0
+    tokens_out: Needed[int | None] = 0
     cache_reads: Needed[int | None] = None
     cache_writes: Needed[int | None] = None
     cost: Dollars | None = None
@@ -65,3 +65,8 @@ def model_in(text: str) -> str | None:
     """A tool's result may quote such a tag, but the client's own comes last."""
     tag = _MODEL_TAG.match(text, max(0, text.rfind("<model>")))
     return tag and tag[1]
+
+
+def charged_by_cline(provider: str | None, cost_usd: float | None) -> float | None:
+    """Through Cline's own gateway the cost is that of the reply. Elsewhere it is an estimate."""
+    return cost_usd or None if provider == "cline" else None

@@ -11,6 +11,7 @@ from cachelens.core.additions import PERSON
 from cachelens.core.records import Call, Dollars, Needed, TokenCount, digest
 from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.base import Format, Reader
+from cachelens.formats.cline.entries import charged_by_cline
 from cachelens.formats.findings import SUMMARIZED
 from cachelens.formats.projects import project_name
 from cachelens.formats.threads import Thread
@@ -22,11 +23,11 @@ from cachelens.inputs.nesting import nested
 SOURCE = "cline"
 
 
-class _Metrics(Struct, gc=False, rename="camel"):
-    input_tokens: TokenCount = 0
-    output_tokens: TokenCount = 0
-    cache_read_tokens: TokenCount = 0
-    cache_write_tokens: TokenCount = 0
+class _Metrics(Struct, gc=False, rename="camel", forbid_unknown_fields=True):
+    input_tokens: TokenCount | None = 0
+    output_tokens: TokenCount | None = 0
+    cache_read_tokens: TokenCount | None = 0
+    cache_write_tokens: TokenCount | None = 0
     cost: Dollars | None = None
 
 
@@ -117,7 +118,7 @@ class SessionReader(Reader):
         is_sum, self._follows_uncounted = self._follows_uncounted, not metrics
         if not metrics:
             return
-        if not metrics.input_tokens:
+        if metrics.input_tokens == 0:
             self.unbilled += 1
             return
         if not ended_at and model.provider in (None, "unknown"):
@@ -142,6 +143,7 @@ class SessionReader(Reader):
             provider=model.provider,
             input_tokens=0,
             output_tokens=metrics.output_tokens,
+            charged_usd=charged_by_cline(model.provider, metrics.cost),
             logged_cost_usd=metrics.cost,
             project=project_name(self._manifest.cwd),
         )

@@ -33,7 +33,7 @@ class TaskReader(Reader):
     def add(self, event: Event, line: int, /) -> None:
         event.line, kind, counted = line, event.entry.say, event.counted
         if kind in SUMS and counted:
-            tokens = counted.tokens_in + counted.cached_tokens + counted.tokens_out
+            tokens = counted.tokens_in + counted.cached_tokens + (counted.tokens_out or 0)
             if self._summed_tokens + tokens > MAX_SUM_TOKENS:
                 raise BadRecord(f"the task's sums hold over {MAX_SUM_TOKENS:,} tokens")
             self._summed_tokens += tokens

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Raw, Struct, field
 
 from cachelens.core.additions import ATTACHMENTS, INSTRUCTIONS, PERSON, SKILLS, Additions
-from cachelens.core.records import Call, Needed, TokenCount, digest
+from cachelens.core.records import Call, Needed, TokenCount, TotalTokens, digest
 from cachelens.core.timestamps import epoch_seconds, seconds_between
 from cachelens.formats.base import Format, Reader
 from cachelens.formats.codex.limits import readings
@@ -21,6 +21,7 @@ from cachelens.formats.headings import Heading
 from cachelens.formats.limits import Reading, limit_total
 from cachelens.formats.projects import project_name
 from cachelens.formats.wire import openai
+from cachelens.formats.wire.totals import adding_up
 from cachelens.inputs.json_scan import Fields, text_field
 from cachelens.inputs.lenient import decoder
 
@@ -41,12 +42,13 @@ _OPENINGS = {
 }
 
 
-class Usage(Struct, gc=False):
+class Usage(Struct, gc=False, forbid_unknown_fields=True):
     input_tokens: TokenCount = 0
-    cached_input_tokens: TokenCount = 0
-    cache_write_input_tokens: TokenCount = 0
-    output_tokens: TokenCount = 0
+    cached_input_tokens: TokenCount | None = 0
+    cache_write_input_tokens: TokenCount | None = 0
+    output_tokens: TokenCount | None = 0
     reasoning_output_tokens: TokenCount | None = None
+    total_tokens: TotalTokens | None = None
 
     def identity(self) -> str:
         """Part of a key, so it must not change when a field is added."""
@@ -259,7 +261,7 @@ class RolloutReader(Reader):
             provider=session.model_provider,
             service_tier=state.service_tier,
             input_tokens=0,
-            output_tokens=usage.output_tokens,
+            output_tokens=adding_up(usage.total_tokens, usage.input_tokens, usage.output_tokens)[1],
             thinking_tokens=usage.reasoning_output_tokens or None,
             settings={"effort": state.effort} if state.effort else None,
             findings=[SUMMARIZED] if state.is_compacted else None,
