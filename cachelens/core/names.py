@@ -26,7 +26,7 @@ _MAX_NAME_CHARS = 2048
 _PREVIEW_VERSION = (4, 6)  # the generation beside which Mythos Preview came out
 _FAMILY = r"(?P<family>opus|sonnet|haiku|fable|mythos)"
 _VERSION = r"(?P<major>\d)(?:-(?P<minor>\d{1,2}))?"
-_SUFFIX = r"(?:-latest|-\d{8})?(?:-v\d(?::\d)?)?"
+_SUFFIX = r"(?P<fast>-fast)?(?:-latest|-\d{8})?(?:-v\d(?::\d)?)?"
 _CLAUDE = [
     re.compile(rf"claude-{_FAMILY}-{_VERSION}{_SUFFIX}"),
     re.compile(rf"claude-{_VERSION}-{_FAMILY}(?:-v\d)?{_SUFFIX}"),
@@ -45,6 +45,7 @@ class ModelName(NamedTuple):
     version: tuple[int, int] | None = None  # Claude only
     is_regional: bool = False  # a Bedrock id that is not global
     is_gov: bool = False  # in AWS GovCloud
+    is_fast: bool = False  # gateways name Claude's fast mode in the model
 
 
 def provider_name(provider: str | None) -> str | None:
@@ -70,7 +71,7 @@ def parse_model(logged: str) -> ModelName:
         if match := pattern.fullmatch(re.sub(r"[. ]", "-", name)):
             major, minor = int(match["major"]), int(match["minor"] or 0)
             canonical = f"claude-{match['family']}-{major}" + (f"-{minor}" if minor else "")
-            return ModelName(canonical, (major, minor), is_regional, is_gov)
+            return ModelName(canonical, (major, minor), is_regional, is_gov, bool(match["fast"]))
     if name.startswith("claude-mythos-preview"):
         return ModelName("claude-mythos-preview", _PREVIEW_VERSION, is_regional, is_gov)
     return ModelName(_SNAPSHOT_DATE.sub("", name) or logged, None, is_regional, is_gov)

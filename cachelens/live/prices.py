@@ -44,7 +44,15 @@ def price_of(
     model: str, prices_file: str | None, is_fast: bool = False, region: str | None = None
 ) -> Price | None:
     name, config = parse_model(model), config_path()
-    if prices_file or config or is_fast or region or name.is_regional or name.is_gov:
+    if (
+        prices_file
+        or config
+        or is_fast
+        or region
+        or name.is_regional
+        or name.is_gov
+        or name.is_fast
+    ):
         kept = _kept(
             [model, is_fast, region, prices_file and str(Path(prices_file).absolute())], config
         )

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 
 from cachelens.core.database import Database, sql
 from cachelens.core.lifetimes import SHORT_TTL_SECONDS
+from cachelens.core.names import provider_name
 from cachelens.pricing.book import PriceBook, Terms
-from cachelens.pricing.rates import LONG_WRITE_RATIO, READ_RATIO, WRITE_RATIO
+from cachelens.pricing.rates import LONG_WRITE_RATIO, READ_RATIO, WRITE_RATIO, own_table
 
 _NO_UPPER_BOUND = 1 << 62
 
@@ -54,6 +55,8 @@ def rate_rows(book: PriceBook, terms: KeyedTerms) -> Iterator[dict[str, object]]
         "cache_style": book.cache_style(terms),
         "documented_tokens": rules.minimum_tokens,
         "long_ttl_seconds": rules.long_ttl_seconds,
+        "hides_writes": provider_name(terms.provider) in own_table().routes_that_hide_writes,
+        "has_own_price": book.has_own_price(terms.model),
         "discount": book.discount(terms.model),
     }
     tiers = book.tiers(terms)

@@ -103,6 +103,11 @@ class PriceBook:
         stated = self._stated.get(self.name(model).canonical) if model else None
         return stated.discount if stated and stated.discount is not None else self._discount
 
+    def has_own_price(self, model: str | None) -> bool:
+        stated = self._stated.get(self.name(model).canonical) if model else None
+        is_stated = stated is not None and replace(stated, minimum_tokens=None) != StatedRates()
+        return is_stated or bool(self._discount)
+
     def tiers(self, terms: Terms) -> list[Rates]:
         """In order of prompt size, after discounts. Empty if the price is unknown."""
         if terms.model is None:
@@ -173,7 +178,7 @@ class PriceBook:
         if terms.refusal and day >= _REFUSALS_FREE_FROM:
             is_billed = day >= _SOME_REFUSALS_BILLED_FROM and terms.refusal in _BILLED_REFUSALS
             ratio *= is_billed
-        if terms.speed == "fast":
+        if terms.speed == "fast" or name.is_fast:
             fast = rule_for(own_table().fast, name.canonical)
             if fast is None:
                 return None

@@ -125,6 +125,7 @@ class StatedRates(Struct, forbid_unknown_fields=True):
 
 class OwnTable(Struct, forbid_unknown_fields=True):
     managed_routes: list[str]
+    routes_that_hide_writes: list[str]
     cache: list[CacheRules]
     rates: dict[str, StatedRates]
     corrections: list[Correction]

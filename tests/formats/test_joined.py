@@ -86,7 +86,10 @@ def test_a_claimed_file_with_usage_and_no_call_is_named():
     no_reply_yet = [Transcript().prompt(0, 'What is "input_tokens": 5?')]
     report = analyze(
         logs_of(
-            sum_without_its_calls(), LOOKALIKE, no_reply_yet, ["[s] usage: model=gpt-5 input=5"]
+            sum_without_its_calls(),
+            LOOKALIKE,
+            no_reply_yet,
+            ["[s] usage: model=gpt-5 input=5 output=1"],
         )
     )
     assert [Path(each["file"]).stem for each in report["ingest"]["unread_logs"]] == ["0", "1"]

@@ -50,9 +50,27 @@ split AS (
                     AND abs(implied_long_tokens - round(implied_long_tokens)) < 0.001
                     THEN round(implied_long_tokens)::INTEGER
             END
-        ) AS long_write_tokens
+        ) AS long_write_tokens,
+        -- The user's own prices overrule the biller's word, but make no free call cost money.
+        if(has_own_price AND charged_usd > 0, NULL, charged_usd) AS charged_usd
     )
     FROM rated
+),
+
+-- A stated charge is fees, and tokens at our rates times the ratio that makes the parts add up.
+charged AS (
+    SELECT
+        *,
+        write_cost(write_tokens, coalesce(long_write_tokens, 0), write_rate, long_write_rate) AS write_usd,
+        input_usd + read_usd + write_usd + output_usd AS tokens_usd,
+        CASE
+            WHEN tokens_usd = 0 THEN charged_usd
+            WHEN logged_fees_usd NOTNULL THEN least(logged_fees_usd, charged_usd)
+            WHEN web_searches > 0 THEN greatest(charged_usd - tokens_usd, 0)
+            ELSE 0
+        END AS fees_usd,
+        coalesce((charged_usd - fees_usd) / nullif(tokens_usd, 0), 1) AS rate_ratio
+    FROM split
 )
 
 SELECT
@@ -62,19 +80,27 @@ SELECT
     project, branch, client_version, policy, "user", team, api_key, labels,
     input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, logged_cost_usd,
     estimated_tokens, base_tokens, caching, turns, starts_turn, added_chars,
-    has_output_stub, run_cost_usd,
+    has_output_stub, lacks_input_count, run_cost_usd,
     thinking_tokens, large_results, compaction_seconds, launched_agents,
     file_rank, vantage, session_id, thread, previous_key, continues_thread, answered_at,
     ttl_seconds, settings, findings, added_positions,
     -- As priced
     read_tokens, write_tokens, long_write_tokens, prompt_tokens, is_blind, is_sum,
-    terms_key, priced_at, model_name, route, cache_style, documented_tokens, long_ttl_seconds,
-    input_rate, read_rate, input_usd, read_usd, output_usd, search_usd,
-    media_input_usd + media_read_usd + media_output_usd AS media_usd,
-    write_cost(write_tokens, coalesce(long_write_tokens, 0), write_rate, long_write_rate) AS write_usd,
+    terms_key, priced_at, model_name, route, documented_tokens, long_ttl_seconds,
+    -- Where a log cannot show writes, a call that reads nothing may have asked for caching.
+    if(
+        cache_style = 'explicit' AND caching IS NOT FALSE AND cache_read_tokens NOTNULL
+            AND (cache_write_tokens IS NULL OR hides_writes AND vantage = 'client' AND has_written IS NULL),
+        'automatic', cache_style
+    ) AS cache_style,
+    charged_usd, rate_ratio,
+    rate_ratio * COLUMNS(['input_rate', 'read_rate', 'input_usd', 'read_usd', 'write_usd', 'output_usd']) AS '\0',
+    if(charged_usd IS NULL, search_usd, fees_usd + 0 * tokens_usd) AS search_usd,
+    rate_ratio * (media_input_usd + media_read_usd + media_output_usd) AS media_usd,
     -- Clients log a cost of 0 for models whose price they do not know.
-    coalesce(
-        input_usd + read_usd + write_usd + output_usd + search_usd,
-        nullif(logged_cost_usd, 0) * (1 - discount)
-    ) AS cost_usd
-FROM split
+    coalesce(charged_usd, tokens_usd + search_usd, nullif(logged_cost_usd, 0) * (1 - discount)) AS cost_usd
+FROM charged
+LEFT JOIN (
+    SELECT DISTINCT session_id, true AS has_written FROM ledger.calls
+    WHERE vantage = 'client' AND cache_write_tokens > 0
+) USING (session_id)

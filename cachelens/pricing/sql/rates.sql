@@ -8,6 +8,8 @@ CREATE OR REPLACE TABLE pricing.rates (
     cache_style VARCHAR,
     documented_tokens INTEGER,  -- the smallest prompt that the model caches
     long_ttl_seconds INTEGER,
+    hides_writes BOOLEAN,  -- an agent's log of this route may count them as input
+    has_own_price BOOLEAN,
     discount DOUBLE,
     input_rate DOUBLE,
     read_rate DOUBLE,

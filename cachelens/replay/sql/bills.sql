@@ -39,7 +39,8 @@ planned AS (
 
 ruled AS (
     SELECT
-        planned.*, input_rate, read_rate, write_rate, long_write_rate, output_rate,
+        planned.*,
+        if(target = '', coalesce(rate_ratio, 1), 1) * COLUMNS('^(input|read|write|long_write|output)_rate$') AS '\0',
         if(target = '', does_cache, cache_style NOTNULL) AS can_cache,
         -- An automatic cache cannot be turned off, given a lifetime, or kept alive.
         if(target = '', is_explicit, cache_style = 'explicit') AS is_asked_for,

@@ -20,14 +20,14 @@ faults AS (
 )
 SELECT
     key, batch, thread, model_name, terms_key, started_at, file_rank, line, base_tokens, large_results,
-    prompt_tokens, previous_prompt_tokens, previous_output_tokens, cost_usd,
+    prompt_tokens, previous_prompt_tokens, previous_output_tokens, cost_usd, rate_ratio,
     coalesce(gap_seconds, endpoint_gap_seconds) AS gap_seconds,
     search_usd + media_usd AS extra_usd,
     coalesce(output_tokens, 0) AS output_tokens,
     if(previous_prompt_tokens NOTNULL, previous_key, NULL) AS previous_key,
     is_in_period($selection, dated_at, day) AS is_selected,
     is_request,
-    input_usd NOTNULL AND NOT is_sum AS has_rates,
+    input_usd NOTNULL AND NOT is_sum AND rate_ratio > 0 AS has_rates,
     workload_id(source, team, agent_id, endpoint) AS workload,
     kind IN ('call', 'keepalive', 'pass') AS is_in_conversation,
     coalesce(starts_turn, true) AND kind = 'call' AS starts_turn,

@@ -6,7 +6,7 @@ CREATE OR REPLACE TABLE replay.steps (
     is_in_conversation BOOLEAN,  -- and not a summary or another call beside it
     is_selected BOOLEAN,  -- else it only builds up its thread's history
 
-    model_name VARCHAR, terms_key UBIGINT, has_rates BOOLEAN, cost_usd DOUBLE,
+    model_name VARCHAR, terms_key UBIGINT, has_rates BOOLEAN, cost_usd DOUBLE, rate_ratio DOUBLE,
     extra_usd DOUBLE,     -- for searches, audio and images
     does_cache BOOLEAN, is_explicit BOOLEAN, minimum_tokens INTEGER,
 

@@ -23,6 +23,14 @@ class Fields(Struct):
     session: str | None = None
 
 
+class UnknownCount(Struct):
+    """A count above zero, under a name that is neither used nor known to be harmless."""
+
+    name: str
+    files: int
+    first_file: str
+
+
 class Intake(Struct):
     """records = stored + duplicates + unbilled + ignored + rejected."""
 
@@ -42,11 +50,14 @@ class Intake(Struct):
     unreadable: list[Problem] = field(default_factory=list)
     rejections: list[Problem] = field(default_factory=list)
     unread_logs: list[Problem] = field(default_factory=list)  # their calls, or some, are missing
+    unknown_counts: list[UnknownCount] = field(default_factory=list)
     fields: list[Fields] = field(default_factory=list)
 
     def without_problems(self) -> "Intake":
         """Their paths and quoted cells may be anyone's."""
-        return structs.replace(self, skipped=[], unreadable=[], rejections=[], unread_logs=[])
+        return structs.replace(
+            self, skipped=[], unreadable=[], rejections=[], unread_logs=[], unknown_counts=[]
+        )
 
 
 def intake(calls: Calls) -> Intake:

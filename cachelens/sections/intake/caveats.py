@@ -4,15 +4,16 @@ from math import isclose
 
 from cachelens.clients import Caveats, clients
 from cachelens.core.database import sql
-from cachelens.core.units import plural, usd
+from cachelens.core.units import plural, series, usd
 from cachelens.render.labels import capitalized, owner_noun, whose
 from cachelens.results.calls import Calls
 from cachelens.sections import spend
-from cachelens.sections.intake import Intake, intake
+from cachelens.sections.intake import Intake, UnknownCount, intake
 
 _NAMED_PROBLEMS = 3
 _NAMED_DISPUTES = 6
 _NAMED_OWNERS = 12
+_NAMED_COUNTS = 8
 _TOLERATED_COST_SHARE = 0.02
 
 
@@ -40,11 +41,7 @@ def caveats(calls: Calls, totals: spend.Totals, ingest: Intake, is_period: bool)
             f"No cache counts in the spans of {plural(blind, 'call')}, so no miss can be seen "
             "there, and each is priced as uncached. A newer instrumentation may log them."
         )
-    if stubs := calls.value("SELECT count(*) FROM selected($selection) WHERE has_output_stub"):
-        notes.append(
-            f"Too low: the output of {plural(stubs, 'call')} is missing, because their headless "
-            "run has no `result` line. Add the session's transcript."
-        )
+    notes += _of_counts_and_charges(calls)
     notes += [
         f"Too low: {plural(sessions, 'session')} started {plural(agents, 'subagent')} whose logs "
         f"are absent, so their cost is not counted. {_own(source).absent_subagents}"
@@ -99,6 +96,7 @@ def _about_everyone(calls: Calls, ingest: Intake) -> list[str]:
         for column, name in calls.owners.items()
         if not has_calls(calls.of_owners({column: name}))
     ]
+    notes += _unknown_counts(ingest.unknown_counts)
     rejecting = {each.file for each in ingest.rejections}
     unread = [each for each in ingest.unread_logs if each.file not in rejecting]
     notes += [f"Not read: {each.file}: {each.reason}" for each in unread[:_NAMED_PROBLEMS]]
@@ -115,6 +113,35 @@ def _about_everyone(calls: Calls, ingest: Intake) -> list[str]:
 
 def _own(source: str) -> Caveats:
     return clients()[source].caveats if source in clients() else Caveats()
+
+
+def _of_counts_and_charges(calls: Calls) -> list[str]:
+    stubs, unknown, free, charged, charged_usd, listed_usd = calls.tuples(
+        sql("sections/intake/counts_and_charges")
+    )[0]
+    notes = {
+        f"Too low: the output of {plural(stubs, 'call')} is missing, because their headless run "
+        "has no `result` line. Add the session's transcript.": stubs,
+        f"Too low: the count of input or output is missing or null in {plural(unknown, 'call')}. "
+        "Their other counts are billed.": unknown,
+        f"Counted at $0: {plural(free, 'call')} that a gateway passed through on a subscription, "
+        "or that the provider did not charge for.": free,
+        f"{usd(charged_usd)} is what the biller states that it charged for "
+        f"{plural(charged, 'call')}, fees included. At list prices their tokens cost "
+        f"{usd(listed_usd)}.": not isclose(charged_usd, listed_usd, rel_tol=_TOLERATED_COST_SHARE),
+    }
+    return [note for note, applies in notes.items() if applies]
+
+
+def _unknown_counts(counts: list[UnknownCount]) -> list[str]:
+    if not counts:
+        return []
+    names = [f"`{each.name}`" for each in counts[:_NAMED_COUNTS]]
+    names += [f"{len(rest):,} more"] if (rest := counts[_NAMED_COUNTS:]) else []
+    return [
+        f"Not understood, and so not billed: {series(names, 'and')}, as in {counts[0].first_file}. "
+        "The cost of those calls may be wrong."
+    ]
 
 
 def _through_copilot(calls: Calls) -> list[str]:

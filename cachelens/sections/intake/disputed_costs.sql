@@ -8,7 +8,7 @@ WITH runs AS (
 ),
 stated AS (
     SELECT model_name, service_tier, cost_usd AS usd, logged_cost_usd AS logged_usd, 1 AS calls
-    FROM selected($selection) WHERE input_usd NOTNULL
+    FROM selected($selection) WHERE input_usd NOTNULL AND charged_usd IS NULL
     UNION ALL FROM runs WHERE usd NOTNULL
 )
 SELECT model_name, service_tier, sum(calls), usd_sum(usd) AS ours, usd_sum(logged_usd) AS logged

@@ -34,5 +34,13 @@ SELECT
             SELECT format, count(*) AS files FROM results.files
             WHERE is_present AND format NOTNULL GROUP BY format
         )
-    ) AS formats
+    ) AS formats,
+    (
+        SELECT coalesce(list(each ORDER BY files DESC, name), [])
+        FROM (
+            SELECT name, count(*) AS files, min(path) AS first_file
+            FROM results.files, unnest(from_json(unknown_counts, '["VARCHAR"]')) AS names (name)
+            GROUP BY name
+        ) AS each
+    ) AS unknown_counts
 FROM on_disk, billed, gone
