@@ -36,6 +36,14 @@ usages = some_of(
     cache_creation_input_tokens=count,
     prompt_cache_hit_tokens=count,
     completion_tokens=count,
+    total_tokens=mostly(None, 0, 2100, 20_000),
+    cached_tokens=mostly(None, 0, 64),
+    frames=mostly(None, 0, 3, {"seen": 2}),
+    queue_time=mostly(None, 0.5),
+    cost=mostly(st.sampled_from([None, 0.25]), 0, "x", -1, {"total_cost": 0.5}),
+    cost_in_usd_ticks=mostly(None, 5_000_000),
+    is_byok=mostly(None, True),
+    cost_details=mostly(None, {"upstream_inference_cost": 0.5}),
     speed=mostly(None, "fast"),
     server_tool_use=mostly(None, {"web_search_requests": 2}),
     input_tokens_details=mostly(None, {"cached_tokens": 64}),
@@ -46,13 +54,19 @@ usages = some_of(
         cache_write_tokens=count,
         cache_creation_tokens=count,
         audio_tokens=mostly(None, 40),
-        cache_creation_token_details=some_of(ephemeral_1h_input_tokens=count, ttl_12h_tokens=count),
+        cache_creation_token_details=some_of(
+            ephemeral_1h_input_tokens=count,
+            ephemeral_30m_input_tokens=count,
+            ephemeral_12h_input_tokens=count,
+            ttl_12h_tokens=mostly(None, 7),
+        ),
     ),
 )
 metadatas = some_of(
     usage_object=mostly(usages, None),
     additional_usage_values=st.sampled_from([None, {}, {"cache_read_input_tokens": 30}]),
     user_api_key_team_alias=mostly("search", "billing", None, "2026-01-01"),
+    used_client_oauth_token=st.sampled_from([None, True, False]),
     litellm_gateway_injected_cache=mostly(None, True),
     cost_breakdown=some_of(
         cache_creation_cost=mostly(st.floats(0, 1), None, "$0.5", -1, "n/a"),
@@ -68,7 +82,7 @@ times = mostly(
 rows = st.fixed_dictionaries(
     {
         "request_id": mostly(st.uuids().map(str), "", "None", "a b c d", "é-1234", "id_cache_hit1"),
-        "spend": mostly(st.floats(0, 2), "", "0,5", "nan", "-1", "$0.25", "1e9"),
+        "spend": mostly(st.floats(0, 2) | st.just(0), "", "0,5", "nan", "-1", "$0.25", "1e9"),
         "prompt_tokens": mostly(st.integers(1800, 9000), 0, 100, "", "2,000", "2e3", " 2000"),
         "completion_tokens": mostly(st.integers(0, 500), "", "1.0", "x"),
         "startTime": times,
@@ -78,6 +92,7 @@ rows = st.fixed_dictionaries(
         "cache_hit": mostly("None", "True"),
         "call_type": mostly("acompletion", "aretrieve_batch"),
         "model": mostly("claude-sonnet-4-6", "gpt-5", ""),
+        "custom_llm_provider": st.sampled_from(["openrouter", "openai"]),
         "api_key": mostly("", "sk-secret"),
         "request_tags": mostly("[]", '["job"]'),
         "response": mostly("{}", '{"service_tier": "priority"}'),
@@ -105,7 +120,9 @@ def stored(log, ledger, in_bulk):
     with closing(duckdb.connect(ledger)) as db:
         return (
             db.execute("SELECT * EXCLUDE (file_id) FROM sightings ORDER BY line").fetchall(),
-            db.execute("SELECT records, unbilled, rejected, rejections FROM files").fetchall(),
+            db.execute(
+                "SELECT records, unbilled, rejected, rejections, unknown_counts FROM files"
+            ).fetchall(),
         )
 
 
@@ -177,4 +194,4 @@ def test_a_file_that_grew_is_read_from_where_it_stopped(decoded, in_bulk):
         grown = stored("spend.csv", "a", in_bulk)
     assert len(decoded) <= 2
     assert grown == stored("spend.csv", "b", False)
-    assert grown[1] == [(40, 0, 0, None)]
+    assert grown[1] == [(40, 0, 0, None, None)]

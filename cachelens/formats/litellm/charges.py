@@ -5,7 +5,7 @@ from msgspec import Raw, Struct
 
 from cachelens.core.records import Call, Cost, dollars
 from cachelens.formats.wire.hosts import region_of
-from cachelens.formats.wire.openai import Outcome, charged_tier
+from cachelens.formats.wire.openai import Outcome, charged_tier, set_batch_sum
 from cachelens.inputs.lenient import decoder
 
 _BATCH_CALLS = ("aretrieve_batch", "retrieve_batch")
@@ -41,6 +41,7 @@ def set_charges(
     # The response names the tier that served the call, which may not be the one asked for.
     tier = response.service_tier or breakdown.service_tier or call.service_tier
     call.service_tier, call.findings = charged_tier(tier), response.findings or None
+    call.ttl_seconds = call.ttl_seconds or response.ttl_seconds
     region = region_of(api_base)
     if region != "gov" and (place := breakdown.vertex_location or breakdown.data_residency):
         region = None if place.lower() == "global" else "regional"
@@ -50,4 +51,4 @@ def set_charges(
     if response.output and not (call.web_searches or call.logged_fees_usd):
         call.web_searches = response.web_searches or None
     if call_type in _BATCH_CALLS:
-        call.kind, call.service_tier, call.thread = "summary", "batch", call.request_id
+        set_batch_sum(call)

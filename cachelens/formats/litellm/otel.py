@@ -15,7 +15,7 @@ from cachelens.core.errors import BadRecord
 from cachelens.core.fingerprints import Fingerprint, Pieces
 from cachelens.core.records import dollars
 from cachelens.formats.litellm.charges import Breakdown, set_charges
-from cachelens.formats.litellm.usage import Metadata, gateway_call, set_caller
+from cachelens.formats.litellm.usage import Metadata, gateway_call, set_caller, set_cost
 from cachelens.formats.otel.counts import Counts, counts_of
 from cachelens.formats.otel.requests import request_of
 from cachelens.formats.otel.spans import Span
@@ -77,18 +77,24 @@ def _call(span: Span, counts: Counts, cost: float | None) -> Sighted:
         usage.cache_read_input_tokens = counts.read
     usage.cache_creation_input_tokens = counts.write or usage.cache_creation_input_tokens
     call = gateway_call(
-        text("gen_ai.response.id"), span.started_at, counts.input, counts.output, usage
+        text("gen_ai.response.id"),
+        span.started_at,
+        counts.input,
+        counts.output,
+        usage,
+        text("litellm.provider.model", "gen_ai.request.model"),
+        text("gen_ai.provider.name", "gen_ai.system"),
     )
     call.answered_at = span.answered_at
     call.session_id = text("gen_ai.conversation.id") or _session(span.attributes)
-    call.model = text("litellm.provider.model", "gen_ai.request.model")
-    call.provider = text("gen_ai.provider.name", "gen_ai.system")
     model_id = _mapping(text("hidden_params")).get("model_id")
     host = text("server.address")
     call.deployment = str(model_id) if model_id else host and f"{host}:{text('server.port') or 443}"
-    call.logged_cost_usd = cost
+    caller = _caller(span)
+    set_cost(call, cost, caller)
     # Version 2 leaves out counts of zero.
-    call.lacks_cache_counts &= "litellm.cost.total" not in span.attributes
+    if "litellm.cost.total" in span.attributes:
+        call.lacks_cache_counts, call.cache_write_tokens = False, call.cache_write_tokens or 0
     breakdown = Breakdown(
         text("gen_ai.cost.service_tier"),
         text("gen_ai.cost.data_residency"),
@@ -99,7 +105,7 @@ def _call(span: Span, counts: Counts, cost: float | None) -> Sighted:
     response = Outcome(text("openai.response.service_tier", "gen_ai.openai.response.service_tier"))
     call_type = text("litellm.call_type", "llm.request.type")
     set_charges(call, call_type, breakdown, response, host and f"https://{host}")
-    set_caller(call, _caller(span), None)
+    set_caller(call, caller, None)
     return sighted(call, request_of(span))
 
 
@@ -107,6 +113,7 @@ def _caller(span: Span) -> Metadata:
     text = span.text
     caller = {name: text(f"metadata.{name}", f"litellm.metadata.{name}") for name in _CALLER_FIELDS}
     metadata = msgspec.convert(caller, Metadata)
+    metadata.used_client_oauth_token = text("metadata.used_client_oauth_token") == "True"
     metadata.user_api_key_hash = metadata.user_api_key_hash or text("litellm.api_key.hash")
     metadata.user_api_key_team_alias = metadata.user_api_key_team_alias or text(
         "litellm.team.alias"

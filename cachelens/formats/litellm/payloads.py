@@ -6,7 +6,7 @@ from cachelens.core.records import Cost, Needed, TokenCount, dollars
 from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.base import Format
 from cachelens.formats.litellm.charges import Breakdown, response_of, set_charges
-from cachelens.formats.litellm.usage import Metadata, gateway_call, set_caller
+from cachelens.formats.litellm.usage import Metadata, gateway_call, set_caller, set_cost
 from cachelens.formats.sightings import Sighted, SightingReader, Unbilled, sighted
 from cachelens.formats.wire.openai import Usage
 from cachelens.formats.wire.requests import Request
@@ -80,14 +80,14 @@ class Payloads(Format):
             payload.prompt_tokens,
             payload.completion_tokens,
             metadata.usage_object or _response_usage(payload.response),
+            payload.model,
+            payload.custom_llm_provider,
         )
         call.answered_at = epoch_seconds(payload.answered_at)
         # Without a session the trace id is random, and so links nothing.
         call.session_id = payload.session_id or payload.trace_id or None
-        call.model = payload.model or None
-        call.provider = payload.custom_llm_provider or None
         call.deployment = payload.model_id or None
-        call.logged_cost_usd = cost_usd
+        set_cost(call, cost_usd, metadata)
         breakdown = payload.cost_breakdown or metadata.cost_breakdown
         response = response_of(payload.response)
         set_charges(call, payload.call_type, breakdown, response, payload.api_base)

@@ -1,6 +1,7 @@
 """Rows of LiteLLM's table LiteLLM_SpendLogs: as CSV, as JSON, and in the pages of its API."""
 
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from math import isfinite
 
 import msgspec
@@ -12,15 +13,17 @@ from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.base import Format
 from cachelens.formats.litellm.charges import response_of, set_charges
 from cachelens.formats.litellm.plain_spend import plain_rows
-from cachelens.formats.litellm.usage import Metadata, gateway_call, set_caller
+from cachelens.formats.litellm.usage import Metadata, gateway_call, set_caller, set_cost
 from cachelens.formats.sightings import Sighted, SightingReader, Unbilled, sighted
 from cachelens.formats.wire.openai import Usage
 from cachelens.formats.wire.requests import Request
-from cachelens.formats.wire.requests.bodies import Body
+from cachelens.formats.wire.requests.bodies import decode_body
 from cachelens.inputs.cells import Row, amount_cell, count_cell, text_cell, time_cell
-from cachelens.inputs.json_scan import Fields
+from cachelens.inputs.json_scan import Fields, is_object, top_level_fields
 from cachelens.inputs.lenient import decoder
 from cachelens.inputs.postgres_url import MAX_VERSION, VERSION_COLUMN
+
+_LEAST_BYTES_PER_TOKEN = 3
 
 
 class SpendRow(Struct, gc=False):
@@ -52,17 +55,22 @@ class SpendRow(Struct, gc=False):
         if len(self.proxy_server_request) <= len('"null"'):
             return None
         try:
-            body = _decode_body(self.proxy_server_request)
-            body = _decode_body(body) if isinstance(body, str) else body
+            logged = self.proxy_server_request
+            text = logged if is_object(logged) else _decode_text(logged)
+            request = Request("spend-row", decode_body(text))
         except msgspec.DecodeError:
             return None  # a spreadsheet cuts long cells; the usage is still good
-        return Request("spend-row", body) if isinstance(body, Body) else None
+        # `spend_logs_prompt_storage: latest_turn` keeps only the model and the last message. A
+        # request may truly be no more, but then its text accounts for its tokens.
+        is_short = len(text) < _LEAST_BYTES_PER_TOKEN * (self.prompt_tokens or 0)
+        is_cut = is_short and top_level_fields(text).keys() <= {"model", "messages", "input"}
+        return None if is_cut and len(request.message_list()) < 2 else request
 
 
 _decode = decoder(SpendRow, strict=False)
 _decode_metadata: Callable[[str], Metadata | None] = decoder(Metadata | None, strict=False)
 _decode_tags = msgspec.json.Decoder(list[str] | None).decode
-_decode_body = msgspec.json.Decoder(Body | str | None).decode
+_decode_text = msgspec.json.Decoder(str).decode
 _TEXT_COLUMNS = SpendRow.__struct_fields__[:12]
 
 
@@ -122,14 +130,19 @@ class SpendRows(Format):
         usage = metadata.usage_object or metadata.additional_usage_values
         started_at = _seconds("startTime", row.started_at)
         call = gateway_call(
-            row.request_id, started_at, row.prompt_tokens, row.completion_tokens, usage or Usage()
+            row.request_id,
+            started_at,
+            row.prompt_tokens,
+            row.completion_tokens,
+            usage or Usage(),
+            row.model,
+            row.custom_llm_provider,
         )
-        call.answered_at = _seconds("completionStartTime", row.answered_at)
+        with suppress(BadRecord):
+            call.answered_at = _seconds("completionStartTime", row.answered_at)
         call.session_id = row.session_id or None
-        call.model = row.model or None
-        call.provider = row.custom_llm_provider or None
         call.deployment = row.model_id or None
-        call.logged_cost_usd = cost_usd
+        set_cost(call, cost_usd, metadata)
         if isinstance(record, dict):
             call.record_digest = count_cell(record, VERSION_COLUMN, MAX_VERSION)
         response = response_of(row.response)

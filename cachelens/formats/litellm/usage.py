@@ -24,6 +24,7 @@ class Metadata(Struct, gc=False):
     user_api_key_user_id: str | None = None
     user_api_key_project_alias: str | None = None
     litellm_gateway_injected_cache: object = None
+    used_client_oauth_token: object = None
 
     @property
     def project(self) -> str | None:
@@ -36,25 +37,41 @@ def gateway_call(
     prompt_tokens: int | None,
     output_tokens: int | None,
     usage: Usage,
+    model: str | None,
+    provider: str | None,
 ) -> Call:
-    prompt_tokens = prompt_tokens or usage.prompt_tokens or 0
     if not request_id and started_at is None:
         raise BadRecord("has neither an id nor a start time")
     call = Call(
-        key=digest(request_id or (started_at, prompt_tokens, output_tokens)),
+        key=digest(
+            request_id or (started_at, prompt_tokens or usage.prompt_tokens or 0, output_tokens)
+        ),
         source=SOURCE,
         vantage="gateway",
         kind="call",
         request_id=request_id or None,
         started_at=started_at,
+        model=model or None,
+        provider=provider or None,
         input_tokens=0,
-        output_tokens=usage.completion_tokens if output_tokens is None else output_tokens,
     )
-    openai.bill(call, usage, prompt_tokens)
+    openai.bill(
+        call,
+        usage,
+        prompt_tokens,
+        usage.completion_tokens if output_tokens is None else output_tokens,
+    )
     # A provider with no cache leaves the details null. A cut log has no such field.
     has_no_counts = call.cache_read_tokens is call.cache_write_tokens is None
     call.lacks_cache_counts = has_no_counts and usage.prompt_tokens_details is UNSET
     return call
+
+
+def set_cost(call: Call, cost_usd: float | None, metadata: Metadata) -> None:
+    """A subscriber's own login pays for a call that is passed through, and the team does not."""
+    call.logged_cost_usd = cost_usd
+    if cost_usd == 0 and metadata.used_client_oauth_token is True:
+        call.charged_usd = 0
 
 
 def set_caller(call: Call, metadata: Metadata, tags: list[str] | None) -> None:
