@@ -166,3 +166,55 @@ def test_a_failure_is_unbilled_and_a_call_with_no_usage_is_named():
     ingest = analyze(logs_of(one_by_one(spans)))["ingest"]
     assert (ingest["stored"], ingest["unbilled"]) == (1, 1)
     assert [each["line"] for each in ingest["rejections"]] == [4, 5]
+
+
+NESTED = [sdk.span("outer", 0, openinference(CALL)), sdk.span("inner", 0, sdk.genai(CALL), "outer")]
+
+
+@pytest.mark.parametrize(
+    "download",
+    [
+        {"data": [sdk.jaeger_trace(NESTED)], "total": 0},
+        {"result": sdk.otlp_batch(NESTED)},
+        {"trace": sdk.otlp_batch(NESTED)},
+        {"batches": sdk.otlp_batch(NESTED)["resourceSpans"]},
+        {"batches": [{"resource": {}, "instrumentationLibrarySpans": [{"spans": NESTED}]}]},
+    ],
+)
+def test_a_download_from_jaeger_or_tempo(download):
+    assert billed(logs_of([download], [json.dumps(download, indent=2)])) == COUNTS
+
+
+@pytest.mark.parametrize(
+    "attributes",
+    [
+        {
+            INPUT: 5500,
+            OUTPUT: 70,
+            "gen_ai.usage.input_cached_tokens": 2000,
+            "gen_ai.usage.input_cache_creation": 500,
+        },
+        {
+            "langfuse.observation.usage_details": json.dumps(
+                {
+                    "input": 3000,
+                    "output": 70,
+                    "total": 5570,
+                    "input_cache_read": 2000,
+                    "cache_creation_input_tokens": 500,
+                }
+            )
+        },
+        {
+            "ai.usage.inputTokens": 5500,
+            "ai.usage.outputTokens": 30,
+            "ai.usage.totalTokens": 5570,
+            "ai.usage.cachedInputTokens": 2000,
+            "ai.response.providerMetadata": '{"anthropic": {"cacheCreationInputTokens": 500}}',
+        },
+    ],
+)
+def test_the_names_of_langfuse_and_the_vercel_ai_sdk(attributes):
+    span = sdk.span("a", 0, {"gen_ai.request.model": CALL.model} | attributes)
+    report = analyze(logs_of([sdk.otlp_batch([span])]))
+    assert (counts(report), report["warnings"]) == (COUNTS, [])

@@ -179,3 +179,23 @@ def agent_span(span_id: str, calls: list[Usage]) -> Record:
 
 def otlp_batch(spans: list[Record], scope: str = "simulated") -> Record:
     return {"resourceSpans": [{"scopeSpans": [{"scope": {"name": scope}, "spans": spans}]}]}
+
+
+def jaeger_trace(spans: list[Record]) -> Record:
+    """From the spans of an OTLP batch."""
+
+    def converted(own: Record) -> Record:
+        parents = [{"refType": "CHILD_OF", "spanID": own["parentSpanId"]}]
+        tags = ((each["key"], *each["value"].values()) for each in own["attributes"])
+        return {
+            "spanID": own["spanId"],
+            "operationName": own["name"],
+            "references": parents if own["parentSpanId"] else [],
+            "startTime": int(own["startTimeUnixNano"]) // 1000,
+            "duration": 10**6,
+            "tags": [{"key": key, "value": value} for key, value in tags],
+            "processID": "p1",
+        }
+
+    processes = {"p1": {"serviceName": "helpdesk"}}
+    return {"traceID": "t1", "spans": [*map(converted, spans)], "processes": processes}

@@ -1,5 +1,6 @@
 """OpenTelemetry spans. A collector's file may hold both an application's and LiteLLM's."""
 
+import re
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -9,6 +10,7 @@ import msgspec
 from cachelens.formats.base import Format
 from cachelens.formats.litellm import otel as litellm
 from cachelens.formats.otel.genai import traced
+from cachelens.formats.otel.jaeger import jaeger_spans
 from cachelens.formats.otel.reader import SpanReader
 from cachelens.formats.otel.requests import request_of
 from cachelens.formats.otel.spans import Span, spans_of
@@ -16,6 +18,9 @@ from cachelens.formats.sdk.calls import or_rejected
 from cachelens.formats.wire.requests import Request
 from cachelens.inputs.json_scan import Fields
 
+_START_OF_BATCH = re.compile(
+    rb'\[?\s*\{\s*"(?:resource|resourceSpans|scopeSpans|instrumentationLibrarySpans)"'
+)
 _MAX_NESTING = 32  # by which a batch is sorted
 
 
@@ -29,10 +34,10 @@ class Spans(Format):
 
     def claims(self, fields: Fields) -> bool:
         is_console = all(name in fields for name in ("context", "attributes", "start_time"))
-        if not (is_console or "resourceSpans" in fields):
+        if not (is_console or _is_batch(fields) or fields.keys() >= {"traceID", "spans"}):
             return False
         with suppress(msgspec.ValidationError):  # which `decode` will report
-            spans = spans_of(msgspec.json.encode(fields))
+            spans = _spans(msgspec.json.encode(fields))
             return any(map(litellm.has_written, spans)) == self._is_litellms
         return not self._is_litellms
 
@@ -40,15 +45,24 @@ class Spans(Format):
         return isinstance(other, Spans)
 
     def decode(self, record: bytes) -> list[Any]:
-        spans = _children_first(list(spans_of(record)))
+        spans = _children_first(_spans(record))
         return [event for span in spans for event in or_rejected(partial(_events, span))]
 
     def requests(self, record: bytes) -> list[Request]:
         found = (
             litellm.request(span) if litellm.has_written(span) else request_of(span)
-            for span in spans_of(record)
+            for span in _spans(record)
         )
         return [each for each in found if each]
+
+
+def _is_batch(fields: Fields) -> bool:
+    inner = (fields.get(name, b"") for name in ("batches", "trace", "result"))
+    return "resourceSpans" in fields or any(_START_OF_BATCH.match(memoryview(e)) for e in inner)
+
+
+def _spans(record: bytes) -> list[Span]:
+    return list(spans_of(record)) or list(jaeger_spans(record))
 
 
 def _events(span: Span) -> list[Any]:

@@ -17,8 +17,16 @@ from cachelens.formats.sightings import Sighted
 from cachelens.formats.wire import anthropic, openai
 from cachelens.formats.wire.hosts import set_route
 from cachelens.formats.wire.responses import Response, response_in
+from cachelens.formats.wire.totals import adding_up
 
-_CALL_KINDS = ("chat", "text_completion", "generate_content", "embeddings", "llm", "embedding")
+_CALL_KINDS = (
+    *("chat", "text_completion", "generate_content", "embeddings"),
+    *("llm", "embedding", "generation"),
+)
+_MODEL_NAMES = (
+    *("gen_ai.response.model", "llm.model_name", "gen_ai.request.model", "embedding.model_name"),
+    "langfuse.observation.model.name",
+)
 # These leave out a count of zero. With any other, a missing count may be one that it never logs.
 _LOGS_CACHE_COUNTS = re.compile(
     r"com\.anthropic\.|pydantic-ai|opentelemetry\.instrumentation\.genai\."
@@ -37,6 +45,8 @@ _TIER_NAMES = [f"{name}.response.service_tier" for name in ("anthropic", "openai
 _PROVIDERS = {
     "aws.bedrock": "bedrock",
     "gcp.vertex_ai": "vertex",
+    "gcp.vertex.agent": "",  # Google's ADK, whichever provider it calls
+    "google.vertex.chat": "vertex",
     "gcp.gemini": "google",
     "gcp.gen_ai": "google",
     "azure.ai.openai": "azure",
@@ -60,16 +70,19 @@ class Traced(NamedTuple):
 def traced(span: Span) -> Traced:
     place = Traced(span.span_id or "", span.parent_id or "")
     # An agent's span repeats the usage of its calls, under the same names.
-    kind = span.text("openinference.span.kind", "gen_ai.operation.name")
-    model = span.text(
-        "gen_ai.response.model", "llm.model_name", "gen_ai.request.model", "embedding.model_name"
+    kind = span.text(
+        "openinference.span.kind", "gen_ai.operation.name", "langfuse.observation.type"
     )
+    model = span.text(*_MODEL_NAMES)
+    if ".do" in (span.text("ai.operationId") or ""):  # the Vercel AI SDK's span of one request
+        model = model or span.text("ai.model.id")
     if not (kind.lower() in _CALL_KINDS if kind else model):
         return place
     place = place._replace(is_call=True, is_failure=span.is_failure)
     call, counts, response = new_call(), counts_of(span), _response(span)
     if response is None and not (counts.input or counts.cached or counts.output):
         return place
+    call.model = None if response else model
     passes = response.bill(call) if response else _bill(call, span, counts)
     _describe(call, span, model)
     found = sightings(call, passes, request_of(span), lambda: span.span_id or span.attributes)
@@ -93,12 +106,22 @@ def _response(span: Span) -> Response | None:
 
 
 def _bill(call: Call, span: Span, counts: Counts) -> list[Call]:
-    prompt_tokens = (counts.input or 0) + counts.cached * counts.leaves_out_cached
+    prompt_tokens, call.output_tokens = adding_up(
+        counts.total,
+        (counts.input or 0) + counts.cached if counts.leaves_out_cached else counts.input,
+        counts.output,
+        counts.thinking,
+        of_prompt=(counts.cached, counts.write),
+    )
     openai.set_prompt(call, prompt_tokens, counts.read, counts.write)
-    if counts.write is not None or _LOGS_CACHE_COUNTS.match(span.scope):
-        call.cache_read_tokens = counts.read or 0
+    if _LOGS_CACHE_COUNTS.match(span.scope):
+        call.cache_write_tokens = counts.write or 0
+    if call.cache_write_tokens is not None:
+        call.cache_read_tokens = call.cache_read_tokens or 0
     call.lacks_cache_counts = call.cache_read_tokens is None
-    call.output_tokens, call.thinking_tokens = counts.output, counts.thinking or None
+    call.thinking_tokens, call.web_searches = counts.thinking or None, counts.searches or None
+    call.audio_input_tokens = counts.audio_input or None
+    call.audio_output_tokens = counts.audio_output or None
     if counts.write and counts.long_write is not None:
         anthropic.set_long_write(call, counts.long_write)
     call.request_id = span.text("gen_ai.response.id")
@@ -132,7 +155,9 @@ def _describe(call: Call, span: Span, model: str | None) -> None:
         span.text("gen_ai.provider.name", "llm.provider", "gen_ai.system", "llm.system") or ""
     ).lower()
     of_id = anthropic.provider_of(call.request_id or "")
-    call.provider = call.provider or of_id or _PROVIDERS.get(stated, stated) or None
+    call.provider = (
+        call.provider or of_id or _PROVIDERS.get(stated, stated.partition(".")[0]) or None
+    )
     if host := span.text("server.address"):
         set_route(call, f"https://{host}")
     if call.provider == "bedrock":  # whose id says whether it is regional

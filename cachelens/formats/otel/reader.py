@@ -28,6 +28,7 @@ class _State(Struct):
     inner: dict[str, _Calls] = field(default_factory=dict)  # by the id of the span around them
     outer: dict[str, _Calls] = field(default_factory=dict)  # by their own, for a late child
     counting_scopes: set[str] = field(default_factory=set)  # seen to log cache counts
+    writing_scopes: set[str] = field(default_factory=set)  # and to log writes
     exclusive_writers: set[str] = field(default_factory=set)  # seen to leave them out of the input
 
 
@@ -88,6 +89,10 @@ class SpanReader(SightingReader):
             state.counting_scopes.add(span.scope)
         elif span.scope in state.counting_scopes:
             call.cache_read_tokens, call.lacks_cache_counts = 0, False
+        if call.cache_write_tokens is not None:
+            state.writing_scopes.add(span.scope)
+        elif span.scope in state.writing_scopes:
+            call.cache_write_tokens = 0
         if span.leaves_out_cached:
             state.exclusive_writers.add(span.writer)
         elif span.leaves_out_cached is False and span.writer in state.exclusive_writers:

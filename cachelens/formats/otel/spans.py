@@ -1,4 +1,4 @@
-"""OpenTelemetry spans, from OTLP JSON and from the console exporter, in one shape."""
+"""OpenTelemetry spans, from OTLP JSON, Tempo and the console exporter, in one shape."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -56,20 +56,25 @@ class Described(Struct, gc=False):
     attributes: list[Attribute] = field(default_factory=list)
 
 
-class Scope(Struct, gc=False):
+class Scope(Struct, gc=False, rename="camel"):
     scope: Described = field(default_factory=Described)
+    instrumentation_library: Described | None = None  # its older name, which Tempo's page keeps
     spans: Needed[list[OtlpSpan]] = field(default_factory=list)
 
 
 class Resource(Struct, gc=False, rename="camel"):
     resource: Described = field(default_factory=Described)
     scope_spans: Needed[list[Scope]] = field(default_factory=list)
+    instrumentation_library_spans: Needed[list[Scope]] = field(default_factory=list)
 
 
 class Export(Struct, gc=False):
     """An OTLP batch, or one span from the console."""
 
     resources: Needed[list[Resource]] = field(default_factory=list, name="resourceSpans")
+    batches: list[Resource] = field(default_factory=list)  # Tempo's name
+    trace: "Export | None" = None  # around it, in Tempo's API
+    result: "Export | None" = None  # and in Jaeger's
     name: Any = None
     resource: Any = None
     context: dict[str, Any] = field(default_factory=dict)
@@ -85,6 +90,7 @@ _decode = decoder(Export, strict=False)
 
 def spans_of(record: bytes) -> Iterator[Span]:
     export = _decode(record)
+    export = export.trace or export.result or export
     if export.attributes is not None and export.context:
         yield Span(
             str(export.context.get("span_id")),
@@ -97,9 +103,9 @@ def spans_of(record: bytes) -> Iterator[Span]:
             "",
             _console_service(export.resource),
         )
-    for resource in export.resources:
+    for resource in export.resources or export.batches:
         service = _table(resource.resource.attributes).get("service.name")
-        for scope in resource.scope_spans:
+        for scope in resource.scope_spans or resource.instrumentation_library_spans:
             for span in scope.spans:
                 yield Span(
                     span.span_id,
@@ -109,7 +115,7 @@ def spans_of(record: bytes) -> Iterator[Span]:
                     span.status.get("code") in (2, "STATUS_CODE_ERROR"),
                     _table(span.attributes),
                     span.name,
-                    scope.scope.name,
+                    (scope.instrumentation_library or scope.scope).name,
                     service,
                 )
 
