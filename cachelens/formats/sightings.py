@@ -7,10 +7,13 @@ import msgspec
 from cachelens.core.additions import PERSON
 from cachelens.core.errors import BadRecord
 from cachelens.core.fingerprints import EXCERPTS, Fingerprint, Pieces
+from cachelens.core.lifetimes import LONG_TTL_SECONDS
 from cachelens.core.records import Call, digest
 from cachelens.formats.base import Reader
+from cachelens.formats.wire.openai import stated_ttl_seconds
 from cachelens.formats.wire.requests import Request, fingerprint
 from cachelens.formats.wire.requests.additions import additions
+from cachelens.formats.wire.requests.bodies import Body
 
 
 class Unbilled:
@@ -32,10 +35,19 @@ def sighted(call: Call, request: Request | None) -> Sighted:
         attach(call, fingerprint(request, pieces, messages))
         if isinstance(previous_id := request.body.previous_response_id, str):
             call.previous_key = digest(previous_id)
+        _set_stated_lifetime(call, request.body)
         additions(messages).put_on(call)
         if call.added_chars:
             call.starts_turn = call.added_chars.keys() == {PERSON}
     return Sighted(call, pieces)
+
+
+def _set_stated_lifetime(call: Call, body: Body) -> None:
+    """From the request, where the reply does not say."""
+    options, retention = body.prompt_cache_options, body.prompt_cache_retention
+    call.ttl_seconds = call.ttl_seconds or stated_ttl_seconds(options, retention)
+    if call.caching and call.long_write_tokens is None and body.asks_only_for_an_hour():
+        call.ttl_seconds, call.long_write_tokens = LONG_TTL_SECONDS, call.cache_write_tokens
 
 
 def attach(call: Call, found: Fingerprint) -> None:

@@ -34,9 +34,11 @@ check_json = msgspec.json.Decoder(msgspec.Raw).decode
 top_level_fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
-def text_field(fields: Fields, name: str) -> str:
+def text_field(fields: Fields, name: str, max_bytes: int = 64) -> str:
     """A short string field, undecoded, for telling formats apart."""
-    return bytes(memoryview(fields.get(name, b""))[:64]).decode("ascii", "replace").strip('"')
+    return (
+        bytes(memoryview(fields.get(name, b""))[:max_bytes]).decode("ascii", "replace").strip('"')
+    )
 
 
 def is_object(value: msgspec.Raw) -> bool:

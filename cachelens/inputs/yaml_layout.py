@@ -83,5 +83,5 @@ def _scalar(event: yaml.ScalarEvent) -> Any:
         return {BINARY: event.value}
     if not event.style:
         with suppress(msgspec.DecodeError):
-            return msgspec.json.decode(event.value or "null", type=bool | int | None)
+            return msgspec.json.decode(event.value or "null", type=bool | int | float | None)
     return event.value

@@ -169,3 +169,66 @@ def test_other_recorders_cassettes():
         cassette(sdk.interaction(0, SENT, STREAM))[0].replace("\n", "\r\n"),
     ):
         assert billed(logs_of([text])) == COUNTS
+
+
+def exchanged(url, body, **headers):
+    found = sdk.interaction(0, {}, body if isinstance(body, str) else json.dumps(body))
+    found["request"]["uri"] = url
+    found["response"]["headers"] |= {
+        name.replace("_", "-"): [each] for name, each in headers.items()
+    }
+    return found
+
+
+def test_a_cassette_that_keeps_its_bodies_as_yaml():
+    found = sdk.interaction(0, SENT, "")
+    for side, body in (("request", SENT), ("response", sdk.message(CALL))):
+        del found[side]["body"]
+        found[side]["parsed_body"] = body
+    assert billed(logs_of(cassette(found))) == COUNTS
+
+
+BEDROCK = "https://bedrock-runtime.us-east-1.amazonaws.com/model/meta.llama3-70b-instruct-v1%3A0"
+METRICS = {"inputTokenCount": 120, "outputTokenCount": 30, "invocationLatency": 900}
+CHUNK = {"object": "chat.completion.chunk", "model": "llama-3.3-70b-versatile", "choices": []}
+OF_GROQ = {"usage": {"prompt_tokens": 120, "completion_tokens": 30, "queue_time": 0.1}}
+BILLED_UNITS = {"billed_units": {"input_tokens": 120, "output_tokens": 30}}
+OF_GEMINI = {
+    "modelVersion": "gemini-2.5-flash",
+    "usageMetadata": {"promptTokenCount": 120, "candidatesTokenCount": 30},
+}
+
+
+@pytest.mark.parametrize(
+    "found",
+    [
+        exchanged(
+            f"{BEDROCK}/invoke",
+            {"generation": "Tea."},
+            x_amzn_bedrock_input_token_count="120",
+            x_amzn_bedrock_output_token_count="30",
+        ),
+        exchanged(
+            f"{BEDROCK}/invoke-with-response-stream",
+            [{"amazon-bedrock-invocationMetrics": METRICS}],
+        ),
+        exchanged(
+            "https://api.groq.com/openai/v1/chat/completions",
+            [CHUNK | {"id": "chatcmpl-1"}, CHUNK | {"id": "stub", "x_groq": OF_GROQ}],
+        ),
+        exchanged("https://api.cohere.com/v2/chat", {"id": "c-1", "usage": BILLED_UNITS}),
+        exchanged("https://api.cohere.com/v1/chat", {"meta": BILLED_UNITS}),
+        exchanged(
+            "https://generativelanguage.googleapis.com/v1beta/batches/b1",
+            {"response": {"inlinedResponses": [{"response": OF_GEMINI}]}},
+        ),
+    ],
+)
+def test_the_counts_of_other_apis(found):
+    assert counts(analyze(logs_of(cassette(found)))) == (1, 120, 0, 0, 30)
+
+
+def test_a_usage_of_no_known_api_is_named():
+    speech = exchanged("https://api.example.com/v1/transcribe", {"usage": {"seconds": 4}})
+    report = analyze(logs_of(cassette(speech, sdk.interaction(0, SENT, STREAM))))
+    assert [each["name"] for each in report["ingest"]["unknown_counts"]] == ["usage.seconds"]

@@ -6,7 +6,7 @@ from cachelens.diagnosis.causes.definition import Cause, Rank, Trait, Words
 from cachelens.diagnosis.evidence import Evidence, Found
 from cachelens.diagnosis.pair import Pair
 
-_USUAL_WAIT_SECONDS = 10  # for a reply to begin
+_USUAL_WAIT_SECONDS = 2  # for a reply to begin. Calls further apart may well be in sequence
 _RACE_ROOT = "parallel calls start on a cold prefix"
 
 

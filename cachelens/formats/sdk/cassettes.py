@@ -1,10 +1,11 @@
 """The cassettes of VCR.py, and of Ruby's and Go's VCR, in YAML or JSON.
 
-A record is one interaction. Its only time is the reply's `Date`, in whole seconds.
+A record is one interaction. It is dated by the reply's `Date`, in whole seconds.
 """
 
 from typing import Any
 
+import msgspec
 from msgspec import Struct
 
 from cachelens.core.errors import BadRecord
@@ -26,6 +27,7 @@ class _Side(Struct, gc=False):
     url: str = ""
     headers: dict[str, Any] | None = None
     body: Any = None
+    parsed_body: Any = None  # Pydantic AI keeps JSON as YAML
     content: Any = None  # and `status_code`: httpx, before VCR.py 6
     status: _Status | str | None = None
     status_code: int = 0
@@ -36,6 +38,9 @@ class _Side(Struct, gc=False):
             name.lower(): ",".join(map(str, value)) if isinstance(value, list) else str(value or "")
             for name, value in (self.headers or {}).items()
         }
+        if self.parsed_body is not None:
+            headers.pop("content-encoding", None)
+            return Message(headers, msgspec.json.encode(self.parsed_body).decode())
         body, is_base64 = self.body or self.content, False
         while isinstance(body, dict):
             is_base64 |= BINARY in body
@@ -73,4 +78,12 @@ class Cassettes(TrafficFormat):
         status = stated or received.status_code or received.code or 200
         reply = received.message()
         started_at = http_date_seconds(reply.headers.get("date") or found.recorded_at)
-        return Traffic(sent.method, sent.uri or sent.url, status, sent.message(), reply, started_at)
+        return Traffic(
+            sent.method,
+            sent.uri or sent.url,
+            status,
+            sent.message(),
+            reply,
+            started_at,
+            is_dated_by_reply=True,
+        )

@@ -20,6 +20,7 @@ from cachelens.inputs.json_scan import Fields, check_json, is_object, text_field
 
 # The keys that mark a line of a batch's results: Anthropic's, Bedrock's and Vertex AI's.
 _BATCH_KEYS = ({"custom_id", "result"}, {"recordId", "modelOutput"}, {"processed_time", "response"})
+_OF_GEMINIS_BATCH = frozenset(("inlinedResponses", "inlined_responses"))
 _COPIED = ("request_id", "model", "provider", "deployment", "project", "user", "team", "policy")
 
 
@@ -61,6 +62,8 @@ class Records(Format):
         passes = exchange.response.bill(call) if exchange.response else []
         for depth in range(len(exchange.path) + 1):
             _set_from_envelope(call, exchange.objects.get(exchange.path[:depth], {}))
+        if not _OF_GEMINIS_BATCH.isdisjoint(exchange.path):
+            call.service_tier = "batch"
         values = self.values(exchange, call)
         self._set(call, values)
         request_path, request = exchange.request or (None, None)
@@ -72,7 +75,7 @@ class Records(Format):
         return found
 
     def _set(self, call: Call, values: dict[str, Value]) -> None:
-        if "timestamp" in values:
+        if "timestamp" in values and call.kind == "call":  # a batch states when it ran
             started = self._moment(values["timestamp"])
             call.started_at, call.is_local_time = started.seconds, not started.has_zone
             call.answered_at = self._moment(values["end"]).seconds if "end" in values else None
@@ -99,11 +102,13 @@ def _set_from_envelope(call: Call, fields: Fields) -> None:
     is_openais_batch = text_field(fields, "id").startswith("batch_req_")
     if is_geminis_batch or is_openais_batch or any(keys <= fields.keys() for keys in _BATCH_KEYS):
         call.service_tier = "batch"
+    if "custom_id" in fields and "batch_id" in fields:  # a line item in LiteLLM's bucket
+        call.service_tier, call.labels = "batch", {"batch": text_field(fields, "batch_id", 2000)}
     if "modelOutput" in fields:
         call.provider = "bedrock"
     if is_invocation_log(fields):
-        for name in fields.keys() & ("input", "output"):
-            if is_object(fields[name]):
+        for name in ("output", "input"):
+            if name in fields and is_object(fields[name]):
                 bedrock.bill(call, bedrock.decode_usage(fields[name]))
         call.request_id = call.request_id or text_field(fields, "requestId") or None
         if "us-gov" in text_field(fields, "region"):

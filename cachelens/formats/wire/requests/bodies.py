@@ -11,6 +11,7 @@ from cachelens.core.records import digest
 _MAX_SETTING_CHARS = 60
 _LIST_OF_OBJECTS = re.compile(rb"\[\s*\{")
 _LIST_OF_TURNS = re.compile(rb'\[\s*\{\s*"(?:role|parts)"')
+_MARK = re.compile(rb'"cache(?:_control|Point)":\s*(\{[^{}]*\})')
 
 
 class Parameters(Struct, gc=False):
@@ -93,6 +94,8 @@ class Body(Parameters, gc=False):
     input: Raw = Raw()
     previous_response_id: Any = None
     conversation: Any = None
+    prompt_cache_options: Any = None
+    prompt_cache_retention: Any = None
     # Bedrock's Converse, and Gemini
     model_id: Any = field(default=None, name="modelId")
     model_fields: Any = field(default=None, name="additionalModelRequestFields")
@@ -124,6 +127,13 @@ class Body(Parameters, gc=False):
     def is_continuation(self) -> bool:
         """The history is on the provider's side, and the messages are only what is new."""
         return bool(self.previous_response_id) or "conv_" in str(self.conversation)
+
+    def asks_only_for_an_hour(self) -> bool:
+        """Whether it has breakpoints, and each states that lifetime."""
+        parts = self.tools, self.system, self.messages
+        marks = [mark for part in parts for mark in _MARK.findall(part)]
+        marks += [msgspec.json.encode(self.cache_control)] if self.cache_control else []
+        return bool(marks) and all(b'"1h"' in each for each in marks)
 
     def _from_converse(self) -> None:
         tools, extra = _table(self.camel_tool_config), _table(self.model_fields)
