@@ -10,6 +10,7 @@ from msgspec import Struct
 from cachelens.core.database import Database, sql
 from cachelens.core.names import public_name
 from cachelens.core.units import duration, plural
+from cachelens.ledger.restated import Twins, restated_calls
 
 # Clocks drift, and a log may stamp a call's start or its end.
 MAX_SKEW_SECONDS = 120
@@ -50,11 +51,13 @@ class Candidate(Struct, gc=False):
 
 def match_twins(db: Database) -> list[str]:
     """Creates `ledger.rekeyed`. Returns warnings about overlap that could not be matched."""
-    twins: dict[int, int] = {}
+    logged = db.tuples(sql("ledger/sql/writers"))
+    sources, vantages, has_batches = ({row[number] for row in logged} for number in range(3))
+    twins: Twins = {}
     if db.value("SELECT count(*) FROM ledger.files WHERE format = 'cachelens-export'"):
         twins |= db.tuples(sql("ledger/sql/exported_twins"))
+    twins |= restated_calls(db, sources, any(has_batches))
     _store(db, twins)
-    vantages = {each for (each,) in db.tuples("SELECT DISTINCT vantage FROM ledger.sightings")}
     writers = {"client" if each == "echo" else each for each in vantages}
     # An echo mostly has its original's key.
     if len(writers) < 2 and not (
@@ -80,7 +83,7 @@ def match_twins(db: Database) -> list[str]:
 
 
 def _free(
-    calls: list[Candidate], hosts: list[Candidate], vantages: int, twins: dict[int, int]
+    calls: list[Candidate], hosts: list[Candidate], vantages: int, twins: Twins
 ) -> tuple[list[Candidate], list[Candidate]]:
     unmatched = [call for call in calls if call.key not in twins]
     return unmatched, [host for host in hosts if not host.vantages & vantages]
@@ -147,10 +150,10 @@ def _zone_shifts(calls: list[Candidate], hosts: list[Candidate]) -> Iterator[flo
                     break
 
 
-def _store(db: Database, twins: dict[int, int]) -> None:
-    def final(key: int) -> int:
+def _store(db: Database, twins: Twins) -> None:
+    def final(key: int | None) -> int | None:
         """An echo's twin may itself be the twin of a gateway's call."""
-        while key in twins:
+        while key is not None and key in twins:
             key = twins[key]
         return key
 

@@ -13,6 +13,7 @@ from cachelens.core.timestamps import Moment
 from cachelens.core.turns import follows, history_change, starts_anew
 from cachelens.formats.base import Format, Reader
 from cachelens.formats.defined.definition import Definition
+from cachelens.formats.equal_records import EqualRecords
 from cachelens.formats.sightings import attach
 
 _COUNT = re.compile(r"(\d{1,12}|\d{1,3}(?:[,_]\d{3}){1,3})(?:\.0{1,2})?", re.ASCII)
@@ -48,8 +49,7 @@ class State(Struct):
     announced: dict[str, Entry] = field(default_factory=dict)
     conversations: dict[str, Conversation] = field(default_factory=dict)
     history_digest: int = 0  # of all entries so far: the identity of a call with no time
-    last_seconds: float | None = None
-    keys_at_last_seconds: set[int] = field(default_factory=set)
+    equal_records: EqualRecords = field(default_factory=EqualRecords)
     usage_field_count: int = 0
 
 
@@ -188,13 +188,8 @@ class AppLogReader(Reader):
             return digest(request_id)
         if usage.moment is None:
             return state.history_digest
-        if usage.moment.seconds != state.last_seconds:
-            state.last_seconds, state.keys_at_last_seconds = usage.moment.seconds, set()
         key = digest(usage.moment.seconds, usage.tag, sorted(usage.values.items()))
-        if key in state.keys_at_last_seconds:  # twins within one tick of a coarse clock
-            key = digest(key, len(state.keys_at_last_seconds))
-        state.keys_at_last_seconds.add(key)
-        return key
+        return state.equal_records.own_key(key, usage.moment.seconds)
 
     def _thread(self, call: Call, stream: str) -> None:
         if call.turns is None:

@@ -4,10 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 import msgspec
+from msgspec import Struct, field
 
 from cachelens.core.errors import BadRecord
 from cachelens.core.records import Call, digest
 from cachelens.core.tomlfile import plain_validation_error
+from cachelens.formats.equal_records import EqualRecords
 from cachelens.formats.sightings import Sighted, SightingReader, sighted
 from cachelens.formats.wire.requests import Request
 
@@ -44,21 +46,28 @@ def or_rejected(events: Callable[[], list[Any]]) -> list[Any]:
         return [BadRecord(plain_validation_error(error))]
 
 
+class _State(Struct):
+    history_digest: int = 0
+    equal_records: EqualRecords = field(default_factory=EqualRecords)
+
+
 class SdkReader(SightingReader):
-    """A call with neither id nor time is known by its content, and that of those before it."""
+    """A call with no id is known by its time and content, or else by the calls before it too."""
 
     def __init__(self, checkpoint: bytes | None = None) -> None:
         super().__init__()
-        self._history_digest = int.from_bytes(checkpoint or b"")
+        self._state = msgspec.msgpack.decode(checkpoint, type=_State) if checkpoint else _State()
 
     def add(self, event: Any, line: int, /) -> None:
         super().add(event, line)
         if isinstance(event, Sighted):
-            call = event.call
+            call, state = event.call, self._state
             if call.request_id is None and call.started_at is None:
-                call.key = self._history_digest = digest(self._history_digest, call.key)
+                call.key = state.history_digest = digest(state.history_digest, call.key)
+            elif call.request_id is None and call.started_at:
+                call.key = state.equal_records.own_key(call.key, call.started_at // 1)
             for name, path in (event.fields or {}).items():
                 self.fields.setdefault(name, path)
 
     def checkpoint(self) -> tuple[bytes, list[int]]:
-        return self._history_digest.to_bytes(8), []
+        return msgspec.msgpack.encode(self._state), []
