@@ -14,6 +14,7 @@ from cachelens.reports.usage.blocks import OpenBlock
 from cachelens.reports.usage.keys import Key, parse_keys
 from cachelens.sections.intake.wording import from_history
 from cachelens.sections.limits.wording import limits_grid
+from cachelens.sections.spend.wording import calls_and_sums
 
 _TOKEN_HEADINGS = (">Input", ">Read", ">Written", ">Output")
 _TOKENS = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
@@ -26,7 +27,7 @@ def headline(report: Usage) -> str:
     totals = report.totals
     if not totals.requests:
         return "No calls."
-    calls, days = plural(totals.requests, "call"), day_range(totals.first_day, totals.last_day)
+    calls, days = calls_and_sums(totals), day_range(totals.first_day, totals.last_day)
     if not totals.is_priced:
         return f"{calls} with no known price ({days})."
     unpriced = f", of which {totals.unpriced_requests:,} unpriced," * bool(totals.unpriced_requests)

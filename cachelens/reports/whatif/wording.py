@@ -4,6 +4,7 @@ from cachelens.core.units import percent, plural, share, usd
 from cachelens.replay.candidates import NOTABLE_SHARE, knee
 from cachelens.replay.replayer import Effect
 from cachelens.reports.whatif import Outcome, ThreadGroup, WhatIf
+from cachelens.sections.spend.wording import calls_and_sums
 
 DROPS_CONTEXT_NOTE = (
     "A policy that drops context sends the model less of the conversation. Cost says nothing "
@@ -42,7 +43,7 @@ def outcome(best: Outcome) -> str:
 
 
 def whatif_headline(report: WhatIf) -> str:
-    opening = f"{plural(report.totals.requests, 'call')} cost {usd(report.actual_usd)}."
+    opening = f"{calls_and_sums(report.totals)} cost {usd(report.actual_usd)}."
     if unpriced := report.totals.unpriced_requests:
         opening = f"{opening[:-1]}, not counting {unpriced:,} with no known price."
     found = [(best, group) for group in report.groups for best in best_outcomes(group)]

@@ -1,6 +1,6 @@
 """Names for the parts of a bill, and its unit."""
 
-from cachelens.core.units import count, usd
+from cachelens.core.units import count, plural, usd
 from cachelens.sections.spend import Totals
 
 EQUIVALENTS_NOTE = (
@@ -12,7 +12,7 @@ TOKEN_CLASSES = {
     "cache_write": ("Cache writes", "Text stored for reuse, at a premium"),
     "input": ("Uncached input", "Text at the standard price"),
     "output": ("Output", "What the model wrote"),
-    "web_search": ("Web searches", "Charged per search"),
+    "web_search": ("Searches and fees", "Charged per use, and not per token"),
     "logged_only": ("Logged cost", "Calls that only their log could price"),
 }
 
@@ -25,6 +25,15 @@ def price_note(own_file: str | None) -> str:
     if own_file:
         return f"Dollars are at your own prices, as set in {own_file}."
     return "Dollars are list-price equivalents: what these tokens cost on the API."
+
+
+def calls_and_sums(totals: Totals, left_out: int = 0) -> str:
+    """A sum, such as a batch's, stands for calls whose number is not known."""
+    calls = totals.requests - totals.sums - left_out
+    if not totals.sums:
+        return plural(calls, "call")
+    sums = f"{plural(totals.sums, 'sum')} of calls"
+    return f"{plural(calls, 'call')} and {sums}" if calls > 0 else sums
 
 
 def cost(totals: Totals, amount_usd: float | None, equivalents: float | None = None) -> str:

@@ -5,7 +5,7 @@ from cachelens.core.units import count, percent, plural, usd
 from cachelens.diagnosis.causes import CAUSES, Trait
 from cachelens.render.labels import capitalized
 from cachelens.sections.spend import Totals
-from cachelens.sections.spend.wording import cost
+from cachelens.sections.spend.wording import calls_and_sums, cost
 from cachelens.sections.waste import CauseTotal, Miss, PricedPart, Root
 
 CACHING_NOTE = (
@@ -22,9 +22,7 @@ def conclusion(totals: Totals, causes: list[CauseTotal]) -> tuple[str, str]:
     if not totals.requests:
         return "No calls match.", ""
     spent = cost(totals, totals.cost_usd, totals.input_equivalents)
-    opening = f"{plural(totals.requests, 'call')} cost {spent}"
-    if totals.sums == totals.requests:
-        opening = f"These calls cost {spent}"
+    opening = f"{calls_and_sums(totals)} cost {spent}"
     if totals.is_priced and totals.unpriced_requests:
         opening += f" (without {totals.unpriced_requests:,} unpriced)"
     wasteful = [cause for cause in causes if not cause.is_expected]
