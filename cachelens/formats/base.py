@@ -66,7 +66,7 @@ class Format:
     has_requests_with_ids = False  # a request stands in the same record as its call's id
     heading_markers: ClassVar[tuple[bytes, ...]] = ()  # one is in each line that has a heading
     has_heading_first = False  # in its first record, in place of such lines
-    tables: ClassVar[Tables | None] = None  # if the client keeps a SQLite database
+    tables: ClassVar[tuple[Tables, ...]] = ()  # if the client keeps a SQLite database
 
     def loaded(self) -> Format:
         """The format that does the work. See `formats.Listed`."""

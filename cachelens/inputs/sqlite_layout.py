@@ -5,10 +5,12 @@ name: others may hold login tokens.
 """
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
+
+import msgspec
 
 from cachelens.inputs.discovery import SQLITE_MAGIC
 from cachelens.inputs.layouts import JsonLines
@@ -30,8 +32,8 @@ class Tables(NamedTuple):
 
     columns: dict[str, tuple[str, ...]]  # that it needs, by table. No other table can be read
     sessions: str  # gives each one's id, its number of rows, and a number that changes with them
-    records: tuple[str, ...]  # each gives JSON records of `:session`
-    unknown: dict[str, str]  # what is missed if the database has a table of this name
+    records: tuple[str, ...]  # each gives records of `:session`: as JSON, or as several columns
+    telling_table: str | None = None  # no other program has it, so not to fit it is a fault
 
 
 class Session(NamedTuple):
@@ -45,7 +47,7 @@ class SqliteRows(JsonLines):
     can_resume = False
     is_whole_file = False
 
-    def __init__(self, tables: Tables, session_id: str | None) -> None:
+    def __init__(self, tables: Sequence[Tables], session_id: str | None) -> None:
         """With no `session_id`, all are read."""
         self._tables, self._session_id = tables, session_id
 
@@ -68,25 +70,29 @@ class SqliteRows(JsonLines):
         with _opened(path, self._tables) as db:
             own = self._session_id
             for session_id in [own] if own else [each.id for each in _sessions(db, self._tables)]:
-                for query in self._tables.records:
-                    yield from (record for (record,) in db.execute(query, {"session": session_id}))
+                for query in (each for tables in self._tables for each in tables.records):
+                    yield from _as_json(db.execute(query, {"session": session_id}))
 
 
-def fitting_tables(path: Path, known: Iterable[Tables]) -> Tables | None:
-    """The first whose tables and columns the database has."""
+def _as_json(rows: sqlite3.Cursor) -> Iterator[bytes]:
+    names = [name for name, *_ in rows.description]
+    for row in rows:
+        values = (v.decode(errors="replace") if type(v) is bytes else v for v in row)
+        yield msgspec.json.encode(dict(zip(names, values, strict=True))) if names[1:] else row[0]
+
+
+def fitting_tables(path: Path, known: Iterable[Tables]) -> tuple[list[Tables], str | None]:
+    """Those whose tables and columns the database has, and why a part cannot be read."""
+    fitting, fault = [], None
     with _opened(path) as db:
         for tables in known:
             if all(_columns(db, name) >= set(each) for name, each in tables.columns.items()):
-                return tables
-    return None
-
-
-def missed_in(path: Path, known: Iterable[Tables]) -> str | None:
-    with _opened(path) as db:
-        reasons = (
-            why for each in known for name, why in each.unknown.items() if _columns(db, name)
-        )
-        return next(reasons, None)
+                fitting.append(tables)
+            elif tables.telling_table and _columns(db, tables.telling_table):
+                fault = (
+                    f"its table `{tables.telling_table}` is of a version that cannot be read yet"
+                )
+    return fitting, fault
 
 
 def _columns(db: sqlite3.Connection, table: str) -> set[str]:
@@ -94,20 +100,26 @@ def _columns(db: sqlite3.Connection, table: str) -> set[str]:
     return {name.decode(errors="replace") for (name,) in rows}
 
 
-def sessions_in(path: Path, tables: Tables) -> list[Session]:
+def sessions_in(path: Path, tables: Sequence[Tables]) -> list[Session]:
     with _opened(path, tables) as db:
         return _sessions(db, tables)
 
 
-def _sessions(db: sqlite3.Connection, tables: Tables) -> list[Session]:
-    rows = db.execute(tables.sessions)
-    return [Session(name.decode(errors="replace"), *version) for name, *version in rows]
+def _sessions(db: sqlite3.Connection, tables: Sequence[Tables]) -> list[Session]:
+    found: dict[str, Session] = {}
+    for logged_id, rows, version in (row for each in tables for row in db.execute(each.sessions)):
+        name = logged_id.decode(errors="replace")
+        known = found.get(name, Session(name, 0, 0))
+        found[name] = Session(name, known.rows + rows, known.version + version)
+    return list(found.values())
 
 
 @contextmanager
-def _opened(path: Path, tables: Tables | None = None) -> Iterator[sqlite3.Connection]:
+def _opened(path: Path, tables: Sequence[Tables] = ()) -> Iterator[sqlite3.Connection]:
+    allowed = {name for each in tables for name in each.columns}
+
     def authorize(action: int, table: str | None, column: str | None, *_: object) -> int:
-        is_barred = action == sqlite3.SQLITE_READ and tables and table not in tables.columns
+        is_barred = action == sqlite3.SQLITE_READ and allowed and table not in allowed
         return sqlite3.SQLITE_DENY if is_barred else sqlite3.SQLITE_OK
 
     path = path.resolve()

@@ -30,16 +30,17 @@ def _contents(
 ) -> tuple[list[DiskFile] | None, str | None]:
     """The sessions, if it is a client's, and why some or all cannot be read."""
     # Most runs are spared these imports.
-    from cachelens.inputs.sqlite_layout import fitting_tables, missed_in, sessions_in
+    from cachelens.inputs.sqlite_layout import fitting_tables, sessions_in
     from cachelens.inputs.streams import RefusedFile
 
-    path, known = Path(file.path), [*filter(None, (each.loaded().tables for each in formats))]
+    path, known = Path(file.path), [tables for each in formats for tables in each.loaded().tables]
     try:
-        tables, missed = fitting_tables(path, known), missed_in(path, known)
-        return tables and [
+        tables, fault = fitting_tables(path, known)
+        sessions = [
             DiskFile(file.path, each.rows * _USUAL_ROW_BYTES, each.version, each.id)
             for each in sessions_in(path, tables)
-        ], missed
+        ]
+        return sessions if tables else None, fault
     except (RefusedFile, OSError) as error:
         return None, str(error)
 

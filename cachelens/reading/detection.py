@@ -14,7 +14,7 @@ from cachelens.inputs.discovery import SQLITE_MAGIC
 from cachelens.inputs.json_scan import ObjectScanner
 from cachelens.inputs.layouts import JsonDocuments, JsonLines, Layout, TextLines, claimant
 from cachelens.inputs.parquet_layout import PARQUET_MAGIC, ParquetRows
-from cachelens.inputs.sqlite_layout import SqliteRows, fitting_tables, missed_in
+from cachelens.inputs.sqlite_layout import SqliteRows, fitting_tables
 from cachelens.inputs.streams import (
     BLOCK_BYTES,
     NotALog,
@@ -97,13 +97,13 @@ def holds_usage(path: Path, count: re.Pattern[bytes] = _USAGE_IN_JSON) -> bool:
 
 
 def _as_database(path: Path, formats: Sequence[Format], session_id: str | None) -> Detected:
-    readers = [each.loaded() for each in formats if each.loaded().tables]
-    known = [each.tables for each in readers if each.tables]
-    if not session_id and (missed := missed_in(path, known)):
-        raise RefusedFile(missed)
-    if not (tables := fitting_tables(path, known)):
-        raise NotALog("a SQLite database of no known client")
-    return next(each for each in readers if each.tables is tables), SqliteRows(tables, session_id)
+    for log_format in (each.loaded() for each in formats if each.loaded().tables):
+        tables, fault = fitting_tables(path, log_format.tables)
+        if fault and not session_id:
+            raise RefusedFile(fault)
+        if tables:
+            return log_format, SqliteRows(tables, session_id)
+    raise NotALog("a SQLite database of no known client")
 
 
 def _as_yaml(head: bytes, formats: Sequence[Format]) -> Detected | None:

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import cachelens
-from tests.conftest import analyze, billed, counts, only_miss, run_json
+from tests.conftest import analyze, billed, counts, logs_of, only_miss, run_json
 from tools.simulated.agents import (
     OpenCodeSession,
     millis,
@@ -159,3 +159,10 @@ def test_titles_and_dialogue_come_from_the_database_and_never_enter_the_ledger()
     with cachelens.load("live") as logs:
         (file,) = logs.sql("SELECT DISTINCT file FROM requests").row(0)
     assert file.endswith("opencode.db/ses_1")
+
+
+def test_more_reasoning_than_output_is_stored_as_a_negative_output():
+    session = OpenCodeSession(path="src/app")
+    tokens = {"total": 1090, "input": 1000, "output": -30, "reasoning": 120}
+    session.reply(Usage("", 0), tokens=tokens)
+    assert billed(logs_of([session.export()])) == (1, 1000, 0, 0, 90)

@@ -16,6 +16,10 @@ from cachelens.reading.detection import detect
 from cachelens.reading.file_reading import FileReading
 from tests.conftest import SAMPLES
 from tests.formats.test_registry import FORMATS_BY_SAMPLE
+from tools.simulated import gateway, sdk
+from tools.simulated.clients import write_log
+from tools.simulated.databases import opencode_2_export, opencode_2_reply
+from tools.simulated.provider import Usage
 
 ABSENT = object()
 COUNTS = r"(?i:.*(?:usage|token|metrics)\w*)(?:\..*)?"
@@ -26,13 +30,15 @@ NEEDED = {
     "codex": r"type|timestamp|payload.(?:type|model)",
     "pi": r"type|timestamp|message.(?:role|model|timestamp|responseId)",
     "gemini-cli": r"id|type|timestamp|model",
-    "opencode": r"info.id|messages.info.(?:role|modelID|time.created)",
+    "opencode": r"info.id|messages.info.(?:role|modelID|time.created)"
+    r"|messages.(?:id|type|model.id|time.created)",
     "cline-tasks": r"ts|say|text|modelInfo.modelId",
     "cline-sessions": r"sessionId|agent|messages.(?:role|ts|id|modelInfo.id)",
     "copilot-cli": r"type|timestamp|id",
     "litellm-payloads": r"id|model|startTime|status|cache_hit",
+    "litellm-spend": r"request_id|model|startTime|status|cache_hit",
     "litellm-spans": SPAN,
-    "otel-spans": SPAN,
+    "otel-spans": SPAN + r"|spans.(?:startTime|tags\..*)",
     "sdk-responses": r"ts|response.(?:id|type|model)",
     "har": r"startedDateTime|response.(?:status|content.(?:text|encoding))",
     "vcr-cassette": r"response.(?:body.string.*|status.code|headers.[Dd]ate)",
@@ -107,9 +113,18 @@ LINES = detect(SAMPLES / "pi/session-0.jsonl", FORMATS)[1]
 JSON_SAMPLES = [
     pattern for pattern in FORMATS_BY_SAMPLE if pattern not in ("voice.log", "litellm/spend.csv")
 ]
+CALL = Usage("msg_01a", 0, input=10, read=2000, write=500)
+TOOL = {"name": "shell", "state": {"content": [{"text": "Done."}]}, "time": {"completed": 1}}
+MADE = {  # the forms that `sample_logs/` lacks
+    "opencode-2.jsonl": opencode_2_export(
+        "ses_a", [opencode_2_reply(CALL, agent="build", content=[TOOL])]
+    ),
+    "jaeger.jsonl": sdk.jaeger_trace([sdk.span("a", 0, sdk.genai(CALL), "b")]),
+    "spend.jsonl": gateway.spend_row(gateway.payload(CALL, "s", team="search")),
+}
 
 
-@pytest.mark.parametrize("pattern", JSON_SAMPLES)
+@pytest.mark.parametrize("pattern", [*JSON_SAMPLES, *MADE])
 @settings(max_examples=3)
 @given(VALUES)
 @example(ABSENT)
@@ -119,7 +134,9 @@ JSON_SAMPLES = [
 @example([1])
 @example({"type": []})
 def test_a_field_that_the_bill_does_not_need_may_be_anything(pattern, odd):
-    sample = min(SAMPLES.glob(pattern))
+    sample = (
+        write_log(Path(pattern), [MADE[pattern]]) if pattern in MADE else min(SAMPLES.glob(pattern))
+    )
     records, log_format = records_of(sample), detect(sample, FORMATS)[0]
     sound, rejections = bill(records, log_format)
     fields = fields_of(records)

@@ -92,10 +92,10 @@ def test_a_damaged_row_is_named_and_the_rest_is_read(client):
     assert counts(report)[:2] == (2, 320)
 
 
-def test_the_tables_of_opencode_2_are_named_as_unread(client):
+def test_tables_of_an_unknown_version_are_named_as_unread(client):
     client.executescript("CREATE TABLE session_v2 (id)")
     report = analyze("live")
-    assert counts(report)[0] == 3 and "OpenCode 2" in report["warnings"][0]
+    assert counts(report)[0] == 3 and "`session_v2` is of a version" in report["warnings"][0]
 
 
 @pytest.mark.parametrize(

@@ -1,42 +1,22 @@
-"""OpenCode 0.5 to 1.19: its database, exports, and the older `storage/` files, one per record."""
+"""OpenCode 0.5 to 2.2: its database, exports, and the older `storage/` files, one per record."""
 
 from typing import Any
 
 import msgspec
+from msgspec import Raw
 
 from cachelens.core.errors import BadRecord
 from cachelens.formats.base import Format, Reader
 from cachelens.formats.dialogue import Origin, Utterance, origin, spoken
 from cachelens.formats.headings import Heading
+from cachelens.formats.opencode import version_2
 from cachelens.formats.opencode.calls import Session
 from cachelens.formats.opencode.records import Info, Part, Record
 from cachelens.formats.opencode.storage import stored_parts, stored_session
+from cachelens.formats.opencode.tables import VERSION_1, VERSION_2
 from cachelens.inputs.json_scan import Fields, text_field
 from cachelens.inputs.lenient import decoder
 from cachelens.inputs.nesting import nested
-from cachelens.inputs.sqlite_layout import Tables
-
-# Rows come out in the shape of an export. A message is not touched when only its parts change,
-# but they matter only to a later call.
-_TABLES = Tables(
-    columns={
-        "session": ("id", "parent_id", "directory", "title", "version", "time_created"),
-        "message": ("id", "session_id", "time_created", "time_updated", "data"),
-        "part": ("id", "message_id", "data"),
-    },
-    sessions="""SELECT session_id || '', count(*), CAST(total(time_updated) AS INTEGER)
-        FROM message NOT INDEXED WHERE session_id NOTNULL GROUP BY session_id""",
-    records=(
-        """SELECT json_object('id', :session, 'parentID', parent_id, 'directory', directory,
-            'title', title, 'version', version, 'time', json_object('created', time_created))
-        FROM (SELECT 1) LEFT JOIN session ON id = :session""",
-        """SELECT '{"id":' || json_quote(id) || ',"info":' || coalesce(data, '') || ',"parts":['
-            || coalesce((SELECT group_concat(data) FROM part WHERE message_id = message.id), '')
-            || ']}'
-        FROM message WHERE session_id = :session ORDER BY time_created, id""",
-    ),
-    unknown={"session_v2": "the sessions that OpenCode 2 keeps in it cannot be read yet"},
-)
 
 
 class SessionReader(Reader):
@@ -71,12 +51,18 @@ class SessionReader(Reader):
         self.calls += calls
 
 
-_decode = decoder(Record)
+_decode_record = decoder(Record)
+
+
+def _decode(data: bytes | Raw) -> Record:
+    found = _decode_record(data)
+    is_of_version_2 = found.type in version_2.KINDS and (found.id or "").startswith("msg")
+    return version_2.as_record(data) if is_of_version_2 else found
 
 
 class OpenCode(Format):
     reader_class = SessionReader
-    tables = _TABLES
+    tables = (VERSION_1, VERSION_2)
     has_heading_first = True
     can_resume = False
 
@@ -105,7 +91,7 @@ class OpenCode(Format):
 
     def origin(self, record: bytes) -> Origin | None:
         session = _session_in(record)
-        return origin(session.id, session.directory) if session else None
+        return origin(session.id, session.folder) if session else None
 
     def heading(self, record: bytes) -> Heading | None:
         session = _session_in(record)
@@ -122,4 +108,8 @@ def _said(message: Any) -> list[Utterance]:
         case {"info": {"role": role}, "parts": list(parts)}:
             typed = [each for each in parts if type(each) is dict and not each.get("synthetic")]
             return spoken({"role": role, "content": typed})
+        case {"type": "user", "text": str(text)}:
+            return spoken({"role": "user", "content": text})
+        case {"type": "assistant", "content": list(content)}:
+            return spoken({"role": "assistant", "content": content})
     return []

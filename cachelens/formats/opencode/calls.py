@@ -9,18 +9,15 @@ from collections.abc import Iterator
 
 from cachelens.core.additions import ATTACHMENTS, PERSON
 from cachelens.core.names import version_numbers
-from cachelens.core.records import Call, Finding, digest
-from cachelens.core.run_totals import Counts
+from cachelens.core.records import Call, digest
 from cachelens.core.timestamps import epoch_seconds, seconds_between
-from cachelens.formats.findings import CLEARED, SUMMARIZED
+from cachelens.formats.findings import CLEARED, SUMMARIZED, SUMMARIZING
 from cachelens.formats.opencode.records import Info, Part, Tokens, ToolState
 from cachelens.formats.projects import project_name
 from cachelens.formats.threads import Thread
 
 SOURCE = "opencode"
-_LAUNCHED = re.compile(rb'"sessionId":\s*"([\w-]+)"')
-_OWN_PROMPT = "the call that writes a summary has a system prompt of its own"
-_SUMMARIZING = Finding("system_changed", "likely", _OWN_PROMPT, _OWN_PROMPT)
+_LAUNCHED = re.compile(rb'"session(?:Id|ID)":\s*"([\w-]+)"')
 
 
 class Session:
@@ -30,6 +27,7 @@ class Session:
         self.info, self.thread = info, Thread()
         self._version = version_numbers(info.version)
         self._created_at = epoch_seconds(info.time.created)
+        self._model: str | None = None
         self._pruned_at: set[float] = set()
         self._compaction_seconds: float | None = None
 
@@ -58,7 +56,10 @@ class Session:
                 yield call
 
     def _call(self, message: Info, tokens: Tokens, started_at: float | None) -> Call:
-        session, counts = self.info, _counts(tokens, message.provider_id or "", self._version)
+        # Its exports name no version, and builds between releases are all 0.0.0.
+        is_new = message.is_of_version_2 and self._version < (0, 1)
+        session, version = self.info, (2,) if is_new else self._version
+        uncached, output = _counts(tokens, message.provider_id or "", version)
         logged = tokens.input, tokens.cache.read, tokens.cache.write, tokens.output
         return Call(
             # A fork copies messages under new ids.
@@ -73,21 +74,32 @@ class Session:
             started_at=started_at,
             model=message.model_id,
             provider=message.provider_id,
-            input_tokens=counts.input_tokens,
-            cache_read_tokens=counts.cache_read_tokens,
-            cache_write_tokens=counts.cache_write_tokens,
-            output_tokens=counts.output_tokens,
+            input_tokens=uncached,
+            lacks_input_count=tokens.input is None,
+            cache_read_tokens=tokens.cache.read,
+            cache_write_tokens=tokens.cache.write,
+            output_tokens=output,
             thinking_tokens=tokens.reasoning or None,
             settings={"variant": (message.variant or "default")[:80]},
-            project=project_name(session.directory or (message.path and message.path.cwd)),
+            project=project_name(session.folder or message.folder),
             client_version=session.version,
         )
 
     def _link(self, call: Call, message: Info) -> None:
         thread = self.thread
+        if message.compaction_status:
+            call.model = call.model or self._model
+            call.settings = None
+            if message.compaction_status == "completed":
+                call.kind, call.previous_key = "compaction", thread.last_key
+                thread.note(SUMMARIZED)
+            else:
+                call.kind = "summary"  # of several attempts
+            return
+        self._model = call.model
         if message.is_summary:
             call.kind, call.previous_key = "compaction", thread.last_key
-            call.findings, call.settings = [_SUMMARIZING], None
+            call.findings, call.settings = [SUMMARIZING], None
             thread.note(SUMMARIZED)
             ended_at = epoch_seconds(message.time.completed)
             self._compaction_seconds = seconds_between(call.started_at, ended_at)
@@ -103,22 +115,29 @@ class Session:
         self.thread.added.add_result(tool, len(state.output) + len(state.error))
         if pruned_at := epoch_seconds(state.time.compacted):
             self._pruned_at.add(pruned_at // 1)  # one pass stamps each result anew
-        if call and tool == "task" and (launched := _LAUNCHED.search(state.metadata)):
+        if call and tool in ("task", "subagent") and (launched := _LAUNCHED.search(state.metadata)):
             call.launched_agents = [*(call.launched_agents or ()), launched[1].decode()]
 
 
-def _counts(tokens: Tokens, provider: str, version: tuple[int, ...]) -> Counts:
-    """A session may outlive its `version`, so the counts must bear that out."""
-    uncached, read, written = tokens.input, tokens.cache.read, tokens.cache.write
-    if written or "anthropic" in provider or "bedrock" in provider:
+def _counts(tokens: Tokens, provider: str, version: tuple[int, ...]) -> tuple[int, int | None]:
+    """Uncached input, and output. A session may outlive its `version`, so counts must agree."""
+    uncached, reasoning = tokens.input or 0, tokens.reasoning or 0
+    cached = tokens.prompt_tokens - uncached
+    if tokens.cache.write or "anthropic" in provider or "bedrock" in provider:
         holds_cache = version in ((1, 3, 4), (1, 3, 5))
     else:
         holds_cache = (0, 1) < version <= (1, 0, 61) and tokens.total is None
-    if holds_cache and uncached >= read + written:
-        uncached -= read + written
-    whole_output = tokens.output + tokens.reasoning
-    output = (tokens.total or 0) - tokens.prompt_tokens
-    if output not in (tokens.output, whole_output):
-        could_hold = tokens.reasoning <= tokens.output and "google" not in provider
-        output = tokens.output if could_hold and version < (1, 3, 16) else whole_output
-    return Counts(uncached, read, written, output)
+    if holds_cache and uncached >= cached:
+        uncached -= cached
+    stated = (tokens.total or 0) - tokens.prompt_tokens
+    if tokens.output is None:
+        return uncached, stated if stated > 0 else None
+    whole_output = max(0, tokens.output + reasoning)
+    if (
+        tokens.total
+        and tokens.input is not None
+        and (stated == tokens.output >= 0 or stated >= whole_output)
+    ):
+        return uncached, stated
+    could_hold = reasoning <= tokens.output and "google" not in provider
+    return uncached, tokens.output if could_hold and version < (1, 3, 16) else whole_output

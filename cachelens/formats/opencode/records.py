@@ -1,25 +1,28 @@
 """What OpenCode keeps of a session, a message and a part, in each of its forms."""
 
-from msgspec import Raw, Struct, field
+from typing import Annotated
 
-from cachelens.core.records import Dollars, Needed, TokenCount
+from msgspec import Meta, Raw, Struct, field
 
-
-class Cache(Struct, gc=False):
-    read: TokenCount = 0
-    write: TokenCount = 0
+from cachelens.core.records import MAX_TOKENS, Dollars, Needed, TokenCount, TotalTokens
 
 
-class Tokens(Struct, gc=False):
-    input: TokenCount = 0
-    output: TokenCount = 0
-    reasoning: TokenCount = 0
+class Cache(Struct, gc=False, forbid_unknown_fields=True):
+    read: TokenCount | None = 0
+    write: TokenCount | None = 0
+
+
+class Tokens(Struct, gc=False, forbid_unknown_fields=True):
+    total: TotalTokens | None = None
+    input: TokenCount | None = 0
+    # It is stored less the reasoning, of which a host may report more than there was output.
+    output: Needed[Annotated[int, Meta(ge=-MAX_TOKENS, le=MAX_TOKENS)] | None] = 0
+    reasoning: TokenCount | None = 0
     cache: Needed[Cache] = field(default_factory=Cache)
-    total: int | None = None
 
     @property
     def prompt_tokens(self) -> int:
-        return self.input + self.cache.read + self.cache.write
+        return (self.input or 0) + (self.cache.read or 0) + (self.cache.write or 0)
 
 
 class Times(Struct, gc=False, frozen=True):
@@ -27,6 +30,7 @@ class Times(Struct, gc=False, frozen=True):
     completed: float | None = None  # after its tools have run
     end: float | None = None
     compacted: float | None = None  # when a tool's result was pruned
+    pruned: float | None = None  # OpenCode 2's name for that
 
 
 class ToolState(Struct, gc=False):
@@ -48,6 +52,7 @@ class Part(Struct, gc=False):
 
 class _Folders(Struct, gc=False):
     cwd: str | None = None
+    directory: str | None = None
 
 
 class Info(Part, gc=False):
@@ -66,7 +71,15 @@ class Info(Part, gc=False):
     mode: str | None = None  # the agent
     variant: str | None = None
     summary: Raw = Raw()  # true on a compaction's reply
-    path: _Folders | None = None
+    is_of_version_2: bool = False
+    compaction_status: str | None = None  # only there
+    path: _Folders | str | None = None  # a session's is text
+    location: _Folders | None = None  # of a session in an export of OpenCode 2
+
+    @property
+    def folder(self) -> str | None:
+        own = self.path.cwd if isinstance(self.path, _Folders) else None
+        return self.directory or own or (self.location or _Folders()).directory
 
     @property
     def is_summary(self) -> bool:
