@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from os.path import expanduser
 from pathlib import Path
 from string import Template
 
@@ -24,8 +25,10 @@ class LogFolders(Struct, forbid_unknown_fields=True):
 
     def paths(self) -> list[Path]:
         variables = _variables()
-        folders = list(_spelled(self.folders, variables))
-        return [Path(home, folder) for home in self._homes(variables) for folder in folders]
+        # Clients expand a `~` in their variables, where no shell has.
+        folders = [*map(expanduser, _spelled(self.folders, variables))]
+        homes = map(expanduser, self._homes(variables))
+        return [Path(home, folder) for home in homes for folder in folders]
 
     def logs_in(self, root: Path) -> list[Path]:
         if not (self.only and root.is_dir()):

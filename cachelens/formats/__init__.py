@@ -30,22 +30,23 @@ class Listed(Format):
 
 
 BUILT_IN = [
-    Listed("claude-code", 6, "claude_code:ClaudeCode"),
-    Listed("pi", 3, "pi:Pi"),
-    Listed("codex", 4, "codex:Codex"),
-    Listed("gemini-cli", 1, "gemini_cli:GeminiCli"),
-    Listed("opencode", 1, "opencode:OpenCode"),
-    Listed("cline-tasks", 1, "cline.tasks:Tasks"),
-    Listed("cline-sessions", 1, "cline.sessions:Sessions"),
-    Listed("copilot-cli", 1, "copilot_cli:CopilotCli"),
-    Listed("litellm-payloads", 5, "litellm.payloads:Payloads"),
-    Listed("litellm-spend", 5, "litellm.spend:SpendRows"),
-    Listed("litellm-spans", 5, "otel.format:Spans", True),
-    Listed("otel-spans", 1, "otel.format:Spans", False),
+    Listed("claude-code", 7, "claude_code:ClaudeCode"),
+    Listed("pi", 4, "pi:Pi"),
+    Listed("codex", 5, "codex:Codex"),
+    Listed("gemini-cli", 2, "gemini_cli:GeminiCli"),
+    Listed("opencode", 2, "opencode:OpenCode"),
+    Listed("cline-tasks", 2, "cline.tasks:Tasks"),
+    Listed("cline-sessions", 2, "cline.sessions:Sessions"),
+    Listed("copilot-cli", 2, "copilot_cli.events:CopilotCli"),
+    Listed("copilot-store", 1, "copilot_cli.store:CopilotStore"),
+    Listed("litellm-payloads", 6, "litellm.payloads:Payloads"),
+    Listed("litellm-spend", 6, "litellm.spend:SpendRows"),
+    Listed("litellm-spans", 6, "otel.format:Spans", True),
+    Listed("otel-spans", 2, "otel.format:Spans", False),
     Listed("cachelens-export", 3, "exports:Exports"),
-    Listed("har", 1, "sdk.har:Har"),
-    Listed("vcr-cassette", 1, "sdk.cassettes:Cassettes"),
-    Listed("sdk-responses", 2, "sdk.records:Records"),
+    Listed("har", 2, "sdk.har:Har"),
+    Listed("vcr-cassette", 2, "sdk.cassettes:Cassettes"),
+    Listed("sdk-responses", 3, "sdk.records:Records"),
 ]
 # Their writers remove calls that were billed, as on an undo. In any other log that is an edit.
 FORMATS_THAT_DROP_CALLS = (

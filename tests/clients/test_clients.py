@@ -20,7 +20,7 @@ def test_the_default_log_folders(scratch_home, monkeypatch):
     monkeypatch.setenv("APPDATA", str(scratch_home / "AppData/Roaming"))
     assert {str(path.relative_to(scratch_home)) for path in agent_log_folders()} >= {
         *(".claude/projects", ".config/claude/projects", ".pi/agent/sessions"),
-        *(".codex/sessions", ".codex/archived_sessions", ".copilot/session-state"),
+        *(".codex/sessions", ".codex/archived_sessions", ".copilot"),
         *(".gemini/tmp", ".local/share/opencode", ".cline/data/sessions"),
         ".config/Code/User/globalStorage/saoudrizwan.claude-dev/tasks",
         "AppData/Roaming/Cursor/User/globalStorage/saoudrizwan.claude-dev/tasks",
@@ -38,6 +38,12 @@ def test_the_default_log_folders(scratch_home, monkeypatch):
             ["h/.claude/projects", "c/claude/projects"],
         ),
         ("codex", {"CODEX_HOME": "a,b"}, ["a,b/sessions", "a,b/archived_sessions"]),
+        ("pi", {"PI_CODING_AGENT_DIR": "~/p", "HOME": "/h"}, ["/h/p/sessions"]),
+        (
+            "pi",
+            {"PI_CODING_AGENT_DIR": "p", "PI_CODING_AGENT_SESSION_DIR": "/s"},
+            ["p/sessions", "/s"],
+        ),
         ("gemini-cli", {"GEMINI_CLI_HOME": "g"}, ["g/.gemini/tmp", "g/.cache/.gemini/tmp"]),
         ("opencode", {"XDG_DATA_HOME": "{a,b}"}, ["{a,b}/opencode"]),
         ("opencode", {"XDG_DATA_HOME": "d", "OPENCODE_DB": "/x.db"}, ["d/opencode", "/x.db"]),

@@ -1,4 +1,4 @@
-"""The records follow Copilot's published types. No real log was at hand."""
+"""The records follow Copilot's published types, and a run of 1.0.102 on a simulated provider."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +9,7 @@ from pytest import approx
 from tests.conftest import analyze, billed, counts, logs_of, run
 from tools.simulated.agents import copilot_event, copilot_exit, copilot_start
 from tools.simulated.clients import write_log
+from tools.simulated.databases import write_copilot_store
 from tools.simulated.provider import DAY, Usage
 
 FIRST = Usage("", 0, input=10, write=20_000, model="claude-sonnet-4.6")
@@ -23,7 +24,8 @@ def test_a_sum_is_priced_at_the_lowest_tier_and_claims_no_miss():
     assert (report["misses"], report["actions"]) == ([], [])
     result = run("analyze", logs)
     assert "The logs hold only sums" in result.stdout and "log each request" not in result.stdout
-    assert "A sum counts as one call" in result.stderr and "not what you paid" in result.stderr
+    assert result.stdout.startswith("1 sum of calls cost")
+    assert "session-store.db" in result.stderr and "not what you paid" in result.stderr
 
 
 @pytest.mark.parametrize(
@@ -65,3 +67,30 @@ def test_an_open_session_shows_only_its_output_until_it_ends():
     report = analyze("logs", "--db", "ledger")
     assert counts(report) == (1, 10, 0, 20_000, 100)
     assert not any(each.startswith("Too low") for each in report["warnings"])
+
+
+def test_the_rows_of_the_store_replace_the_sums_that_they_stand_behind(scratch_home):
+    """The first stretch was run by a version that kept no rows."""
+    second, summary = replace(LATER, at=1000), replace(FIRST, at=1010, input=7, write=0)
+    of_subagent = replace(FIRST, at=1005, input=5, write=3000)
+    used = {"inputTokens": 7, "outputTokens": 100}
+    events = [
+        copilot_start("s", 0),
+        copilot_exit(60, [FIRST]),
+        copilot_event(1011, "session.compaction_complete", compactionTokensUsed=used),
+        copilot_exit(1020, [FIRST, second, of_subagent]),
+    ]
+    write_log(scratch_home / ".copilot/session-state/s/events.jsonl", events)
+    rows = [(None, "user", second), ("a1", "sub-agent", of_subagent), (None, "compaction", summary)]
+    write_copilot_store(scratch_home / ".copilot/session-store.db", [("s", *each) for each in rows])
+    report = analyze()
+    assert counts(report) == (4, 10 + 30 + 5 + 7, 40_000, 48_000, 600)
+    assert (report["totals"]["sums"], report["misses"]) == (1, [])
+
+
+def test_the_store_shows_a_miss():
+    calls = FIRST, replace(FIRST, at=4000), replace(FIRST, at=4010, write=0, read=20_000)
+    store = write_copilot_store(
+        Path("logs/store.db"), [("s", None, "user", each) for each in calls]
+    )
+    assert [(miss["cause"], miss["line"]) for miss in analyze(store)["misses"]] == [("idle_ttl", 2)]

@@ -53,7 +53,8 @@ def test_a_sample_is_claimed_by_its_own_format_alone(pattern, name):
 def test_no_sample_and_no_format_is_left_out():
     swept = {path for pattern in FORMATS_BY_SAMPLE for path in SAMPLES.glob(pattern)}
     assert swept == {path for path in SAMPLES.rglob("*") if path.is_file()}
-    names = [*FORMATS_BY_SAMPLE.values(), "cachelens-export"]  # exports are made, not sampled
+    made = "cachelens-export", "copilot-store"  # by their tests, since they are binary
+    names = [*FORMATS_BY_SAMPLE.values(), *made]
     assert sorted(each.name for each in FORMATS) == sorted(set(names))
 
 

@@ -1,7 +1,7 @@
-"""GitHub Copilot CLI's `events.jsonl`. Written from its published types, not real logs.
+"""GitHub Copilot CLI's `events.jsonl`.
 
 It saves no call's input: only sums by model at each exit, and each compaction's own counts.
-Token semantics (0.0.422 to 1.0.80): input includes cache reads and writes, and output reasoning.
+Token semantics (0.0.422 to 1.0.102): input includes cache reads and writes, and output reasoning.
 """
 
 from collections import Counter
@@ -19,7 +19,7 @@ from cachelens.formats.projects import project_name
 from cachelens.inputs.json_scan import Fields, text_field
 from cachelens.inputs.lenient import decoder
 
-SOURCE = "copilot-cli"
+SOURCE, PROVIDER = "copilot-cli", "github-copilot"
 # Before this release, the sums began again at zero on each resume.
 _CARRIES_SUMS_FROM = (1, 0, 66), datetime(2026, 6, 30, tzinfo=UTC).timestamp()
 _READ_KINDS = (
@@ -148,8 +148,8 @@ class EventReader(Reader):
             session_id=session_id,
             thread=session_id or SOURCE,
             started_at=at,
-            model=model and model.removesuffix("-internal").removesuffix("-1m"),
-            provider="github-copilot",
+            model=public_model(model),
+            provider=PROVIDER,
             input_tokens=counts.input_tokens,
             cache_read_tokens=counts.cache_read_tokens,
             cache_write_tokens=counts.cache_write_tokens,
@@ -158,6 +158,10 @@ class EventReader(Reader):
             branch=context.branch,
             client_version=start.copilot_version,
         )
+
+
+def public_model(model: str | None) -> str | None:
+    return model and model.removesuffix("-internal").removesuffix("-1m")
 
 
 _NO_DATA = Data()
