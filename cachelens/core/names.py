@@ -45,7 +45,11 @@ class ModelName(NamedTuple):
     version: tuple[int, int] | None = None  # Claude only
     is_regional: bool = False  # a Bedrock id that is not global
     is_gov: bool = False  # in AWS GovCloud
-    is_fast: bool = False  # gateways name Claude's fast mode in the model
+
+    @property
+    def standard(self) -> str:
+        """Gateways name Claude's fast mode in the model. This is the model itself."""
+        return self.canonical.removesuffix("-fast") if self.version else self.canonical
 
 
 def provider_name(provider: str | None) -> str | None:
@@ -71,7 +75,7 @@ def parse_model(logged: str) -> ModelName:
         if match := pattern.fullmatch(re.sub(r"[. ]", "-", name)):
             major, minor = int(match["major"]), int(match["minor"] or 0)
             canonical = f"claude-{match['family']}-{major}" + (f"-{minor}" if minor else "")
-            return ModelName(canonical, (major, minor), is_regional, is_gov, bool(match["fast"]))
+            return ModelName(canonical + (match["fast"] or ""), (major, minor), is_regional, is_gov)
     if name.startswith("claude-mythos-preview"):
         return ModelName("claude-mythos-preview", _PREVIEW_VERSION, is_regional, is_gov)
     return ModelName(_SNAPSHOT_DATE.sub("", name) or logged, None, is_regional, is_gov)

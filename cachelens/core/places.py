@@ -29,6 +29,21 @@ def config_path() -> Path | None:
     return next((each / CONFIG_NAME for each in folders if (each / CONFIG_NAME).is_file()), None)
 
 
+def beside_config(config: Path, name: str) -> str:
+    """A path in the file counts from the file's own folder."""
+    return os.path.realpath(config.parent / Path(name).expanduser())
+
+
+def configured_prices() -> str | None:
+    """For the status line, which has no time to check all the settings."""
+    if not (config := config_path()):
+        return None
+    from cachelens.core.tomlfile import read_toml
+
+    name = read_toml(config).get("prices")
+    return beside_config(config, name) if name else None
+
+
 def config_folder() -> Path:
     from platformdirs import user_config_path
 

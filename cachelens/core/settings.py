@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from fnmatch import fnmatch
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 from typing import Annotated
@@ -16,7 +16,7 @@ from msgspec import Meta, Struct
 from cachelens.core.callers import as_kept
 from cachelens.core.errors import CachelensError, UsageError, check_path, check_text
 from cachelens.core.period import parse_zone
-from cachelens.core.places import config_path, ledger_path
+from cachelens.core.places import beside_config, config_path, ledger_path
 from cachelens.core.pseudonyms import Pseudonyms
 from cachelens.core.tomlfile import load_toml
 
@@ -111,9 +111,7 @@ def with_defaults(given: Settings) -> Settings:
     except UsageError as error:
         raise CachelensError(f"{path}: {error}") from None
 
-    def located(name: str) -> str:
-        return os.path.realpath(path.parent / Path(name).expanduser())
-
+    located = partial(beside_config, path)
     formats = [config.formats] if isinstance(config.formats, str) else config.formats
     by_path = {located(pattern): model for pattern, model in config.models.items()}
     return replace(

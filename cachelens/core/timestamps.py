@@ -16,7 +16,8 @@ _DATE = (
     r"|(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)[-/.](?:\d{4}|\d\d)"
     rf"|\d\d?[-/ ]{_MONTH}[-/ ](?:\d{{4}}|\d\d)|{_MONTH} +\d\d?,? \d{{4}}"
 )
-_DATED = re.compile(rf"(?<!\d)(?P<date>{_DATE})(?:(?:[T_:]|,? +){_CLOCK})?", re.IGNORECASE)
+# It is compiled at its first use, since that takes as long as the status line's own work.
+_DATED = rf"(?i)(?<!\d)(?P<date>{_DATE})(?:(?:[T_:]|,? +){_CLOCK})?"
 _EPOCH_NUMBER = re.compile(r"(?<![\w.])1\d{9}(?:\d{3}){0,3}(?:\.\d+)?(?![\w.])")
 _parse_iso = datetime.fromisoformat
 _EPOCH, _EPOCH_WITHOUT_ZONE = datetime(1970, 1, 1, tzinfo=UTC), datetime(1970, 1, 1)
@@ -33,7 +34,7 @@ def find_moment(
     text: str, date_order: str | None = None, needs_clock: bool = True
 ) -> Moment | None:
     """`date_order`, day-first or month-first, settles whether 01/02 is in January or February."""
-    for match in _DATED.finditer(text):
+    for match in re.finditer(_DATED, text):
         if match["clock"] or not needs_clock:
             try:
                 parsed = _parse(match, date_order)
@@ -68,7 +69,7 @@ def _parse(match: re.Match[str], date_order: str | None) -> datetime:
 
 def in_one_date_order(cells: list[str]) -> list[str]:
     """A column of dates, year-first. One 13/05 settles that 01/05 in the same column is in May."""
-    matches = [_DATED.search(cell) for cell in cells]
+    matches = [re.search(_DATED, cell) for cell in cells]
     pairs = [
         (int(each["first"]), int(each["second"])) for each in matches if each and each["first"]
     ]

@@ -3,9 +3,7 @@
 import re
 import tomllib
 from pathlib import Path
-from typing import TypeVar
-
-import msgspec
+from typing import Any, TypeVar
 
 from cachelens.core.errors import CachelensError
 
@@ -33,18 +31,25 @@ T = TypeVar("T")
 
 
 def load_toml(path: Path, shape: type[T]) -> T:
+    import msgspec  # which the status line has no time for
+
+    try:
+        return msgspec.convert(read_toml(path), shape, strict=False)
+    except msgspec.ValidationError as error:
+        raise CachelensError(f"{path}: {plain_validation_error(error)}") from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_TOML_BYTES:
             raise CachelensError(f"{path}: larger than 1 MB; expected a short TOML file")
-        return msgspec.convert(tomllib.loads(path.read_text("utf-8-sig")), shape, strict=False)
+        return tomllib.loads(path.read_text("utf-8-sig"))
     except OSError as error:
         raise CachelensError(f"{path}: {error.strerror}; expected a TOML file") from None
     except UnicodeDecodeError:
         raise CachelensError(f"{path}: not UTF-8 text; save it as UTF-8") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise CachelensError(f"{path}: not valid TOML: {error}") from None
-    except msgspec.ValidationError as error:
-        raise CachelensError(f"{path}: {plain_validation_error(error)}") from None
 
 
 def plain_validation_error(error: Exception) -> str:

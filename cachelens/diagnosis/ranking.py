@@ -3,7 +3,7 @@
 from cachelens.diagnosis.causes import CAUSES, Rank
 from cachelens.diagnosis.evidence import Found
 from cachelens.diagnosis.pair import Pair
-from cachelens.pricing.rates import own_table
+from cachelens.pricing.rules import own_table
 
 _RULES = {
     rank: [cause.rules[rank] for cause in CAUSES.values() if rank in cause.rules] for rank in Rank

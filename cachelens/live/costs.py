@@ -24,7 +24,7 @@ class Context(NamedTuple):
 
     @property
     def warm_usd(self) -> float:
-        return self.tokens * self.price.at(self.tokens).read / 1e6
+        return self.tokens * self.price.at(self.tokens).cache_read / 1e6
 
     @property
     def cold_usd(self) -> float:
@@ -42,7 +42,7 @@ class Context(NamedTuple):
         """The client asks for the short lifetime on that call, whatever the session's is."""
         rates = self.price.at(self.tokens)
         written = summary_tokens(max(0, self.tokens - USUAL_BASE_TOKENS))
-        sent_rate = rates.read if is_warm else rates.short_write
+        sent_rate = rates.cache_read if is_warm else rates.cache_write
         return (self.tokens * sent_rate + written * rates.output) / 1e6
 
     def compacting_usd(self, is_warm: bool) -> float:

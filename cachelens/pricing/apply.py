@@ -1,21 +1,25 @@
 """Prices the merged calls. The ledger holds no rates, so a corrected price corrects history."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 from cachelens.core.database import Database, sql
 from cachelens.core.lifetimes import SHORT_TTL_SECONDS
 from cachelens.core.names import provider_name
 from cachelens.pricing.book import PriceBook, Terms
-from cachelens.pricing.rates import LONG_WRITE_RATIO, READ_RATIO, WRITE_RATIO, own_table
+from cachelens.pricing.rates import LONG_WRITE_RATIO, READ_RATIO, WRITE_RATIO
+from cachelens.pricing.rules import own_table
 
 _NO_UPPER_BOUND = 1 << 62
 
 
-class KeyedTerms(Terms, frozen=True, kw_only=True):
-    terms_key: int
+TERMS_COLUMNS = ", ".join(["terms_key", *Terms._fields])
+KeyedTerms = tuple[int, Terms]
 
 
-TERMS_COLUMNS = ", ".join(KeyedTerms.__struct_fields__)
+def keyed_terms(rows: Iterable[tuple[Any, ...]]) -> list[KeyedTerms]:
+    """From rows of `TERMS_COLUMNS`."""
+    return [(key, Terms(*values)) for key, *values in rows]
 
 
 def prepare_pricing(db: Database) -> None:
@@ -38,16 +42,16 @@ def price_calls(db: Database, book: PriceBook, model_for: Callable[[str], str | 
         ({"file_id": n, "default_model": name} for n, name in models if name),
     )
     db.create("pricing/sql/with_terms")
-    all_terms = db.rows(KeyedTerms, f"SELECT DISTINCT {TERMS_COLUMNS} FROM pricing.with_terms")
-    db.fill("pricing/sql/rates", (row for terms in all_terms for row in rate_rows(book, terms)))
+    all_terms = keyed_terms(db.tuples(f"SELECT DISTINCT {TERMS_COLUMNS} FROM pricing.with_terms"))
+    db.fill("pricing/sql/rates", (row for each in all_terms for row in rate_rows(book, *each)))
     db.create("pricing/sql/calls")
     db.drop("ledger.calls")
 
 
-def rate_rows(book: PriceBook, terms: KeyedTerms) -> Iterator[dict[str, object]]:
+def rate_rows(book: PriceBook, terms_key: int, terms: Terms) -> Iterator[dict[str, object]]:
     rules = book.cache_rules(terms.model)
     common: dict[str, object] = {
-        "terms_key": terms.terms_key,
+        "terms_key": terms_key,
         "above_tokens": -1,
         "up_to_tokens": _NO_UPPER_BOUND,
         "model_name": book.shown_model(terms.model) if terms.model else None,

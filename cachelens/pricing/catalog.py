@@ -1,149 +1,88 @@
-"""List prices from genai-prices, flattened into tiers."""
+"""Finds a model's list price, however a log spells the model and its provider."""
 
 import re
-from datetime import UTC, date, datetime
-from functools import cache
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-from msgspec import Struct
+from datetime import datetime
 
 from cachelens.core.names import parse_model, provider_name, without_variant
-from cachelens.core.tomlfile import load_toml
-from cachelens.pricing.rates import Rates, own_table, rule_for
-
-if TYPE_CHECKING:
-    from genai_prices.types import ModelInfo
+from cachelens.pricing.price_list import Model, PriceList
+from cachelens.pricing.rates import Rates
+from cachelens.pricing.rules import own_table, rule_for
 
 _PROVIDER_IDS = {"bedrock": "aws", "vertex": "google"}
 _OWN_MACHINES = ("ollama", "ollama_chat", "hosted_vllm", "lm_studio", "lmstudio")
-_GENERATION = re.compile(r"(?:gpt|gemini)-(\d+(?:\.\d+)?)")
 
 
-class _Listing(Struct):
-    tiers: list[Rates]
-    since: date = date.min
+class Catalog:
+    def __init__(self, price_list: PriceList) -> None:
+        self._list = price_list
+        self._found: dict[tuple[str, str | None], Model | None] = {}
 
-
-def listed_tiers(
-    logged: str, provider: str | None, when: datetime, long_write_ratio: float
-) -> list[Rates]:
-    """`when` is in UTC."""
-    if model := _find_model(logged, provider):
-        peak = rule_for(own_table().peak_hours, model.id)
-        if not (peak and _has_hourly_prices(model)):
-            return flattened(model, when, long_write_ratio)
-        off_peak = flattened(model, when.replace(hour=12), long_write_ratio)
+    def tiers(
+        self, logged: str, provider: str | None, when: datetime, long_write_ratio: float
+    ) -> list[Rates]:
+        """`when` is in UTC."""
+        if not (model := self._model(logged, provider)):
+            return []
+        # Other hosts of the same model have no hourly prices.
+        peak = model.has_hourly_prices and rule_for(own_table().peak_hours, model.id)
+        if not peak:
+            return model.tiers(when, long_write_ratio)
+        off_peak = model.tiers(when.replace(hour=12), long_write_ratio)
         return [tier.times(peak.ratio if peak.holds(when) else 1) for tier in off_peak]
-    # Claude costs the same on every cloud. Matching is exact, because a prefix match would give a
-    # new model its predecessor's price.
-    listings = reversed(claude_list().get(parse_model(logged).canonical, []))
-    return next((each.tiers for each in listings if each.since <= when.date()), [])
 
+    def ratio(self, logged: str, provider: str | None, tier_or_speed: str) -> float | None:
+        model = self._model(logged, provider)
+        return model.ratios.get(tier_or_speed) if model and model.ratios else None
 
-def is_public_provider(logged: str) -> bool:
-    """Some clients let the user name a provider."""
-    name = provider_name(logged)
-    if name in ("anthropic", "github-copilot", *_PROVIDER_IDS, *_OWN_MACHINES):
-        return True
-    from genai_prices.data_snapshot import get_snapshot
+    def is_public_provider(self, logged: str) -> bool:
+        """Some clients let the user name a provider."""
+        listed = (each.id for each in self._list.providers)
+        return provider_name(logged) in ("github-copilot", *_PROVIDER_IDS, *_OWN_MACHINES, *listed)
 
-    return any(each.id == name for each in get_snapshot().providers)
+    def _model(self, logged: str, provider: str | None) -> Model | None:
+        if (logged, provider) not in self._found:
+            is_hosted = provider not in _OWN_MACHINES
+            found = self._find(logged, provider) or (self._alias(logged) if is_hosted else None)
+            self._found[logged, provider] = found
+        return self._found[logged, provider]
 
-
-def _has_hourly_prices(model: "ModelInfo") -> bool:
-    """Other hosts of the same model have not."""
-    prices = model.prices if isinstance(model.prices, list) else []
-    return any(hasattr(each.constraint, "start_time") for each in prices)
-
-
-@cache
-def claude_list() -> dict[str, list[_Listing]]:
-    """A copy, because to import genai-prices takes longer than to read most people's logs."""
-    return load_toml(Path(__file__).with_name("claude_list.toml"), dict[str, list[_Listing]])
-
-
-@cache
-def _find_model(logged: str, provider: str | None) -> "ModelInfo | None":
-    """Any but Claude, which has its own list."""
-    name = parse_model(logged)
-    if name.canonical.startswith("claude"):
-        return None
-    from genai_prices.data_snapshot import get_snapshot
-
-    snapshot = get_snapshot()
-    if name.is_regional:  # the book adds the surcharge
-        logged, provider = name.canonical, "openai"
-    prefix, _, rest = without_variant(logged).partition("/")
-    lookups = [
-        (logged, provider),
-        (without_variant(logged), provider),
-        (rest, provider_name(prefix)),
-        (logged.rpartition("/")[2], provider),
-    ]
-    # Through a host that has no price list, a model keeps its maker's price, unless the host is
-    # the user's own machine.
-    if provider not in _OWN_MACHINES:
-        lookups += [(logged.rpartition("/")[2], None), (name.canonical, None)]
-    for reference, host in lookups:
-        try:
-            _, model = snapshot.find_provider_model(
-                reference, None, _PROVIDER_IDS.get(host or "", host), None
+    def _find(self, logged: str, provider: str | None) -> Model | None:
+        name = parse_model(logged)
+        if name.canonical.startswith("claude"):
+            # Claude costs the same on every cloud. Matching is exact, because a prefix match would
+            # give a new model its predecessor's price.
+            return next((m for m in self._list.models("anthropic") if m.id == name.canonical), None)
+        if name.is_regional:  # the book adds the surcharge
+            logged, provider = name.canonical, "openai"
+        prefix, _, rest = without_variant(logged).partition("/")
+        bare = logged.rpartition("/")[2]
+        lookups = [
+            (logged, provider),
+            (without_variant(logged), provider),
+            (rest, provider_name(prefix)),
+            (bare, provider),
+        ]
+        # Through a host that has no price list, a model keeps its maker's price, unless the host is
+        # the user's own machine. The names of OpenAI's embeddings do not show their maker.
+        if provider not in _OWN_MACHINES:
+            lookups += [(bare, None), (name.canonical, None), (name.canonical, "openai")]
+        generation = _generation(name.canonical)
+        is_alias = name.canonical.endswith("-latest") and not generation
+        for spelled, host in lookups:
+            model = (
+                self._list.find(spelled, _PROVIDER_IDS.get(host or "", host)) if spelled else None
             )
-        except LookupError:
-            continue
-        if reference and _generation(model.id) in (None, _generation(name.canonical)):
-            return model
-    return None
+            if model and (is_alias or _generation(model.id) in (None, generation)):
+                return model
+        return None
+
+    def _alias(self, logged: str) -> Model | None:
+        """Only OpenRouter lists what a name such as `claude-opus-latest` has cost over time."""
+        name = parse_model(logged).canonical
+        aliases = self._list.models("openrouter") if name.endswith("-latest") else ()
+        return next((each for each in aliases if each.id.endswith(f"/{name}")), None)
 
 
 def _generation(name: str) -> float | None:
-    match = _GENERATION.search(name)
+    match = re.search(r"(?:gpt|gemini)-(\d+(?:\.\d+)?)", name)
     return float(match[1]) if match else None
-
-
-def flattened(model: "ModelInfo", when: datetime, long_write_ratio: float) -> list[Rates]:
-    prices = model.get_prices(when)
-    if prices.input_mtok is None:
-        return []
-    starts = {
-        tier.start
-        for price in (prices.input_mtok, prices.output_mtok, prices.cache_read_mtok)
-        for tier in getattr(price, "tiers", ())
-    }
-    tiers = []
-    for start in (-1, *sorted(starts)):
-        base = _at(prices.input_mtok, start, 0)
-        tiers.append(
-            Rates(
-                input=base,
-                cache_read=_at(prices.cache_read_mtok, start, base),
-                cache_write=_at(prices.cache_write_mtok, start, base),
-                long_write=_at(prices.cache_write_1h_mtok, start, base * long_write_ratio),
-                output=_at(prices.output_mtok, start, 0),
-                web_search=_at(prices.web_searches_kcount, start, 0),
-                above_tokens=start,
-                audio_input=_at(prices.input_audio_mtok, start, 0) or None,
-                audio_read=_at(prices.cache_audio_read_mtok, start, 0) or None,
-                audio_output=_at(prices.output_audio_mtok, start, 0) or None,
-                image_output=_at(prices.output_image_mtok, start, 0) or None,
-            )
-        )
-    return tiers
-
-
-def service_tier_ratio(logged: str, provider: str | None, tier: str) -> float | None:
-    """Today's ratio. For earlier dates genai-prices silently gives the standard rate."""
-    model, now = _find_model(logged, provider), datetime.now(UTC)
-    if model is None:
-        return None
-    standard = _at(model.get_prices(now).input_mtok, -1, 0)
-    special = _at(model.get_prices(now, {"service_tier": tier}).input_mtok, -1, 0)
-    return special / standard if standard and special != standard else None
-
-
-def _at(price: Any, start: int, default: float) -> float:
-    if price is None:
-        return default
-    reached = [tier.price for tier in getattr(price, "tiers", ()) if tier.start <= start]
-    return float(reached[-1] if reached else getattr(price, "base", price))

@@ -87,10 +87,10 @@ def _rates(
     for model in models:
         if model:
             check_priced(book, model)
-        for own in all_terms:
-            terms = structs.replace(own, model=model, provider=None, speed=None) if model else own
+        for key, own in all_terms:
+            terms = own._replace(model=model, provider=None, speed=None) if model else own
             ratio = book.token_ratio(own.model, model) if model else 1
-            for row in rate_rows(book, terms):
+            for row in rate_rows(book, key, terms):
                 yield _per_logged_token(row, ratio) | {"target": model or ""}
 
 

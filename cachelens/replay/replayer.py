@@ -6,7 +6,7 @@ from math import fsum
 from msgspec import Struct, structs
 
 from cachelens.core.database import listed, sql
-from cachelens.pricing.apply import TERMS_COLUMNS, KeyedTerms
+from cachelens.pricing.apply import TERMS_COLUMNS, KeyedTerms, keyed_terms
 from cachelens.replay.aftermath import Aftermath, Outlook, aftermaths, usual_aftermath
 from cachelens.replay.engine import Trial, replay
 from cachelens.replay.policy import IN_FORCE, Policy
@@ -128,4 +128,4 @@ def _terms(calls: Calls, batches: Set[int]) -> list[KeyedTerms]:
         f"SELECT DISTINCT {TERMS_COLUMNS} FROM selected($selection) "
         "WHERE batch IN (FROM listed($batches))"
     )
-    return calls.rows(KeyedTerms, query, batches=listed(batches))
+    return keyed_terms(calls.tuples(query, batches=listed(batches)))

@@ -5,7 +5,6 @@ import shutil
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Self
 
@@ -56,9 +55,6 @@ class Store:
 def _code_digest() -> str:
     """Of the rules themselves, so that no one has to remember to raise a version number."""
     digest = xxh3_64(duckdb.__version__.encode())
-    prices = find_spec("genai_prices")
-    if prices and prices.origin:
-        digest.update(str(Path(prices.origin).stat().st_mtime_ns).encode())
     for folder, _, names in sorted(os.walk(_PACKAGE)):
         for name in sorted(names):
             if name.endswith((".py", ".sql", ".toml")):

@@ -39,7 +39,8 @@ class Recipe:
         models = settings.model, settings.models_by_path
         names = settings.pseudonyms
         shown = settings.labels, names and names("key", ""), settings.history
-        return self.book.overrides, self.floor, self.zone, models, shown
+        prices = self.book.overrides, self.book.price_list.digest
+        return prices, self.floor, self.zone, models, shown
 
 
 class Overview(Struct):

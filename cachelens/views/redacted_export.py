@@ -11,7 +11,6 @@ from cachelens.core.names import parse_model
 from cachelens.core.pseudonyms import Pseudonyms
 from cachelens.ledger.pieces import load_pieces
 from cachelens.pricing.book import PriceBook, Terms
-from cachelens.pricing.catalog import is_public_provider
 from cachelens.results.redaction import redact_calls, replace_values, tool_name
 
 _decode = msgspec.json.Decoder(list[Fingerprint]).decode
@@ -43,7 +42,9 @@ def redact_export(db: Database, book: PriceBook, names: Pseudonyms) -> Pieces:
     redact_calls(db, "views.exported", names)
     rules = {
         "model": lambda logged: _model(book, logged),
-        "provider": lambda own: own if is_public_provider(own) else names("provider", own),
+        "provider": lambda own: (
+            own if book.catalog.is_public_provider(own) else names("provider", own)
+        ),
         "fingerprints": fingerprints,
     }
     replace_values(db, "views.exported", rules)

@@ -8,11 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cachelens.live import prices
 from cachelens.live import transcript as tails
 from tests.conftest import analyze, installed, run
 from tests.live.sessions import OPUS, ago, call, saved, transcript
-from tools import make_list_prices
 from tools.simulated.clients import Transcript
 
 
@@ -86,10 +84,6 @@ def test_the_users_prices_count_and_an_edit_is_seen():
         assert line(**stated(400_000)).startswith(price)
     Path("own.toml").write_text("discount =")
     assert line(**stated(400_000)).startswith("cachelens: ")
-
-
-def test_the_list_prices_are_those_of_the_book():
-    assert prices.LIST_PRICES.read_text() == make_list_prices.listing()
 
 
 def test_after_a_switch_the_cache_is_cold_whatever_the_client_says():

@@ -7,11 +7,9 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
-from cachelens.pricing import catalog
 from cachelens.pricing.book import PriceBook, Terms
 from tests.conftest import analyze, logs_of, run, run_json
 from tests.scenarios import SharedRun
-from tools import make_claude_list
 from tools.simulated.clients import Transcript, write_log
 from tools.simulated.gateway import payload
 from tools.simulated.provider import DAY, Usage
@@ -160,18 +158,13 @@ def test_a_faulty_price_file_is_refused_by_name(text, words):
     assert result.exit_code == 1 and words in result.stderr
 
 
-def test_the_claude_list_is_what_genai_prices_says():
-    stored = Path(catalog.__file__).with_name("claude_list.toml")
-    assert stored.read_text() == make_claude_list.listing()
-
-
-def test_claude_is_priced_without_the_slow_import():
+def test_a_model_is_priced_without_a_slow_import():
     code = (
         "import sys; from cachelens.pricing.book import PriceBook, Terms; "
         "print(PriceBook().tiers(Terms('claude-haiku-4-5'))[0].output, *sys.modules)"
     )
     rate, *loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert rate == "5.0" and "genai_prices" not in loaded
+    assert rate == "5.0" and {"genai_prices", "msgspec"}.isdisjoint(loaded)
 
 
 @pytest.mark.parametrize(

@@ -12,8 +12,8 @@ from msgspec import Struct, structs
 from cachelens.core.database import Database, sql
 from cachelens.core.errors import CachelensError, UsageError
 from cachelens.diagnosis.misses import prepare_diagnosis
-from cachelens.pricing.apply import KeyedTerms, prepare_pricing
-from cachelens.pricing.book import PriceBook
+from cachelens.pricing.apply import prepare_pricing
+from cachelens.pricing.book import PriceBook, Terms
 from cachelens.replay.engine import Trial, check_priced, replay, threads
 from cachelens.replay.history import shape_of
 from cachelens.replay.policy import Policy, parse_policy
@@ -105,7 +105,7 @@ def simulate(
     lengths, longest = sorted(set(lengths)), max(lengths)
     rules = book.cache_rules(profile.model)
     with closing(Database()) as db:
-        terms = [KeyedTerms(profile.model, terms_key=0)]
+        terms = [(0, Terms(profile.model))]
         prepare_pricing(db)
         prepare_diagnosis(db)
         db.create("replay/sql/steps")
