@@ -213,6 +213,12 @@ class Logs:
         keys = [by] if isinstance(by, str) else by
         return self._report("usage", usage(self._calls, per, keys, time.time()))
 
+    def prices(self) -> Report:
+        """The rates of the models in the logs, with the date and source of the price list."""
+        from cachelens.reports.prices import prices
+
+        return self._report("prices", prices(self._calls))
+
     def alerts(self) -> Report:
         """Budgets and unusual days, for `until`, or else for yesterday and today so far."""
         from cachelens.reports.alerts import alerts

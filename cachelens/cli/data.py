@@ -10,7 +10,7 @@ import click
 import cachelens
 from cachelens.cli import options, values
 from cachelens.cli.failures import interruptible
-from cachelens.cli.running import listening, load_logs, tell
+from cachelens.cli.running import Output, listening, load_logs, tell
 from cachelens.core.errors import UsageError
 from cachelens.core.units import plural, printable
 
@@ -49,6 +49,38 @@ def sql(query: str, as_json: bool, as_csv: bool, **settings: Any) -> None:
         tables.write_csv(sys.stdout, frame.columns, frame.iter_rows())
     else:
         tables.show_frame(frame)
+
+
+@click.command(short_help="Show the rates in use, or fetch newer ones.")
+@click.option("--update", is_flag=True, help="First fetch the list that genai-prices publishes.")
+@options.period
+@options.logs
+@options.json_output
+def prices(update: bool, as_json: bool, **settings: Any) -> None:
+    """Show the rates of the models in the logs, with the date and source of the price list.
+
+    With --update and no PATH, it reads no logs. A failed update leaves the old list in use.
+
+    \b
+    Example:
+      cachelens prices sample_logs/
+    """
+    if update:
+        from cachelens.pricing.updating import update_prices
+
+        found = update_prices()
+        said = (
+            f"The price list is now of {found.price_list_date}, from {found.price_list_source}: "
+            f"{plural(found.new_models, 'new model')}, and {found.changed_models:,} with other "
+            "prices."
+        )
+        if not settings["paths"]:
+            click.echo(json.dumps(found._asdict()) if as_json else printable(said))
+            return
+        tell(said)
+    output = Output("prices", {"as_json": as_json, "html": None, "opens": False})
+    with load_logs(**settings) as logs:
+        output.deliver(logs.prices())
 
 
 @click.command(short_help="Follow growing logs, and announce misses.")

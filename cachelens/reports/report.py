@@ -48,7 +48,8 @@ class Report:
         self._may_hold_text = bool(explorer and calls and not calls.settings.redact)
         self._quotes = quotes
         self._page_figures = page_figures
-        self._prices_file = _prices_file(calls.book if calls else book, calls)
+        book = calls.book if calls else book or PriceBook()
+        self._prices_file, self._list_date = _prices_file(book, calls), book.price_list.date
 
     @property
     def warnings(self) -> list[str]:
@@ -65,7 +66,10 @@ class Report:
         return list(getattr(self._figures, "tripped_gates", ()))
 
     def to_dict(self) -> dict[str, Any]:
-        figures = as_dict(self._figures) | {"prices_file": self._prices_file}
+        figures = as_dict(self._figures) | {
+            "prices_file": self._prices_file,
+            "price_list_date": self._list_date,
+        }
         if self._subscriptions is None:
             return figures
         return figures | {"subscriptions": self._subscriptions, "owners": self._owners}
@@ -101,12 +105,15 @@ class Report:
 
         if self._name == "alerts":
             raise UsageError("alerts have no page; each names the command that makes one")
+        if self._name == "prices":
+            raise UsageError("the rates have no page; use `show()` or `to_dict()`")
         return render_page(
             self._name,
             has_charts,
             report=self._figures,
             subscription_note=self._note,
             prices_file=self._prices_file,
+            price_list_date=self._list_date,
             price_name=price_name(self._prices_file),
             price_note=price_note(self._prices_file),
             owner=capitalized(whose(self._owners)),
@@ -157,9 +164,9 @@ class Report:
             screen.say(self._note)
 
 
-def _prices_file(book: PriceBook | None, calls: Calls | None) -> str | None:
+def _prices_file(book: PriceBook, calls: Calls | None) -> str | None:
     """As a report that is sent on may name it."""
-    if not (book and book.own_file):
+    if not book.own_file:
         return None
     if calls and calls.settings.redact:
         return "a prices file"

@@ -136,5 +136,5 @@ def test_a_logged_cost_that_differs_is_named_once_with_both_figures():
 def test_many_unpriced_models_give_few_warnings_and_a_rejection_is_in_plain_words():
     records = [logged(f"u{n}", model=f"own-{n}") for n in range(30)]
     warnings = run_json("analyze", logs_of([*records, logged("big", 10**9)]))["warnings"]
-    assert len(warnings) == 5 and "27 calls to 27 more models" in warnings[3]
-    assert warnings[4].endswith("`prompt_tokens` is over the limit of 100,000,000")
+    assert len(warnings) == 2 and "27 calls to 27 more models" in warnings[0]
+    assert warnings[1].endswith("`prompt_tokens` is over the limit of 100,000,000")

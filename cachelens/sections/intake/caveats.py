@@ -159,19 +159,20 @@ def _through_copilot(calls: Calls) -> list[str]:
 def _unpriced(calls: Calls) -> list[str]:
     models = [each for each in spend.groups(calls, "model_name") if each.unpriced_requests]
     models.sort(key=lambda each: -each.unpriced_requests)
+    named = [(each.unpriced_requests, each.name) for each in models if each.name]
+    if rest := named[_NAMED_PROBLEMS:]:
+        named[_NAMED_PROBLEMS:] = [(sum(n for n, _ in rest), plural(len(rest), "more model"))]
     notes = [
-        f"Unpriced: {plural(each.unpriced_requests, 'call')} "
-        + (
-            f"to {each.name}. Give its rates with --prices."
-            if each.name
-            else "with no model in the log. Name it with --model."
-        )
-        for each in models[:_NAMED_PROBLEMS]
+        f"Unpriced: {plural(each.unpriced_requests, 'call')} with no model in the log. "
+        "Name it with --model."
+        for each in models
+        if not each.name
     ]
-    if rest := models[_NAMED_PROBLEMS:]:
+    if named:
+        listed = series([f"{plural(number, 'call')} to {name}" for number, name in named], "and")
         notes.append(
-            f"Unpriced: {plural(sum(each.unpriced_requests for each in rest), 'call')} to "
-            f"{plural(len(rest), 'more model')}; `analyze --json` lists them under `models`."
+            f"Unpriced: {listed}. `cachelens prices --update` fetches the newest list; "
+            "or give the rates with --prices."
         )
     return notes
 
