@@ -49,7 +49,7 @@ _STRUCTS: dict[str, type[Struct]] = {
     "cache_creation_token_details": WriteTiers,
 }
 _NO_COUNT = r'null|true|false|0(?:\.0)?|"[a-z_ ]*"'
-_TIMES_AND_COSTS = r"\w*_time|\w*_ms|cost|cost_details|cost_in_usd_ticks|server_tool_use"
+_COSTS_AND_TOOLS = r"cost|cost_details|cost_in_usd_ticks|server_tool_use"
 
 
 def plain_rows(names: Sequence[str], read_names: Sequence[str]) -> str:
@@ -90,7 +90,7 @@ def _with_no_other_count(counts: Shape, struct: type[Struct]) -> str:
     harmless = [each.name for each in structs.fields(struct) if each.type == Harmless]
     known = [*harmless, *(name for name, inner in counts.items() if inner == _TEXT)]
     members = [
-        rf'"(?:{"|".join(known)}|{_TIMES_AND_COSTS})": ?(?:[\d.e-]+|\{{[^{{}}]*\}})',
+        rf'"(?:{"|".join(known)}|{_COSTS_AND_TOOLS})": ?(?:[\d.e-]+|\{{[^{{}}]*\}})',
         rf'"\w+": ?(?:{_NO_COUNT})',
         *(
             f'"{name}": ?{_with_no_other_count(inner, _STRUCTS[name])}'

@@ -106,6 +106,10 @@ class Usage(Charges, gc=False, forbid_unknown_fields=True):
     cached_prompt_text_tokens: TokenCount | None = None  # xAI
     reasoning_tokens: TokenCount | None = None
     context_details: Harmless = None
+    queue_time: Harmless = None  # Groq
+    prompt_time: Harmless = None
+    completion_time: Harmless = None
+    total_time: Harmless = None
     # Anthropic's, which gateways pass on.
     cache_read_input_tokens: TokenCount | None = None
     cache_creation_input_tokens: TokenCount | None = None
@@ -113,6 +117,7 @@ class Usage(Charges, gc=False, forbid_unknown_fields=True):
     server_tool_use: anthropic.ServerTools | None = None
     speed: str | None = None
     inference_geo: str | None = None
+    iterations: Harmless = None  # LiteLLM's counts are their sums
 
     @property
     def of_prompt(self) -> PromptDetails:
