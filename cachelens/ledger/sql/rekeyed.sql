@@ -17,4 +17,4 @@ SELECT sighting.* REPLACE (
 FROM stitched AS sighting
 LEFT JOIN ledger.twins AS own ON own.key = sighting.key
 LEFT JOIN ledger.twins AS previous ON previous.key = sighting.previous_key
-WHERE own.key IS NULL OR own.twin_key NOTNULL
+ANTI JOIN (SELECT key FROM ledger.twins WHERE twin_key IS NULL) AS restated ON restated.key = sighting.key
