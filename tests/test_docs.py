@@ -89,3 +89,9 @@ def test_the_views_have_the_documented_columns():
 
 def test_the_page_of_causes_is_up_to_date():
     assert (ROOT / "docs/causes.md").read_text() == make_causes_page.page()
+
+
+def test_the_table_of_rates_is_real_output(checkout):
+    shown = blocks((ROOT / "docs/costs.md").read_text(), "text")[0].splitlines()
+    printed = run("prices", "sample_logs/").stdout.splitlines()
+    assert [line.rstrip() for line in printed[: len(shown)]] == shown

@@ -1,1 +1,1 @@
-"""Cline, and Roo Code, which began as a fork of it. Written from their source, not real logs."""
+"""Cline, and Roo Code, which began as a fork of it. Only its sessions were seen in real logs."""

@@ -1,4 +1,4 @@
-"""An application's spans: the GenAI conventions, OpenLLMetry, OpenInference and Pydantic AI."""
+"""An application's spans: by the GenAI conventions, or by a tracer's own."""
 
 import re
 from contextlib import suppress
