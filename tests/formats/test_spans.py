@@ -206,6 +206,13 @@ def test_a_download_from_jaeger_or_tempo(download):
             )
         },
         {
+            INPUT: 3000,
+            OUTPUT: 70,
+            "ai.response.providerMetadata": json.dumps(
+                {"anthropic": {"usage": sdk.message(CALL)["usage"]}}
+            ),
+        },
+        {
             "ai.usage.inputTokens": 5500,
             "ai.usage.outputTokens": 30,
             "ai.usage.totalTokens": 5570,
@@ -218,3 +225,16 @@ def test_the_names_of_langfuse_and_the_vercel_ai_sdk(attributes):
     span = sdk.span("a", 0, {"gen_ai.request.model": CALL.model} | attributes)
     report = analyze(logs_of([sdk.otlp_batch([span])]))
     assert (counts(report), report["warnings"]) == (COUNTS, [])
+
+
+def test_the_counts_of_langfuse_do_not_overlap():
+    buckets = {"input": 3000, "cache_read_input_tokens": 2000, "output": 30, "output_reasoning": 40}
+    buckets |= {"input_cache_creation_5m": 100, "input_cache_creation_1h": 400}
+    attributes = {
+        "langfuse.observation.type": "generation",
+        "langfuse.observation.model.name": CALL.model,
+        "langfuse.observation.usage_details": json.dumps(buckets),
+    }
+    report = analyze(logs_of([sdk.otlp_batch([sdk.span("a", 0, attributes)])]))
+    assert (counts(report), report["warnings"]) == (COUNTS, [])
+    assert report["totals"]["cache_write_usd"] == pytest.approx((100 * 3.75 + 400 * 6) / 1e6)

@@ -16,21 +16,23 @@ from cachelens.inputs.unknown_counts import note_unknown
 
 # These hold an object of counts, as JSON: Langfuse's, and the Vercel AI SDK's for each provider.
 _OF_LANGFUSE, _OF_VERCEL = "langfuse.observation.usage_details", "ai.response.providerMetadata"
+_RESTATING = _OF_VERCEL, "pydantic_ai.cache."  # their other counts follow from those of the span
 _PREFIX = re.compile(
     r"(?:gen_ai|llm|ai|anthropic)\.(?:usage|token_count)\.(?:details\.)?"
-    rf"|{_OF_LANGFUSE}\.|{_OF_VERCEL}\.\w+\.(?=cache|reasoning)"
+    rf"|{_OF_LANGFUSE}\.|{_OF_VERCEL}\.\w+\.(?:usage\.)?(?=cache|reasoning)"
 )
 # What a name says after its prefix, in lower case, and without marks or the word `tokens`.
 _NAMES = {
     "input": "input prompt",
+    "uncached": "inputdetailsnocache",
     "output": "output completion",
     "total": "total",
     "read": """cacheread cachereadinput cached cachedinput inputcached inputcacheread cachedcontent
         cachedprompt promptdetailscacheread inputdetailscacheread inputdetailscached
-        promptcachehit""",
+        promptdetailscached promptcachehit""",
     "write": """cachewrite cachewriteinput cachecreation cachecreationinput inputcachecreation
         inputcachewrite promptdetailscachewrite inputdetailscachewrite""",
-    "long_write": "cachecreationephemeral1hinput ephemeral1hinput",
+    "long_write": "cachecreationephemeral1hinput ephemeral1hinput inputcachecreation1h",
     "thinking": """reasoning reasoningoutput outputreasoning thoughts thinking
         completiondetailsreasoning outputdetailsreasoning""",
     "audio_input": "promptdetailsaudio inputaudio audioprompt",
@@ -39,7 +41,7 @@ _NAMES = {
     "compaction_input": "compactioninput",
     "compaction_output": "compactionoutput",
     # These restate other counts, or a part of one at its rate.
-    "harmless": """cachecreationephemeral5minput ephemeral5minput inputdetailsnocache
+    "harmless": """cachecreationephemeral5minput ephemeral5minput inputcachecreation5m
         promptcachemiss promptdetailscacheinput outputdetailstext inputtext outputtext inputimage
         textprompt imageprompt textcandidates textcache acceptedprediction rejectedprediction
         outputacceptedprediction outputrejectedprediction webfetchrequests
@@ -47,11 +49,11 @@ _NAMES = {
 }
 _ROLES = {name: role for role, names in _NAMES.items() for name in names.split()}
 _NOISE = re.compile(r"[^a-z0-9]|tokens?")
-_LOOKS_LIKE_COUNT = re.compile(r"tokens$", re.IGNORECASE)
 
 
 class Counts(Struct, gc=False):
     input: int | None = None  # with the cached tokens, by the conventions; not all writers obey
+    uncached: int | None = None
     output: int | None = None
     total: int | None = None
     read: int | None = None
@@ -74,9 +76,8 @@ class Counts(Struct, gc=False):
         """Whether the figures show that `input` does."""
         if self.input is None or not self.cached:
             return False
-        return self.input < self.cached or self.total == self.input + self.cached + (
-            self.output or 0
-        )
+        is_added = self.total == self.input + self.cached + (self.output or 0)
+        return is_added or self.input < self.cached or self.input == self.uncached
 
 
 def counts_of(span: Span) -> Counts:
@@ -85,24 +86,43 @@ def counts_of(span: Span) -> Counts:
     for name, value in _attributes(span):
         if (role := _role(name)) == "unknown":
             note_unknown(name, value)
-        elif role not in (None, "harmless") and (count := _count(name, value)) is not None:
+        elif role != "harmless" and (count := _count(name, value)) is not None:
             counts[role] = max(count, counts.get(role, 0))
     return Counts(**counts)
 
 
 @lru_cache(maxsize=4096)
-def _role(name: str) -> Any:
+def _role(name: str) -> str:
+    if name == f"{_OF_VERCEL}.anthropic.usage.input_tokens":
+        return "uncached"
     if prefix := _PREFIX.match(name):
         return _ROLES.get(_NOISE.sub("", name[prefix.end() :].lower()), "unknown")
-    return "unknown" if _LOOKS_LIKE_COUNT.search(name) else None
+    is_count = name.lower().endswith("tokens") and not name.startswith(_RESTATING)
+    return "unknown" if is_count else "harmless"
 
 
 def _attributes(span: Span) -> Iterator[tuple[str, Any]]:
     yield from span.attributes.items()
-    for name in (_OF_LANGFUSE, _OF_VERCEL):
+    for name, shaped in ((_OF_LANGFUSE, _with_sums), (_OF_VERCEL, dict)):
         with suppress(msgspec.DecodeError):
             if isinstance(text := span.attributes.get(name), str):
-                yield from _members(name, msgspec.json.decode(text), depth=2)
+                yield from _members(
+                    name, shaped(msgspec.json.decode(text, type=dict[str, Any])), depth=4
+                )
+
+
+def _with_sums(buckets: dict[str, Any]) -> dict[str, Any]:
+    """Langfuse's own counts do not overlap: `input` and `output` are only what no other holds."""
+
+    counts = {name: each for name, each in buckets.items() if type(each) is int}
+    if "input" not in counts or counts.get("total") == counts["input"] + counts.get("output", 0):
+        return buckets  # a provider's usage as it came, or one that has no other part
+    words = {"input": "input|cache", "output": "output|reasoning", "cache_write": "creation|write"}
+    sums = {
+        name: sum(count for part, count in counts.items() if re.search(pattern, part))
+        for name, pattern in words.items()
+    }
+    return buckets | {name: count for name, count in sums.items() if count}
 
 
 def _members(name: str, value: Any, depth: int) -> Iterator[tuple[str, Any]]:
