@@ -19,7 +19,7 @@ const calls = unpacked(data.calls); // only those of a miss
 
 /** An amount is null until a part of it has a price. */
 function summed(parts) {
-  const sums = { calls: 0, misses: 0, cost: null, waste: null, rebilled: null };
+  const sums = { calls: 0, sums: 0, misses: 0, cost: null, waste: null, rebilled: null };
   for (const part of parts)
     for (const name in sums) if (part[name] !== null) sums[name] += part[name];
   return sums;

@@ -1,5 +1,12 @@
 // The lists, and the view of one day, project, model, cause or other group.
 
+/** A sum, such as a batch's, stands for calls whose number is not known. */
+function callsAndSums({ calls, sums }) {
+  if (!sums) return plural(calls, "call");
+  const named = `${plural(sums, "sum")} of calls`;
+  return calls > sums ? `${plural(calls - sums, "call")} and ${named}` : named;
+}
+
 function wasteSentence(sums, parts) {
   const wasted = Map.groupBy(
     parts.filter((each) => each.cause && each.waste),
@@ -8,8 +15,8 @@ function wasteSentence(sums, parts) {
   const [main] = [...wasted]
     .map(([cause, own]) => ({ cause, ...summed(own) }))
     .sort((a, b) => b.waste - a.waste);
-  const opening = `${plural(sums.calls, "call")} cost ${money(sums.cost)}`;
-  if (sums.cost === null) return `${plural(sums.calls, "call")}, with no known price.`;
+  const opening = `${callsAndSums(sums)} cost ${money(sums.cost)}`;
+  if (sums.cost === null) return `${callsAndSums(sums)}, with no known price.`;
   if (!sums.waste) return `${opening}.`;
   const isWhole = main && summed(parts).calls === sums.calls;
   const why =

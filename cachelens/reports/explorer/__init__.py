@@ -35,6 +35,7 @@ MAX_REREAD_TOKENS = 100_000_000
 class Sums(Struct, gc=False):
     names: tuple[str | None, ...]
     requests: int
+    sums: int  # of the requests, those that stand for many
     misses: int
     cost_usd: float | None
     waste_usd: float | None

@@ -104,6 +104,7 @@ class _Packer:
         rebilled_usd = sums.rebilled_usd if sums.misses else 0
         return {
             "calls": sums.requests,
+            "sums": sums.sums,
             "misses": sums.misses,
             "cost": self._amount(sums.cost_usd, sums.input_equivalents),
             "waste": self._amount(sums.waste_usd, sums.waste_equivalents),

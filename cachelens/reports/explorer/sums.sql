@@ -2,6 +2,7 @@
 SELECT
     json_array({columns}) AS names,
     count(*) FILTER (is_request) AS requests,
+    count(*) FILTER (is_sum) AS sums,
     count(cause) AS misses,
     usd_sum(cost_usd) AS cost_usd,
     waste_sum(waste_usd, cost_usd) AS waste_usd,
