@@ -34,6 +34,7 @@ def stated(call=CALL, **usage):
         ),
         ({"cost": 0.002, "is_byok": True, "cost_details": {"other": 1}}, LIST_USD + 0.002, 0.002),
         ({"cost_in_usd_ticks": 600_000_000, "num_server_side_tools_used": 3}, 0.06, 0.015),
+        ({"cost_in_usd_ticks": "600000000.0"}, 0.06, 0),
         ({"cost": {"request_cost": 0.005, "total_cost": 0.07}}, 0.07, 0.005),
         ({"cost": 0.5}, LIST_USD, 0),  # some gateway's estimate
     ],

@@ -13,7 +13,7 @@ counted AS (
         try_cast(logged.cost_breakdown.cache_creation_cost AS DOUBLE) AS write_usd,
         CASE
             WHEN cost_usd = 0 AND logged.used_client_oauth_token = 'true' THEN 0
-            WHEN usage.cost_in_usd_ticks NOTNULL THEN try_cast(usage.cost_in_usd_ticks AS BIGINT) / {ticks_per_dollar}
+            WHEN usage.cost_in_usd_ticks NOTNULL THEN try_cast(usage.cost_in_usd_ticks AS DOUBLE) / {ticks_per_dollar}
             WHEN {provider} = 'openrouter' THEN try_cast(usage.cost AS DOUBLE)
         END AS charged_usd,
         try_cast(prompt_tokens AS INTEGER) AS prompt,
@@ -53,7 +53,7 @@ SELECT
             )
             AND coalesce(usage_total_tokens, prompt + output) = prompt + output
             AND coalesce(usage_reasoning_tokens, 0) <= output AND (read = written AND read > 0) IS NOT TRUE
-            AND coalesce(charged_usd, 0) BETWEEN 0 AND {max_dollars} AND usage.is_byok IS DISTINCT FROM 'true'
+            AND coalesce(charged_usd, 0) BETWEEN 0 AND {max_dollars} AND coalesce(usage.is_byok, 'false') = 'false'
             AND (charged_usd NOTNULL OR usage.cost_details IS NULL AND NOT starts_with(coalesce(usage.cost, ''), '{{'))
         THEN hash(
             {context}, cost_usd > 0, logged.usage_object IS NULL, usage_ephemeral_30m_input_tokens > 0,

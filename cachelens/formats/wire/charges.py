@@ -22,9 +22,9 @@ class Charges(Struct, gc=False, kw_only=True):
 
     cost: Any = None
     cost_details: Any = None
-    is_byok: Any = None  # the user's own key paid the provider, and `cost` is only a fee
-    cost_in_usd_ticks: Any = None
-    num_server_side_tools_used: Any = None
+    is_byok: bool | None = None  # the user's own key paid the provider, and `cost` is only a fee
+    cost_in_usd_ticks: float | None = None
+    num_server_side_tools_used: int | None = None
     # Tools that have fees. Only a stated charge includes those.
     server_tool_use_details: Any = None
     server_side_tool_usage_details: Any = None
@@ -37,7 +37,7 @@ class Charges(Struct, gc=False, kw_only=True):
 def set_charge(call: Call, usage: Charges) -> None:
     """Other gateways write an estimate under the same name, which is only a check."""
     call.logged_cost_usd = dollars(usage.cost)
-    if type(usage.cost_in_usd_ticks) is int:
+    if usage.cost_in_usd_ticks is not None:
         call.charged_usd = dollars(usage.cost_in_usd_ticks / TICKS_PER_DOLLAR)
     elif isinstance(usage.cost, dict):
         call.charged_usd = dollars(usage.cost.get("total_cost"))
@@ -57,7 +57,7 @@ def set_charge(call: Call, usage: Charges) -> None:
 def _set_openrouters(call: Call, usage: Charges) -> None:
     details = usage.cost_details if isinstance(usage.cost_details, dict) else {}
     charged_usd = call.logged_cost_usd
-    if usage.is_byok is True:
+    if usage.is_byok:
         upstream_usd = dollars(details.get("upstream_inference_cost"))
         if upstream_usd is None:
             call.logged_cost_usd, call.logged_fees_usd = None, charged_usd or None
