@@ -62,6 +62,10 @@ class Report:
         return subscription_note(sources, bool(self._prices_file)) if sources else ""
 
     @property
+    def _has_charges(self) -> bool:
+        return bool(getattr(getattr(self._figures, "totals", None), "charged_requests", 0))
+
+    @property
     def _tripped_gates(self) -> list[str]:
         return list(getattr(self._figures, "tripped_gates", ()))
 
@@ -115,7 +119,7 @@ class Report:
             prices_file=self._prices_file,
             price_list_date=self._list_date,
             price_name=price_name(self._prices_file),
-            price_note=price_note(self._prices_file),
+            price_note=price_note(self._prices_file, self._has_charges),
             owner=capitalized(whose(self._owners)),
             is_of_one_caller=self._is_of_one_caller,
             has_explorer=self._has_explorer,
@@ -137,7 +141,8 @@ class Report:
         if self._owners and self._name != "alerts":  # each alert says whose it is
             text = f"Only {whose(self._owners, plain)}.\n\n{text}"
         if self._prices_file or self._name == "weekly":
-            text += f"\n{price_note(self._prices_file and plain(self._prices_file))}\n"
+            own_file = self._prices_file and plain(self._prices_file)
+            text += f"\n{price_note(own_file, self._has_charges)}\n"
         return f"{text}\n{self._note}\n" if self._note else text
 
     def _write_csv(self, file: TextIO) -> None:
@@ -154,12 +159,13 @@ class Report:
         """Print the terminal summary."""
         from cachelens.render.terminal import Screen
 
-        screen = Screen(price_heading=capitalized(price_name(self._prices_file)))
+        heading = "cost" if self._has_charges else price_name(self._prices_file)
+        screen = Screen(price_heading=capitalized(heading))
         if self._owners:
             screen.say(f"Only {whose(self._owners)}.")
         import_module(f"cachelens.reports.{self._name}.screen").show(screen, self._figures)
         if self._prices_file:
-            screen.say(price_note(self._prices_file))
+            screen.say(price_note(self._prices_file, self._has_charges))
         if self._note:
             screen.say(self._note)
 

@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 import cachelens
-from tests.conftest import analyze, logs_of, only_miss, run_json
+from tests.conftest import analyze, logs_of, only_miss, run, run_json
 from tools.simulated import gateway, sdk
 from tools.simulated.agents import cline_session
 from tools.simulated.clients import Transcript
@@ -59,6 +59,8 @@ def test_a_miss_and_a_replay_are_priced_as_charged():
         "$0.30 is what the biller states that it charged for 2 calls, fees included. "
         "At list prices their tokens cost $0.15."
     ]
+    said = run("analyze", logs, "--html", "page.html").stdout + Path("page.html").read_text()
+    assert "Dollars are what the biller charged" in said and "List price" not in said
     replayed = run_json("whatif", logs, "--policy", "ttl:1h")
     assert replayed["replayed_usd"] == approx(0.3)
     assert replayed["policies"][0]["cost_usd"] == approx(20_000 * (12 + 0.6) / 1e6)

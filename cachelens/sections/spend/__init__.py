@@ -34,6 +34,7 @@ class Totals(Struct):
     requests_without_output: int
     requests_without_cache_counts: int
     sums: int  # of the requests, those that stand for many
+    charged_requests: int  # whose cost is the biller's word
     judged_requests: int  # with cache counts and a call before them, so that a miss would show
     input_equivalents: float
     waste_equivalents: float

@@ -20,6 +20,7 @@ SELECT
     count(*) FILTER (is_request AND output_tokens IS NULL) AS requests_without_output,
     count(*) FILTER (is_request AND cache_read_tokens IS NULL) AS requests_without_cache_counts,
     count(*) FILTER (is_sum) AS sums,
+    count(charged_usd) AS charged_requests,
     count(previous_key) FILTER (is_request AND cache_read_tokens NOTNULL) AS judged_requests,
     steady_sum(input_equivalents) AS input_equivalents,
     steady_sum(if(is_expected, NULL, rebilled_equivalents)) AS waste_equivalents,

@@ -21,9 +21,11 @@ def price_name(own_file: str | None) -> str:
     return "your price" if own_file else "list price"
 
 
-def price_note(own_file: str | None) -> str:
+def price_note(own_file: str | None, has_charges: bool) -> str:
     if own_file:
         return f"Dollars are at your own prices, as set in {own_file}."
+    if has_charges:
+        return "Dollars are what the biller charged, where it states that, and else list prices."
     return "Dollars are list-price equivalents: what these tokens cost on the API."
 
 
