@@ -19,7 +19,7 @@ from cachelens.formats.findings import CLEARED, RESUMED, REWOUND, SUMMARIZED
 from cachelens.formats.headings import Heading
 from cachelens.formats.projects import project_name
 from cachelens.formats.threads import Thread
-from cachelens.formats.wire import openai
+from cachelens.formats.wire import openai_usage
 from cachelens.formats.wire.totals import adding_up
 from cachelens.inputs.json_scan import Fields, text_field
 from cachelens.inputs.lenient import decoder
@@ -206,7 +206,7 @@ class ChatReader(Reader):
             launched_agents=state.launched or None,  # they are logged only after their own call
             project=state.project,
         )
-        openai.set_prompt(call, prompt_tokens, tokens.cached, 0, "`cached` is above `input`")
+        openai_usage.set_prompt(call, prompt_tokens, tokens.cached, 0, "`cached` is above `input`")
         state.thread.extend(call)
         state.billed.add(key)
         state.tool_ids, state.launched, state.input_at = set(), [], None

@@ -15,7 +15,7 @@ from cachelens.formats.cline.entries import charged_by_cline
 from cachelens.formats.findings import SUMMARIZED
 from cachelens.formats.projects import project_name
 from cachelens.formats.threads import Thread
-from cachelens.formats.wire import openai
+from cachelens.formats.wire import openai_usage
 from cachelens.inputs.json_scan import Fields, top_level_fields
 from cachelens.inputs.lenient import decoder
 from cachelens.inputs.nesting import nested
@@ -148,7 +148,7 @@ class SessionReader(Reader):
             project=project_name(self._manifest.cwd),
         )
         cached = metrics.cache_read_tokens, metrics.cache_write_tokens
-        openai.set_prompt(call, metrics.input_tokens, *cached)
+        openai_usage.set_prompt(call, metrics.input_tokens, *cached)
         if is_sum:
             self._thread = Thread()
         else:

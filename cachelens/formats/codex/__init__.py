@@ -20,7 +20,7 @@ from cachelens.formats.findings import SUMMARIZED
 from cachelens.formats.headings import Heading
 from cachelens.formats.limits import Reading, limit_total
 from cachelens.formats.projects import project_name
-from cachelens.formats.wire import openai
+from cachelens.formats.wire import openai_usage
 from cachelens.formats.wire.totals import adding_up
 from cachelens.inputs.json_scan import Fields, text_field
 from cachelens.inputs.lenient import decoder
@@ -272,7 +272,7 @@ class RolloutReader(Reader):
             client_version=session.cli_version,
         )
         read, written = usage.cached_input_tokens, usage.cache_write_input_tokens
-        openai.set_prompt(call, usage.input_tokens, read, written, _TOO_MUCH_CACHED)
+        openai_usage.set_prompt(call, usage.input_tokens, read, written, _TOO_MUCH_CACHED)
         added.put_on(call)
         state.is_compacted, state.compaction_seconds, state.response = False, None, None
         return call

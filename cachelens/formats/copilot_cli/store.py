@@ -14,7 +14,7 @@ from cachelens.formats.copilot_cli.events import PROVIDER, SOURCE, public_model
 from cachelens.formats.findings import SUMMARIZED, SUMMARIZING
 from cachelens.formats.projects import project_name
 from cachelens.formats.threads import Thread
-from cachelens.formats.wire import openai
+from cachelens.formats.wire import openai_usage
 from cachelens.inputs.lenient import decoder
 from cachelens.inputs.sqlite_layout import Tables
 
@@ -88,7 +88,9 @@ class RowReader(Reader):
             settings={"effort": row.reasoning_effort[:80]} if row.reasoning_effort else None,
             project=project_name(row.cwd),
         )
-        openai.set_prompt(call, row.input_tokens, row.cache_read_tokens, row.cache_write_tokens)
+        openai_usage.set_prompt(
+            call, row.input_tokens, row.cache_read_tokens, row.cache_write_tokens
+        )
         thread = self._threads[call.thread or ""]
         if row.initiator == "compaction":
             call.kind, call.previous_key = "compaction", thread.last_key

@@ -20,7 +20,8 @@ from cachelens.formats.otel.counts import Counts, counts_of
 from cachelens.formats.otel.requests import request_of
 from cachelens.formats.otel.spans import Span
 from cachelens.formats.sightings import Sighted, Unbilled, sighted
-from cachelens.formats.wire.openai import Outcome, Usage
+from cachelens.formats.wire.openai import Outcome
+from cachelens.formats.wire.openai_usage import Usage
 from cachelens.formats.wire.requests import Request, fingerprint
 from cachelens.formats.wire.requests.bodies import Body
 from cachelens.inputs.lenient import decoder

@@ -8,7 +8,7 @@ from cachelens.formats.base import Format
 from cachelens.formats.litellm.charges import Breakdown, response_of, set_charges
 from cachelens.formats.litellm.usage import Metadata, gateway_call, set_caller, set_cost
 from cachelens.formats.sightings import Sighted, SightingReader, Unbilled, sighted
-from cachelens.formats.wire.openai import Usage
+from cachelens.formats.wire.openai_usage import Usage
 from cachelens.formats.wire.requests import Request
 from cachelens.formats.wire.requests.bodies import Body
 from cachelens.inputs.json_scan import Fields, is_object

@@ -10,7 +10,7 @@ from cachelens.core.records import MAX_DOLLARS, MAX_TOKENS, Harmless
 from cachelens.formats.litellm.charges import Breakdown
 from cachelens.formats.litellm.usage import Metadata
 from cachelens.formats.wire.charges import TICKS_PER_DOLLAR
-from cachelens.formats.wire.openai import OutputDetails, PromptDetails, Usage, WriteTiers
+from cachelens.formats.wire.openai_usage import OutputDetails, PromptDetails, Usage, WriteTiers
 from cachelens.inputs.postgres_url import VERSION_COLUMN
 
 # The columns that the query names. The others that `decode` looks at are context.

@@ -15,7 +15,7 @@ from cachelens.formats.litellm.charges import response_of, set_charges
 from cachelens.formats.litellm.plain_spend import plain_rows
 from cachelens.formats.litellm.usage import Metadata, gateway_call, set_caller, set_cost
 from cachelens.formats.sightings import Sighted, SightingReader, Unbilled, sighted
-from cachelens.formats.wire.openai import Usage
+from cachelens.formats.wire.openai_usage import Usage
 from cachelens.formats.wire.requests import Request
 from cachelens.formats.wire.requests.bodies import decode_body
 from cachelens.inputs.cells import Row, amount_cell, count_cell, text_cell, time_cell

@@ -6,8 +6,8 @@ from cachelens.core.callers import ID_LABELS, KEY_ID_CHARS
 from cachelens.core.errors import BadRecord
 from cachelens.core.records import Call, Needed, digest
 from cachelens.formats.litellm.charges import Breakdown
-from cachelens.formats.wire import openai
-from cachelens.formats.wire.openai import Usage
+from cachelens.formats.wire import openai_usage
+from cachelens.formats.wire.openai_usage import Usage
 
 SOURCE = "litellm"
 
@@ -55,7 +55,7 @@ def gateway_call(
         provider=provider or None,
         input_tokens=0,
     )
-    openai.bill(
+    openai_usage.bill(
         call,
         usage,
         prompt_tokens,

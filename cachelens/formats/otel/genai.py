@@ -14,7 +14,7 @@ from cachelens.formats.otel.requests import request_of
 from cachelens.formats.otel.spans import Span
 from cachelens.formats.sdk.calls import new_call, sightings
 from cachelens.formats.sightings import Sighted
-from cachelens.formats.wire import anthropic, openai
+from cachelens.formats.wire import anthropic, openai, openai_usage
 from cachelens.formats.wire.hosts import set_route
 from cachelens.formats.wire.responses import Response, response_in
 from cachelens.formats.wire.totals import adding_up
@@ -113,7 +113,7 @@ def _bill(call: Call, span: Span, counts: Counts) -> list[Call]:
         counts.thinking,
         of_prompt=(counts.cached, counts.write),
     )
-    openai.set_prompt(call, prompt_tokens, counts.read, counts.write)
+    openai_usage.set_prompt(call, prompt_tokens, counts.read, counts.write)
     if _LOGS_CACHE_COUNTS.match(span.scope):
         call.cache_write_tokens = counts.write or 0
     if call.cache_write_tokens is not None:

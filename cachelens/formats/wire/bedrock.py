@@ -10,7 +10,8 @@ from msgspec import Raw, Struct, field
 from cachelens.core.records import Call, Harmless, Needed, TokenCount, TotalTokens
 from cachelens.core.timestamps import http_date_seconds
 from cachelens.formats.wire.anthropic import set_long_write
-from cachelens.formats.wire.openai import charged_tier, largest_count
+from cachelens.formats.wire.openai import charged_tier
+from cachelens.formats.wire.openai_usage import largest_count
 from cachelens.formats.wire.totals import adding_up
 from cachelens.inputs.lenient import decoder
 

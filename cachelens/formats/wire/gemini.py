@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from cachelens.core.records import Call, Harmless, Needed, TokenCount, TotalTokens
 from cachelens.core.timestamps import epoch_seconds
-from cachelens.formats.wire import openai
+from cachelens.formats.wire import openai_usage
 from cachelens.formats.wire.totals import adding_up
 from cachelens.inputs.lenient import decoder
 
@@ -84,7 +84,7 @@ def bill_response(call: Call, response: Response) -> None:
         and usage.prompt_token_count + (usage.tool_use_prompt_token_count or 0),
         (usage.candidates_token_count or 0) + (usage.thoughts_token_count or 0),
     )
-    openai.set_prompt(call, prompt_tokens, usage.cached_content_token_count or 0, None)
+    openai_usage.set_prompt(call, prompt_tokens, usage.cached_content_token_count or 0, None)
     call.thinking_tokens = usage.thoughts_token_count
     call.request_id, call.model = response.response_id, response.model_version
     call.started_at = epoch_seconds(response.create_time)

@@ -8,7 +8,7 @@ import msgspec
 
 from cachelens.core.errors import BadRecord
 from cachelens.core.records import MAX_TOKENS, Call
-from cachelens.formats.wire import openai
+from cachelens.formats.wire import openai_usage
 from cachelens.formats.wire.responses import Response
 
 
@@ -35,7 +35,7 @@ def _bill(
         raise BadRecord(f"a count is negative, or above {MAX_TOKENS:,}")
     call.provider, call.model, call.output_tokens = provider, model, usage.output_tokens
     call.request_id = request_id if isinstance(request_id, str) else None
-    openai.set_prompt(
+    openai_usage.set_prompt(
         call, usage.input_tokens, usage.cache_read_tokens or None, usage.cache_write_tokens or None
     )
     return []
