@@ -157,7 +157,7 @@ def _of_another_api(url: str, body: bytes) -> Response | None:
     last: dict[str, Any] = {}
     for event in events_in(body):
         inner = event.get("delta") or event.get("response")
-        last = last | event | (inner if isinstance(inner, dict) else {})
+        last |= event | (inner if isinstance(inner, dict) else {})
     last.setdefault("usage", last.get("meta"))  # Cohere's first API has the same counts there
     if response := response_from(url, last):
         return response

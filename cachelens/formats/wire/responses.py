@@ -115,13 +115,14 @@ def invocation(counts: dict[str, Any]) -> Response | None:
     return response_in(msgspec.json.encode({"usage": usage, "stopReason": "invoked"}))
 
 
-def events_in(body: bytes) -> Iterator[Any]:
+def events_in(body: bytes) -> Iterator[dict[str, Any]]:
     """The objects in any framing: server-sent events, an array, lines, or Amazon's binary one."""
     for found in objects_in(body):
         with suppress(ValueError):  # a damaged event; the next may still hold the usage
             event = msgspec.json.decode(found.data)
-            is_wrapped = isinstance(event.get("bytes"), str)
-            yield msgspec.json.decode(base64.b64decode(event["bytes"])) if is_wrapped else event
+            if isinstance(event.get("bytes"), str):
+                event = msgspec.json.decode(base64.b64decode(event["bytes"]), type=dict)
+            yield event
 
 
 def folded(events: Iterable[Any], is_one_reply: bool = False) -> Response | None:
