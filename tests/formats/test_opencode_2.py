@@ -25,6 +25,14 @@ def test_the_database_and_an_export_hold_the_same_calls():
         assert [each["name"] for each in report["projects"]] == ["search"]
 
 
+def test_a_reply_with_an_unknown_input_and_no_cache_is_still_a_call():
+    reply = opencode_2_reply(Usage("a", 1, output=70))
+    reply["tokens"]["input"] = None
+    report = analyze(logs_of([opencode_2_export("ses_a", [reply])]))
+    assert counts(report) == (1, 0, 0, 0, 70)
+    assert any(each.startswith("Too low") for each in report["warnings"])
+
+
 def test_a_fork_and_a_session_taken_over_from_version_1_count_once():
     write_opencode_database(DATABASE, [OpenCodeSession("ses_a").turns(FIRST)])
     replies = [opencode_2_reply(FIRST), opencode_2_reply(SECOND)]

@@ -38,11 +38,11 @@ class Session:
                 self.thread.added.add(ATTACHMENTS if part.synthetic else PERSON, len(part.text))
             return
         started_at, begin = epoch_seconds(message.time.created), 0
-        ends = [n for n, part in enumerate(parts) if part.tokens and part.tokens.prompt_tokens]
+        ends = [n for n, part in enumerate(parts) if part.tokens and part.tokens.is_billed]
         steps = [(parts[end], end) for end in ends] if ends[1:] else [(message, len(parts))]
         for number, (step, end) in enumerate(steps, 1):
             call = None
-            if step.tokens and step.tokens.prompt_tokens:
+            if step.tokens and step.tokens.is_billed:
                 call = self._call(message, step.tokens, started_at)
                 call.logged_cost_usd, is_last = step.cost, number == len(steps)
                 call.request_id = request_id if is_last else f"{request_id}.{number}"

@@ -24,6 +24,11 @@ class Tokens(Struct, gc=False, forbid_unknown_fields=True):
     def prompt_tokens(self) -> int:
         return (self.input or 0) + (self.cache.read or 0) + (self.cache.write or 0)
 
+    @property
+    def is_billed(self) -> bool:
+        """An unfinished step has zeros. A null is a count that is not known."""
+        return self.input is None or self.prompt_tokens > 0
+
 
 class Times(Struct, gc=False, frozen=True):
     created: float | None = None  # before the request

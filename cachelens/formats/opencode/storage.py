@@ -18,7 +18,7 @@ def stored_session(place: Place, message: Info) -> Session:
         if not info or info.session_id != message.session_id:
             break
         earlier.append((info, stored_parts(place, names[number].removesuffix(".json"))))
-        if info.tokens and info.tokens.prompt_tokens and not info.is_summary:
+        if info.tokens and info.tokens.is_billed and not info.is_summary:
             break
     for info, parts in reversed(earlier):
         list(session.calls(info, parts, None))
