@@ -118,7 +118,7 @@ class Report:
             subscription_note=self._note,
             prices_file=self._prices_file,
             price_list_date=self._list_date,
-            price_name=price_name(self._prices_file),
+            price_name=price_name(self._prices_file, self._has_charges),
             price_note=price_note(self._prices_file, self._has_charges),
             owner=capitalized(whose(self._owners)),
             is_of_one_caller=self._is_of_one_caller,
@@ -159,7 +159,7 @@ class Report:
         """Print the terminal summary."""
         from cachelens.render.terminal import Screen
 
-        heading = "cost" if self._has_charges else price_name(self._prices_file)
+        heading = price_name(self._prices_file, self._has_charges) or "cost"
         screen = Screen(price_heading=capitalized(heading))
         if self._owners:
             screen.say(f"Only {whose(self._owners)}.")

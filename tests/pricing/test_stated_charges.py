@@ -61,6 +61,9 @@ def test_a_miss_and_a_replay_are_priced_as_charged():
     ]
     said = run("analyze", logs, "--html", "page.html").stdout + Path("page.html").read_text()
     assert "Dollars are what the biller charged" in said and "List price" not in said
+    run("weekly", logs, "--html", "week.html")
+    week = Path("week.html").read_text()
+    assert "Spent" in week and "Spent, at list price" not in week
     replayed = run_json("whatif", logs, "--policy", "ttl:1h")
     assert replayed["replayed_usd"] == approx(0.3)
     assert replayed["policies"][0]["cost_usd"] == approx(20_000 * (12 + 0.6) / 1e6)

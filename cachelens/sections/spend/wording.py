@@ -17,7 +17,10 @@ TOKEN_CLASSES = {
 }
 
 
-def price_name(own_file: str | None) -> str:
+def price_name(own_file: str | None, has_charges: bool) -> str | None:
+    """None where a biller's own charges are among the dollars."""
+    if has_charges:
+        return None
     return "your price" if own_file else "list price"
 
 
