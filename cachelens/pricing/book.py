@@ -148,9 +148,6 @@ class PriceBook:
             ratio = self._fast_ratio(standard)
             tiers = self._list_tiers(terms._replace(model=standard), when)
             return [tier.times(ratio) for tier in tiers] if ratio else []
-        in_service = [each for each in own_table().served_by if when.date() < each.before]
-        if served := rule_for(in_service, canonical):
-            return self._list_tiers(terms._replace(model=served.model), when)
         provider = provider_name(terms.provider)
         frozen = rule_for(own_table().frozen, canonical)
         if frozen and frozen.provider in (provider, provider_name(model.partition("/")[0])):

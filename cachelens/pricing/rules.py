@@ -40,7 +40,6 @@ class Ratio(NamedTuple):
 class OtherModel(NamedTuple):
     models: str
     model: str
-    before: date = date.max
 
 
 class Frozen(NamedTuple):
@@ -81,9 +80,7 @@ class OwnTable:
             [Ratio(**each) for each in table[name]]
             for name in ("fast", "service_tiers", "regional", "gov", "tokenizers")
         )
-        self.served_by, self.cheaper = (
-            [OtherModel(**each) for each in table[name]] for name in ("served_by", "cheaper")
-        )
+        self.cheaper = [OtherModel(**each) for each in table["cheaper"]]
 
 
 own_table = cache(OwnTable)

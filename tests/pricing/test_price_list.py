@@ -18,7 +18,7 @@ from tools import make_price_list
 from tools.simulated.clients import Transcript
 from tools.simulated.provider import Usage
 
-JULY, AUGUST = (datetime(2026, month, 15, tzinfo=UTC).timestamp() for month in (7, 8))
+JULY = datetime(2026, 7, 15, tzinfo=UTC).timestamp()
 
 
 def test_the_shipped_table_is_what_genai_prices_says():
@@ -43,8 +43,6 @@ def test_a_name_finds_the_model_that_genai_prices_finds():
 @pytest.mark.parametrize(
     ("terms", "input_and_output"),
     [
-        (Terms("codex-auto-review", "openai", JULY), (2.5, 15)),
-        (Terms("codex-auto-review", "openai", AUGUST), (0.2, 1.2)),
         (Terms("gemini-helium"), (1.5, 7.5)),
         (Terms("gemini-pro-latest"), (2, 12)),
         (Terms("~anthropic/claude-opus-latest", "openrouter", JULY), (5, 25)),
@@ -56,6 +54,10 @@ def test_a_name_finds_the_model_that_genai_prices_finds():
 def test_names_that_stand_for_another_model_or_show_no_maker(terms, input_and_output):
     rates = PriceBook().tiers(terms)[0]
     assert (rates.input, rates.output) == approx(input_and_output)
+
+
+def test_a_routing_label_gets_no_guessed_rate():
+    assert not PriceBook().tiers(Terms("codex-auto-review", "openai", JULY))
 
 
 def test_your_price_for_a_fast_name_is_not_doubled_and_leaves_the_model_alone():
