@@ -4,6 +4,7 @@ from msgspec import Struct, field
 
 from cachelens.core.additions import PERSON, Additions
 from cachelens.core.records import Call, Finding
+from cachelens.formats.findings import SUMMARIZED
 
 
 class Thread(Struct, gc=False):
@@ -30,3 +31,8 @@ class Thread(Struct, gc=False):
         call.starts_turn = PERSON in self.added.chars
         self.added.put_on(call)
         self.last_key, self.findings, self.added = call.key, [], Additions()
+
+    def compact(self, call: Call) -> None:
+        """The call that writes a summary reads the history, but the next one does not follow it."""
+        call.kind, call.previous_key = "compaction", self.last_key
+        self.note(SUMMARIZED)

@@ -11,7 +11,7 @@ from cachelens.core.records import Call, Harmless, Needed, TokenCount, digest
 from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.base import Format, Reader
 from cachelens.formats.copilot_cli.events import PROVIDER, SOURCE, public_model
-from cachelens.formats.findings import SUMMARIZED, SUMMARIZING
+from cachelens.formats.findings import SUMMARIZING
 from cachelens.formats.projects import project_name
 from cachelens.formats.threads import Thread
 from cachelens.formats.wire import openai_usage
@@ -93,9 +93,8 @@ class RowReader(Reader):
         )
         thread = self._threads[call.thread or ""]
         if row.initiator == "compaction":
-            call.kind, call.previous_key = "compaction", thread.last_key
+            thread.compact(call)
             call.findings = [SUMMARIZING]
-            thread.note(SUMMARIZED)
         else:
             thread.extend(call)
             call.starts_turn = row.initiator == "user" if row.initiator else None

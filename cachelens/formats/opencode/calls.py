@@ -11,7 +11,7 @@ from cachelens.core.additions import ATTACHMENTS, PERSON
 from cachelens.core.names import version_numbers
 from cachelens.core.records import Call, digest
 from cachelens.core.timestamps import epoch_seconds, seconds_between
-from cachelens.formats.findings import CLEARED, SUMMARIZED, SUMMARIZING
+from cachelens.formats.findings import CLEARED, SUMMARIZING
 from cachelens.formats.opencode.records import Info, Part, Tokens, ToolState
 from cachelens.formats.projects import project_name
 from cachelens.formats.threads import Thread
@@ -91,16 +91,14 @@ class Session:
             call.model = call.model or self._model
             call.settings = None
             if message.compaction_status == "completed":
-                call.kind, call.previous_key = "compaction", thread.last_key
-                thread.note(SUMMARIZED)
+                thread.compact(call)
             else:
                 call.kind = "summary"  # of several attempts
             return
         self._model = call.model
         if message.is_summary:
-            call.kind, call.previous_key = "compaction", thread.last_key
+            thread.compact(call)
             call.findings, call.settings = [SUMMARIZING], None
-            thread.note(SUMMARIZED)
             ended_at = epoch_seconds(message.time.completed)
             self._compaction_seconds = seconds_between(call.started_at, ended_at)
             return

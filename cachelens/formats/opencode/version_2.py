@@ -6,7 +6,8 @@ from cachelens.core.records import Dollars, Needed
 from cachelens.formats.opencode.records import Info, Part, Record, Times, Tokens, ToolState
 from cachelens.inputs.lenient import decoder
 
-KINDS = ("assistant", "compaction", "user", "synthetic", "system", "skill")
+_BILLED_KINDS = ("assistant", "compaction")
+KINDS = (*_BILLED_KINDS, "user", "synthetic", "system", "skill")
 
 
 class _Model(Struct, gc=False):
@@ -45,7 +46,7 @@ _decode = decoder(_Message)
 
 def as_record(data: bytes | Raw) -> Record:
     found = _decode(data)
-    if found.type not in KINDS[:2]:
+    if found.type not in _BILLED_KINDS:
         parts = [Part(text=found.text, synthetic=found.type != "user")]
         return Record(info=Info(id=found.id, role="user"), parts=parts)
     model = found.model or _Model()
