@@ -143,8 +143,9 @@ class PriceBook:
 
     def _list_tiers(self, terms: Terms, when: datetime) -> list[Rates]:
         model = self._target(terms.model or "")
-        canonical, rules = parse_model(model).canonical, self.cache_rules(terms.model)
-        if (standard := parse_model(model).standard) != canonical:
+        name, rules = parse_model(model), self.cache_rules(terms.model)
+        canonical, standard = name.canonical, name.standard
+        if standard != canonical:
             ratio = self._fast_ratio(standard)
             tiers = self._list_tiers(terms._replace(model=standard), when)
             return [tier.times(ratio) for tier in tiers] if ratio else []

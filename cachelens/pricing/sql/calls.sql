@@ -95,7 +95,8 @@ SELECT
     ) AS cache_style,
     charged_usd, rate_ratio,
     rate_ratio * COLUMNS(['input_rate', 'read_rate', 'input_usd', 'read_usd', 'write_usd', 'output_usd']) AS '\0',
-    if(charged_usd IS NULL, search_usd, fees_usd + 0 * tokens_usd) AS search_usd,
+    -- With no rates a charge cannot be split, so its fees are null as its other parts are.
+    CASE WHEN charged_usd IS NULL THEN search_usd WHEN tokens_usd NOTNULL THEN fees_usd END AS search_usd,
     rate_ratio * (media_input_usd + media_read_usd + media_output_usd) AS media_usd,
     -- Clients log a cost of 0 for models whose price they do not know.
     coalesce(charged_usd, tokens_usd + search_usd, nullif(logged_cost_usd, 0) * (1 - discount)) AS cost_usd
