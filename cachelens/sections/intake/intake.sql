@@ -39,7 +39,7 @@ SELECT
         SELECT coalesce(list(each ORDER BY files DESC, name), [])
         FROM (
             SELECT name, count(*) AS files, min(path) AS first_file
-            FROM results.files, unnest(from_json(unknown_counts, '["VARCHAR"]')) AS names (name)
+            FROM results.files, listed_names(unknown_counts) AS names (name)
             GROUP BY name
         ) AS each
     ) AS unknown_counts
