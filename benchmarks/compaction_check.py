@@ -13,6 +13,8 @@ from statistics import fmean
 from typing import get_args
 
 import cachelens
+from cachelens.conversation.replay.history import Step
+from cachelens.conversation.replay.policy import IN_FORCE, Policy
 from cachelens.pricing.apply import TERMS_COLUMNS, KeyedTerms
 from cachelens.replay.aftermath import (
     REREADING_CALLS,
@@ -24,8 +26,6 @@ from cachelens.replay.aftermath import (
     measured,
 )
 from cachelens.replay.engine import Trial, replay, threads
-from cachelens.replay.history import Step
-from cachelens.replay.policy import IN_FORCE, Policy
 from cachelens.replay.replayer import load_steps
 from cachelens.results.calls import Calls
 

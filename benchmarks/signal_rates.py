@@ -6,7 +6,7 @@ Usage: python -m benchmarks.signal_rates LOGS
 import sys
 
 import cachelens
-from cachelens.diagnosis.causes.history import LEAST_SHRINK_TOKENS
+from cachelens.conversation.diagnosis.causes.history import LEAST_SHRINK_TOKENS
 
 SHRANK = f"shrunk_tokens >= {LEAST_SHRINK_TOKENS}"
 AFTER_REASONING = "starts_turn AND has_turn_reasoned"

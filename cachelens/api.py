@@ -12,12 +12,12 @@ from weakref import WeakSet
 
 from msgspec import Struct
 
+from cachelens.conversation.replay.policy import parse_policy
 from cachelens.core.errors import check_path
 from cachelens.core.period import Period, parse_day
 from cachelens.core.settings import Settings, with_defaults
 from cachelens.pipeline import Listener, reading
 from cachelens.pricing.book import PriceBook
-from cachelens.replay.policy import parse_policy
 from cachelens.reports import simulation
 from cachelens.reports.analysis import analyze
 from cachelens.reports.analysis.gates import (

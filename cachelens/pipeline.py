@@ -8,13 +8,13 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from cachelens.clients import listed_agents
+from cachelens.conversation.diagnosis.verdicts import Floor
 from cachelens.core.database import Database, sql
 from cachelens.core.errors import CachelensError, UsageError
 from cachelens.core.period import Period, parse_day, parse_zone
 from cachelens.core.settings import Settings, with_defaults
 from cachelens.core.urls import scheme_of
 from cachelens.diagnosis.misses import prepare_diagnosis
-from cachelens.diagnosis.verdicts import Floor
 from cachelens.formats import known_formats
 from cachelens.inputs.remotes import Remotes
 from cachelens.ledger.forgetting import Doomed, mark_doomed, remove_doomed

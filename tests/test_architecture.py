@@ -13,6 +13,7 @@ STAGES = [
     "reading",
     "ledger",
     "pricing",
+    "conversation",
     "diagnosis live",
     "results",
     "replay",

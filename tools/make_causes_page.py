@@ -3,8 +3,8 @@
 Usage: python -m tools.make_causes_page
 """
 
-from cachelens.diagnosis.causes import CAUSES
-from cachelens.diagnosis.causes.definition import Cause
+from cachelens.conversation.diagnosis.causes import CAUSES
+from cachelens.conversation.diagnosis.causes.definition import Cause
 
 OPENING = """\
 <!-- Generated from cachelens/diagnosis/causes/ by `make generated`. -->

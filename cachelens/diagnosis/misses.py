@@ -5,18 +5,18 @@ from itertools import islice
 
 from msgspec.structs import replace
 
+from cachelens.conversation.diagnosis.causes import Trait, causes_with
+from cachelens.conversation.diagnosis.diff import compare
+from cachelens.conversation.diagnosis.endpoints.grouping import Share, shares
+from cachelens.conversation.diagnosis.endpoints.prompts import Prompts
+from cachelens.conversation.diagnosis.endpoints.sharing import Independent, Sent
+from cachelens.conversation.diagnosis.pair import Pair
+from cachelens.conversation.diagnosis.verdicts import Floor, Race, verdicts
+from cachelens.conversation.models import ModelCache, ModelUse
 from cachelens.core.database import Database, sql
 from cachelens.core.fingerprints import EMPTY, Fingerprint
 from cachelens.core.lifetimes import CACHE_STEP_TOKENS, DEFAULT_MIN_TOKENS
-from cachelens.diagnosis.causes import Trait, causes_with
-from cachelens.diagnosis.diff import compare
-from cachelens.diagnosis.endpoints.grouping import Share, shares
-from cachelens.diagnosis.endpoints.prompts import Prompts
-from cachelens.diagnosis.endpoints.sharing import Independent, Sent
-from cachelens.diagnosis.models import ModelCache, ModelUse
-from cachelens.diagnosis.pair import Pair
 from cachelens.diagnosis.threads import link_threads
-from cachelens.diagnosis.verdicts import Floor, Race, verdicts
 from cachelens.ledger.pieces import load_pieces
 
 _COMPARED_AT_ONCE = 10_000

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from itertools import groupby
 
+from cachelens.conversation.linking.by_messages import Link, LoggedCall, link_by_messages
+from cachelens.conversation.linking.by_usage import Unlinked, link_by_usage
 from cachelens.core.database import Database, sql
 from cachelens.core.lifetimes import CACHE_STEP_TOKENS
-from cachelens.diagnosis.message_links import Link, LoggedCall, link_by_messages
-from cachelens.diagnosis.usage_links import Unlinked, link_by_usage
 
 
 def link_threads(db: Database) -> None:

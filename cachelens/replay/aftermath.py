@@ -8,23 +8,15 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from cachelens.clients import Summarizing, agents
+from cachelens.conversation.replay.history import REFETCHED_SHARE, REREADING_CALLS, Assumptions
 from cachelens.core.compacting import USUAL_CARRIED_TOKENS, USUAL_KEPT_SHARE, USUAL_REREAD_TOKENS
 from cachelens.core.database import listed, sql
 from cachelens.results.calls import Calls
 
 Outlook = Literal["expected", "best", "worst"]
-REREADING_CALLS = 20  # after a compaction, in which the agent reads its files again
 _ENOUGH_FOR_QUARTILES = 5
 # No log shows how often an agent fetches the part of a result that a limit cut off.
-_REFETCHED_SHARES: dict[Outlook, float] = {"best": 0, "expected": 0.5, "worst": 1}
-
-
-class Assumptions(Struct, frozen=True):
-    carried_tokens: int | None = None  # on top of the base prompt; None is the summary alone
-    reread_tokens: int = 0
-    kept_share: float = 1  # of the base prompt, that stays cached
-    refetched_share: float = _REFETCHED_SHARES["expected"]
-    summarizing: Summarizing = Summarizing()
+_REFETCHED_SHARES: dict[Outlook, float] = {"best": 0, "expected": REFETCHED_SHARE, "worst": 1}
 
 
 class Compaction(Struct):

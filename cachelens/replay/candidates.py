@@ -7,10 +7,10 @@ from typing import TypeVar
 from msgspec import Struct
 
 from cachelens.clients.levers import SizeLever
+from cachelens.conversation.diagnosis.causes import Trait, causes_with
+from cachelens.conversation.replay.policy import Policy, parse_policy
 from cachelens.core.lifetimes import SHORT_TTL_SECONDS, TTL_SECONDS
-from cachelens.diagnosis.causes import Trait, causes_with
 from cachelens.replay.endpoints import Endpoint
-from cachelens.replay.policy import Policy, parse_policy
 from cachelens.replay.replayer import Change, Effect
 from cachelens.replay.workloads import ByWorkload, Waste, Workload
 

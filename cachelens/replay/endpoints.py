@@ -4,11 +4,14 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from cachelens.conversation.diagnosis.causes import CAUSES
+from cachelens.conversation.diagnosis.causes.caching import (
+    CACHE_NOT_REQUESTED,
+    MISPLACED_BREAKPOINT,
+)
+from cachelens.conversation.diagnosis.endpoints.prompts import Place
 from cachelens.core.database import sql
 from cachelens.core.lifetimes import LONG_TTL_SECONDS
-from cachelens.diagnosis.causes import CAUSES
-from cachelens.diagnosis.causes.caching import CACHE_NOT_REQUESTED, MISPLACED_BREAKPOINT
-from cachelens.diagnosis.endpoints.prompts import Place
 from cachelens.results.calls import Calls
 
 _PLACES = {

@@ -6,13 +6,19 @@ from itertools import groupby
 
 from msgspec import Struct, structs
 
+from cachelens.conversation.replay.history import (
+    IDLE_SECONDS,
+    Assumptions,
+    Rewriter,
+    Rewritten,
+    Step,
+    shape_of,
+)
+from cachelens.conversation.replay.policy import IN_FORCE, Policy
 from cachelens.core.database import Database, sql
 from cachelens.core.errors import UsageError
 from cachelens.pricing.apply import KeyedTerms, rate_rows
 from cachelens.pricing.book import PriceBook, Terms
-from cachelens.replay.aftermath import Assumptions
-from cachelens.replay.history import IDLE_SECONDS, Rewriter, Rewritten, Step, shape_of
-from cachelens.replay.policy import IN_FORCE, Policy
 
 
 class Trial(Struct, frozen=True):

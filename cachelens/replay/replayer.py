@@ -5,11 +5,11 @@ from math import fsum
 
 from msgspec import Struct, structs
 
+from cachelens.conversation.replay.policy import IN_FORCE, Policy
 from cachelens.core.database import listed, sql
 from cachelens.pricing.apply import TERMS_COLUMNS, KeyedTerms, keyed_terms
 from cachelens.replay.aftermath import Aftermath, Outlook, aftermaths, usual_aftermath
 from cachelens.replay.engine import Trial, replay
-from cachelens.replay.policy import IN_FORCE, Policy
 from cachelens.replay.workloads import Workload, workloads
 from cachelens.results.calls import Calls
 

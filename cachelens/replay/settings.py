@@ -8,11 +8,11 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct, field
 
 from cachelens.clients.levers import Lever, Levers, SizeLever
+from cachelens.conversation.diagnosis.causes import CAUSES
+from cachelens.conversation.replay.policy import Policy
 from cachelens.core.lifetimes import LONG_TTL_SECONDS
 from cachelens.core.units import count, duration, plural
-from cachelens.diagnosis.causes import CAUSES
 from cachelens.replay.endpoints import Endpoint
-from cachelens.replay.policy import Policy
 from cachelens.replay.snippets import Entry, Snippet, snippets
 from cachelens.replay.workloads import ModelUse, Workload
 

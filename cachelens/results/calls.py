@@ -6,11 +6,11 @@ from datetime import date
 from functools import cached_property
 from typing import Any, Self, TypeVar, cast
 
+from cachelens.conversation.diagnosis.verdicts import Floor
+from cachelens.conversation.models import ModelCache
 from cachelens.core.database import Database, listed
 from cachelens.core.period import Period
 from cachelens.core.settings import OWNER_COLUMNS, Settings
-from cachelens.diagnosis.models import ModelCache
-from cachelens.diagnosis.verdicts import Floor
 from cachelens.inputs.remotes import Remotes
 from cachelens.ledger.batches import portions
 from cachelens.pricing.book import PriceBook

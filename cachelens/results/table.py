@@ -9,11 +9,11 @@ import duckdb
 import msgspec
 from msgspec import Struct
 
+from cachelens.conversation.diagnosis.verdicts import Floor
+from cachelens.conversation.models import ModelCache, ModelUse, model_caches
 from cachelens.core.database import Database, sql
 from cachelens.core.settings import Settings
 from cachelens.diagnosis.misses import diagnose_calls, model_uses, set_models
-from cachelens.diagnosis.models import ModelCache, ModelUse, model_caches
-from cachelens.diagnosis.verdicts import Floor
 from cachelens.ledger.batches import find_batches, portions, scope_digest
 from cachelens.ledger.merging import identify_calls, merge_calls
 from cachelens.pricing.apply import price_calls

@@ -4,8 +4,8 @@ from typing import get_args
 import pytest
 
 from cachelens.clients import agent_log_folders, agents, clients, listed_agents
+from cachelens.conversation.replay.policy import parse_policy
 from cachelens.core.fingerprints import Blindness
-from cachelens.replay.policy import parse_policy
 from cachelens.replay.settings import how_to
 from cachelens.replay.workloads import ModelUse, Workload
 

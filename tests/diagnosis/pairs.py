@@ -2,11 +2,11 @@
 
 from msgspec.structs import replace
 
+from cachelens.conversation.diagnosis.diff import compare
+from cachelens.conversation.diagnosis.endpoints.grouping import Share
+from cachelens.conversation.diagnosis.pair import Pair, Side
 from cachelens.core.fingerprints import Breakpoint, Fingerprint, Part, decode_piece, pack
 from cachelens.core.records import Finding, digest
-from cachelens.diagnosis.diff import compare
-from cachelens.diagnosis.endpoints.grouping import Share
-from cachelens.diagnosis.pair import Pair, Side
 
 REQUEST = {"tools": "find send", "system": "text:a text:b", "messages": "1 2 3 4 5 6"}
 _PIECES = {}

@@ -2,9 +2,9 @@
 
 import pytest
 
-from cachelens.diagnosis.causes import CAUSES, worded
-from cachelens.diagnosis.evidence import Evidence
-from cachelens.diagnosis.ranking import diagnose
+from cachelens.conversation.diagnosis.causes import CAUSES, worded
+from cachelens.conversation.diagnosis.evidence import Evidence
+from cachelens.conversation.diagnosis.ranking import diagnose
 from tests.diagnosis.cases import OWN_ROOT, cache, prompt
 from tests.diagnosis.pairs import pair, side
 

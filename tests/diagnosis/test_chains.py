@@ -5,9 +5,9 @@ from contextlib import closing
 
 from msgspec import structs
 
+from cachelens.conversation.linking.by_usage import Unlinked, link_by_usage
 from cachelens.core.database import Database
 from cachelens.diagnosis.threads import link_sessions
-from cachelens.diagnosis.usage_links import Unlinked, link_by_usage
 
 COLUMNS = (
     "key UBIGINT, session_id VARCHAR, started_at DOUBLE, answered_at DOUBLE, prompt_tokens INT, "

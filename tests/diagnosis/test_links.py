@@ -2,9 +2,9 @@
 
 import pytest
 
+from cachelens.conversation.linking.by_messages import LoggedCall, link_by_messages
+from cachelens.conversation.linking.by_usage import Unlinked, link_by_usage
 from cachelens.core.fingerprints import Fingerprint
-from cachelens.diagnosis.message_links import LoggedCall, link_by_messages
-from cachelens.diagnosis.usage_links import Unlinked, link_by_usage
 
 
 def counted(at, prompt, read=0, write=0, setup=1):

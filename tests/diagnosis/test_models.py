@@ -1,6 +1,6 @@
 import pytest
 
-from cachelens.diagnosis.models import ModelCache, ModelUse, model_caches
+from cachelens.conversation.models import ModelCache, ModelUse, model_caches
 
 
 def use(style=None, documented=None, has_written=False, smallest=None):

@@ -1,6 +1,6 @@
 import pytest
 
-from cachelens.diagnosis.ranking import diagnose
+from cachelens.conversation.diagnosis.ranking import diagnose
 from tests.diagnosis.pairs import diff, logged, pair, rewrote, side
 
 AUTOMATIC = {"is_explicit": False, "ttl_seconds": None}

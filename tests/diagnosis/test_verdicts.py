@@ -1,6 +1,6 @@
 import pytest
 
-from cachelens.diagnosis.verdicts import Floor, Race, verdicts
+from cachelens.conversation.diagnosis.verdicts import Floor, Race, verdicts
 from tests.diagnosis.pairs import diff, logged, pair, request, rewrote, side
 
 SHOWN = [request(offers=[1])]

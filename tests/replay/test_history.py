@@ -3,9 +3,8 @@
 import pytest
 
 from cachelens.clients import Summarizing
-from cachelens.replay.aftermath import Assumptions
-from cachelens.replay.history import Rewriter, Step, shape_of
-from cachelens.replay.policy import parse_policy
+from cachelens.conversation.replay.history import Assumptions, Rewriter, Step, shape_of
+from cachelens.conversation.replay.policy import parse_policy
 
 
 def rewritten(prompts, policy, **assumed):

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 from pytest import approx
 
 import cachelens
+from cachelens.conversation.replay.policy import parse_policy
 from cachelens.core.errors import UsageError
-from cachelens.replay.policy import parse_policy
 from tests.conftest import SAMPLES, analyze, logs_of, run, run_json
 from tools.simulated import gateway
 from tools.simulated.clients import Transcript, codex_rollout, orchestrator_lines

@@ -5,8 +5,8 @@ from math import fsum
 
 from msgspec import Struct
 
+from cachelens.conversation.diagnosis.causes import CAUSES
 from cachelens.core.period import Period
-from cachelens.diagnosis.causes import CAUSES
 from cachelens.reports.alerts.unusual import Finding
 from cachelens.reports.postmortem.baselines import baseline_for
 from cachelens.reports.postmortem.culprits import EXPLAINED_SHARE

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection
 
+from cachelens.conversation.diagnosis.causes import CAUSES
 from cachelens.core.errors import CachelensError, UsageError
 from cachelens.core.units import plural, usd
-from cachelens.diagnosis.causes import CAUSES
 from cachelens.reports.analysis import Analysis
 from cachelens.results.calls import Calls
 from cachelens.sections.intake import hidden_logs

@@ -1,7 +1,7 @@
 """The summary of `cachelens analyze`, on one screen."""
 
+from cachelens.conversation.diagnosis.causes import CAUSES
 from cachelens.core.units import count, percent, plural, tokens
-from cachelens.diagnosis.causes import CAUSES
 from cachelens.render.labels import day_range
 from cachelens.render.terminal import Screen
 from cachelens.reports.analysis import Analysis

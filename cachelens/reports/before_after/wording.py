@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from cachelens.conversation.diagnosis.causes import CAUSES
 from cachelens.core.units import count, percent, plural, usd
-from cachelens.diagnosis.causes import CAUSES
 from cachelens.render.labels import day_range
 from cachelens.reports.before_after import MIN_UNITS, BeforeAfter, Difference, Side
 

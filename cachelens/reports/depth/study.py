@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from cachelens.conversation.replay.policy import IN_FORCE, parse_policy
 from cachelens.core.errors import CachelensError
 from cachelens.formats import known_formats
 from cachelens.pricing.book import Terms
 from cachelens.render.labels import whose
-from cachelens.replay.policy import IN_FORCE, parse_policy
 from cachelens.replay.replayer import Change, Replayer
 from cachelens.reports.depth.judge import Judge, NoVerdict, request_chars
 from cachelens.reports.depth.turns import MAX_EXCHANGES, Turn, sample_turns

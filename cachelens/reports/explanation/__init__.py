@@ -6,9 +6,9 @@ from datetime import datetime
 from msgspec import Struct
 
 from cachelens.clients import agents
+from cachelens.conversation.diagnosis.causes import CAUSES
 from cachelens.core.database import listed, sql
 from cachelens.core.records import Finding
-from cachelens.diagnosis.causes import CAUSES
 from cachelens.reports.explanation.excerpts import Excerpt, differences, excerpts
 from cachelens.reports.lookup import whole_id
 from cachelens.results.calls import Calls

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
+from cachelens.conversation.diagnosis.diff import Spot
 from cachelens.core.database import listed, sql
-from cachelens.diagnosis.diff import Spot
 from cachelens.formats import known_formats
 from cachelens.reading.rereading import reread
 from cachelens.reports.explanation.changed_span import changed_span

@@ -1,7 +1,7 @@
 """`cachelens explain`: two calls side by side, and the verdict."""
 
+from cachelens.conversation.diagnosis.causes import CAUSES
 from cachelens.core.units import plural, usd
-from cachelens.diagnosis.causes import CAUSES
 from cachelens.render.terminal import Screen
 from cachelens.reports.explanation import Explanation, wording
 from cachelens.sections.waste import wording as waste_wording

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
+from cachelens.conversation.diagnosis.causes import CAUSES
 from cachelens.core.units import count, duration, usd
-from cachelens.diagnosis.causes import CAUSES
 from cachelens.render.labels import local_time, short_path
 from cachelens.reports.explanation import CallDetails, Explanation
 from cachelens.reports.explanation.excerpts import Excerpt

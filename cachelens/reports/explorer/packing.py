@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 import msgspec
 
 from cachelens.clients import client_name
-from cachelens.diagnosis.causes import CAUSES
+from cachelens.conversation.diagnosis.causes import CAUSES
 from cachelens.render.labels import short_id, short_path
 from cachelens.reports.explanation import CallDetails, Explanation
 from cachelens.reports.explanation.wording import SECTIONS, also_fits

@@ -4,11 +4,11 @@ from datetime import datetime
 
 from msgspec import Struct, field
 
+from cachelens.conversation.diagnosis.causes import CAUSES
 from cachelens.core.database import sql
 from cachelens.core.errors import UsageError
 from cachelens.core.period import ONE_DAY, Period
 from cachelens.core.units import share
-from cachelens.diagnosis.causes import CAUSES
 from cachelens.reports.postmortem.baselines import baseline_for
 from cachelens.reports.postmortem.culprits import Culprits, culprits
 from cachelens.reports.postmortem.incidents import Search, find_incident

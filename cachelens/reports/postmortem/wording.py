@@ -1,7 +1,7 @@
 """Sentences about an unexpected cost."""
 
+from cachelens.conversation.diagnosis.causes import CAUSES
 from cachelens.core.units import LEAST_SHOWN_USD, count, duration, percent, plural, series, usd
-from cachelens.diagnosis.causes import CAUSES
 from cachelens.render.labels import local_time
 from cachelens.reports.postmortem import Circumstance, Postmortem
 from cachelens.reports.postmortem.incidents import MIN_ACTIVE_DAYS, Search

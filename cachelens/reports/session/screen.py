@@ -1,7 +1,7 @@
 """`cachelens session`: the totals, then every call."""
 
+from cachelens.conversation.diagnosis.causes import CAUSES
 from cachelens.core.units import count, percent, tokens, usd
-from cachelens.diagnosis.causes import CAUSES
 from cachelens.render.labels import local_time
 from cachelens.render.terminal import Screen
 from cachelens.reports.session import Session, wording

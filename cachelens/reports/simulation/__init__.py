@@ -9,14 +9,14 @@ from typing import Any
 
 from msgspec import Struct, structs
 
+from cachelens.conversation.replay.history import shape_of
+from cachelens.conversation.replay.policy import Policy, parse_policy
 from cachelens.core.database import Database, sql
 from cachelens.core.errors import CachelensError, UsageError
 from cachelens.diagnosis.misses import prepare_diagnosis
 from cachelens.pricing.apply import prepare_pricing
 from cachelens.pricing.book import PriceBook, Terms
 from cachelens.replay.engine import Trial, check_priced, replay, threads
-from cachelens.replay.history import shape_of
-from cachelens.replay.policy import Policy, parse_policy
 from cachelens.replay.replayer import load_steps
 from cachelens.replay.settings import describe
 from cachelens.results.calls import Calls

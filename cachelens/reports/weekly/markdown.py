@@ -2,8 +2,8 @@
 
 import re
 
+from cachelens.conversation.diagnosis.causes import CAUSES
 from cachelens.core.units import percent, signed_usd, usd
-from cachelens.diagnosis.causes import CAUSES
 from cachelens.render.markdown import plain
 from cachelens.reports.weekly import Weekly, wording
 from cachelens.sections.actions import Action

@@ -9,12 +9,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from cachelens.clients import agents
+from cachelens.conversation.replay.policy import IN_FORCE, Policy, parse_policy
 from cachelens.core.database import sql
 from cachelens.core.errors import CachelensError
 from cachelens.core.units import plural, share
 from cachelens.replay.candidates import candidates
 from cachelens.replay.engine import check_priced
-from cachelens.replay.policy import IN_FORCE, Policy, parse_policy
 from cachelens.replay.replayer import Change, Replayer
 from cachelens.replay.settings import describe, how_to
 from cachelens.replay.workloads import ByWorkload, ModelUse, Workload, model_uses, wastes

@@ -6,10 +6,10 @@ from typing import get_args
 
 from msgspec import Struct, field
 
+from cachelens.conversation.replay.policy import Policy
 from cachelens.core.units import share
 from cachelens.replay.aftermath import Aftermath, Outlook
 from cachelens.replay.candidates import NOTABLE_SHARE, Candidate, candidates
-from cachelens.replay.policy import Policy
 from cachelens.replay.replayer import Replayer
 from cachelens.replay.settings import HowTo, Setting, how_to, how_to_end
 from cachelens.replay.snippets import Snippet

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from msgspec import structs
 
+from cachelens.conversation.diagnosis.causes import CAUSES
+from cachelens.conversation.replay.policy import Policy
 from cachelens.core.units import count, duration, plural
-from cachelens.diagnosis.causes import CAUSES
 from cachelens.render.labels import capitalized
 from cachelens.replay.candidates import Candidate
 from cachelens.replay.endpoints import Endpoint, Flaw
-from cachelens.replay.policy import Policy
 from cachelens.replay.settings import describe
 
 

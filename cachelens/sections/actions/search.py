@@ -7,10 +7,10 @@ from math import fsum
 
 from msgspec import Struct
 
+from cachelens.conversation.replay.policy import Policy
 from cachelens.core.units import LEAST_SHOWN_USD
 from cachelens.replay.aftermath import Outlook
 from cachelens.replay.candidates import NOTABLE_SHARE, Candidate, knee
-from cachelens.replay.policy import Policy
 from cachelens.replay.replayer import Change, Replayer
 from cachelens.replay.workloads import Workload
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from cachelens.conversation.diagnosis.causes import CAUSES
 from cachelens.core.units import LEAST_SHOWN_USD, count, percent, plural, tokens, usd
-from cachelens.diagnosis.causes import CAUSES
 from cachelens.render.labels import day_range
 from cachelens.sections.comparison import Comparison, Stretch
 from cachelens.sections.comparison.drivers import Driver

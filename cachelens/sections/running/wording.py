@@ -1,7 +1,7 @@
 """What `cachelens watch` prints."""
 
+from cachelens.conversation.diagnosis.causes import CAUSES
 from cachelens.core.units import count, percent, plural, tokens, usd
-from cachelens.diagnosis.causes import CAUSES
 from cachelens.render.labels import short_id
 from cachelens.sections.running import Running
 from cachelens.sections.waste import Miss

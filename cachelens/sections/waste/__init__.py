@@ -5,10 +5,10 @@ from datetime import datetime
 from msgspec import Struct
 
 from cachelens.clients import agents
+from cachelens.conversation.diagnosis.causes import CAUSES
+from cachelens.conversation.diagnosis.splitting import MissPart
 from cachelens.core.database import sql
 from cachelens.core.records import Finding
-from cachelens.diagnosis.causes import CAUSES
-from cachelens.diagnosis.splitting import MissPart
 from cachelens.results.calls import Calls
 
 

@@ -1,8 +1,8 @@
 """Sentences about misses and their causes."""
 
+from cachelens.conversation.diagnosis.causes import CAUSES, Trait
 from cachelens.core.records import Finding
 from cachelens.core.units import count, percent, plural, usd
-from cachelens.diagnosis.causes import CAUSES, Trait
 from cachelens.render.labels import capitalized
 from cachelens.sections.spend import Totals
 from cachelens.sections.spend.wording import calls_and_sums, cost

@@ -1,7 +1,7 @@
 """Causes that lie in how the cache is reached, asked for and kept."""
 
-from cachelens.diagnosis.causes.timing import raced
-from cachelens.diagnosis.pair import Earlier
+from cachelens.conversation.diagnosis.causes.timing import raced
+from cachelens.conversation.diagnosis.pair import Earlier
 from tests.diagnosis.cases import OWN_ROOT
 from tests.diagnosis.pairs import changed, diff, pair, rewrote, share, side
 

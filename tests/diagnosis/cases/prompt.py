@@ -1,6 +1,6 @@
 """Causes that lie in a change to the prompt."""
 
-from cachelens.diagnosis.pair import Earlier
+from cachelens.conversation.diagnosis.pair import Earlier
 from tests.diagnosis.cases import OWN_ROOT
 from tests.diagnosis.pairs import changed, diff, logged, pair, rewrote, side
 

@@ -1,10 +1,10 @@
 """The text was never cached, or the breakpoints did not find it."""
 
+from cachelens.conversation.diagnosis.causes.definition import Cause, Rank, Trait
+from cachelens.conversation.diagnosis.evidence import Found
+from cachelens.conversation.diagnosis.pair import Pair
 from cachelens.core.records import Confidence
 from cachelens.core.units import count
-from cachelens.diagnosis.causes.definition import Cause, Rank, Trait
-from cachelens.diagnosis.evidence import Found
-from cachelens.diagnosis.pair import Pair
 
 _LOOKBACK_BLOCKS = 20
 # Text after the last breakpoint is not cached, so a prompt this close may still fall short.

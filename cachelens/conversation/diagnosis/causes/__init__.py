@@ -1,9 +1,17 @@
 """Every cause of a miss. docs/causes.md is generated from these definitions."""
 
+from cachelens.conversation.diagnosis.causes import (
+    caching,
+    fallback,
+    history,
+    prefix,
+    restart,
+    routing,
+    timing,
+)
+from cachelens.conversation.diagnosis.causes.definition import Rank, Trait
+from cachelens.conversation.diagnosis.evidence import Found
 from cachelens.core.records import Finding
-from cachelens.diagnosis.causes import caching, fallback, history, prefix, restart, routing, timing
-from cachelens.diagnosis.causes.definition import Rank, Trait
-from cachelens.diagnosis.evidence import Found
 
 __all__ = ["CAUSES", "Rank", "Trait", "causes_with", "worded"]
 

@@ -1,11 +1,11 @@
 """Earlier messages changed. diff.py finds the evidence in logged requests."""
 
+from cachelens.conversation.diagnosis.causes.definition import Cause, Rank, Trait, Words, own_root
+from cachelens.conversation.diagnosis.causes.prefix import shown_changes
+from cachelens.conversation.diagnosis.evidence import Found
+from cachelens.conversation.diagnosis.pair import Pair
 from cachelens.core.roots import CUT_ROOT, SLIDING_ROOT
 from cachelens.core.units import count, plural
-from cachelens.diagnosis.causes.definition import Cause, Rank, Trait, Words, own_root
-from cachelens.diagnosis.causes.prefix import shown_changes
-from cachelens.diagnosis.evidence import Found
-from cachelens.diagnosis.pair import Pair
 
 _SHORTENS_AND_RESETS = Trait.SHORTENS_HISTORY | Trait.RESETS_HISTORY
 LEAST_SHRINK_TOKENS = 1024

@@ -1,8 +1,8 @@
 """The call went to another cache."""
 
-from cachelens.diagnosis.causes.definition import Cause, Rank, own_root
-from cachelens.diagnosis.evidence import Found
-from cachelens.diagnosis.pair import Pair, differs
+from cachelens.conversation.diagnosis.causes.definition import Cause, Rank, own_root
+from cachelens.conversation.diagnosis.evidence import Found
+from cachelens.conversation.diagnosis.pair import Pair, differs
 
 
 def _model_switch(pair: Pair) -> list[Found]:

@@ -8,15 +8,27 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from cachelens.clients import Summarizing
+from cachelens.conversation.replay.policy import Policy
 from cachelens.core.additions import CHARS_PER_TOKEN
 from cachelens.core.compacting import summary_tokens
 from cachelens.core.lifetimes import LONG_TTL_SECONDS
-from cachelens.replay.aftermath import REREADING_CALLS, Assumptions
-from cachelens.replay.policy import Policy
 
 # A thread whose base prompt is near the trigger would otherwise be compacted on every call.
 _MAX_LEFT_SHARE = 0.75
 IDLE_SECONDS = 0.9 * LONG_TTL_SECONDS
+REREADING_CALLS = 20  # after a compaction, in which the agent reads its files again
+REFETCHED_SHARE = 0.5  # of the part of a tool result that a limit cut off. No log shows it
+
+
+class Assumptions(Struct, frozen=True):
+    """What a replay takes to follow when a policy drops context."""
+
+    carried_tokens: int | None = None  # on top of the base prompt; None is the summary alone
+    reread_tokens: int = 0
+    kept_share: float = 1  # of the base prompt, that stays cached
+    refetched_share: float = REFETCHED_SHARE
+    summarizing: Summarizing = Summarizing()
 
 
 class Step(Struct, gc=False):

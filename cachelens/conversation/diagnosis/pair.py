@@ -2,11 +2,11 @@
 
 from msgspec import Struct
 
+from cachelens.conversation.diagnosis.diff import Diff
+from cachelens.conversation.diagnosis.endpoints.grouping import Share
+from cachelens.conversation.diagnosis.evidence import Found
 from cachelens.core.fingerprints import Fingerprint
 from cachelens.core.records import Finding
-from cachelens.diagnosis.diff import Diff
-from cachelens.diagnosis.endpoints.grouping import Share
-from cachelens.diagnosis.evidence import Found
 
 
 def differs(before: str | None, after: str | None) -> bool:

@@ -3,12 +3,12 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
+from cachelens.conversation.diagnosis.causes import CAUSES, worded
+from cachelens.conversation.diagnosis.causes.caching import unmarked_tail
+from cachelens.conversation.diagnosis.evidence import Found
+from cachelens.conversation.diagnosis.pair import Pair
+from cachelens.conversation.diagnosis.ranking import diagnose
 from cachelens.core.records import Confidence
-from cachelens.diagnosis.causes import CAUSES, worded
-from cachelens.diagnosis.causes.caching import unmarked_tail
-from cachelens.diagnosis.evidence import Found
-from cachelens.diagnosis.pair import Pair
-from cachelens.diagnosis.ranking import diagnose
 
 _LEAST_PART_TOKENS = 128  # a few tokens follow even a breakpoint on the last message
 

@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from msgspec import Struct
 from msgspec.structs import replace
 
+from cachelens.conversation.diagnosis.causes import CAUSES, Trait, causes_with, worded
+from cachelens.conversation.diagnosis.causes.fallback import UNEXPLAINED, Stop, stop_of
+from cachelens.conversation.diagnosis.causes.history import HISTORY_CUT, SLIDING_WINDOW
+from cachelens.conversation.diagnosis.causes.timing import raced
+from cachelens.conversation.diagnosis.diff import Spot
+from cachelens.conversation.diagnosis.evidence import Found
+from cachelens.conversation.diagnosis.pair import Pair
+from cachelens.conversation.diagnosis.ranking import diagnose
+from cachelens.conversation.diagnosis.splitting import MissPart, split
 from cachelens.core.lifetimes import DEFAULT_MIN_TOKENS
 from cachelens.core.records import Confidence, Finding
 from cachelens.core.roots import SLIDING_ROOT
-from cachelens.diagnosis.causes import CAUSES, Trait, causes_with, worded
-from cachelens.diagnosis.causes.fallback import UNEXPLAINED, Stop, stop_of
-from cachelens.diagnosis.causes.history import HISTORY_CUT, SLIDING_WINDOW
-from cachelens.diagnosis.causes.timing import raced
-from cachelens.diagnosis.diff import Spot
-from cachelens.diagnosis.evidence import Found
-from cachelens.diagnosis.pair import Pair
-from cachelens.diagnosis.ranking import diagnose
-from cachelens.diagnosis.splitting import MissPart, split
 
 DEFAULT_PROVEN_TOKENS = 128  # where logged requests prove a changed prefix
 

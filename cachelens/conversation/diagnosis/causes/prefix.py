@@ -1,9 +1,16 @@
 """What comes before the messages changed. diff.py finds the evidence in logged requests."""
 
+from cachelens.conversation.diagnosis.causes.definition import (
+    Cause,
+    Rank,
+    Rule,
+    Trait,
+    Words,
+    own_root,
+)
+from cachelens.conversation.diagnosis.evidence import Found
+from cachelens.conversation.diagnosis.pair import Pair, Side, differs
 from cachelens.core.units import count
-from cachelens.diagnosis.causes.definition import Cause, Rank, Rule, Trait, Words, own_root
-from cachelens.diagnosis.evidence import Found
-from cachelens.diagnosis.pair import Pair, Side, differs
 
 
 def shown_changes(cause: str) -> Rule:

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from cachelens.conversation.diagnosis.endpoints.prompts import Overlap, Prompt
 from cachelens.core.additions import CHARS_PER_TOKEN
 from cachelens.core.fingerprints import SYSTEM_END, TOOLS_END, Fingerprint
 from cachelens.core.lifetimes import CACHE_STEP_TOKENS
-from cachelens.diagnosis.endpoints.prompts import Overlap, Prompt
 
 _READ_IN_FULL_SHARE = 0.7  # of an estimate, which may overshoot
 _PAST_SHARED_RATIO = 1.1  # of what was cached to an estimate of what is shared

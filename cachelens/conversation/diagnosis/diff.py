@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from msgspec import Struct, field, structs
 
+from cachelens.conversation.diagnosis.evidence import Evidence
 from cachelens.core.fingerprints import (
     EXCERPTS,
     VOLATILE_KINDS,
@@ -12,7 +13,6 @@ from cachelens.core.fingerprints import (
     Part,
     unpack,
 )
-from cachelens.diagnosis.evidence import Evidence
 
 LoadedPieces = Mapping[int, list[Part | int]]
 

@@ -10,15 +10,15 @@ from typing import TypeVar
 
 from msgspec import Struct, structs
 
-from cachelens.core.lifetimes import CACHE_STEP_TOKENS, SHORT_TTL_SECONDS
-from cachelens.diagnosis.endpoints.prompts import Overlap, Place, overlap
-from cachelens.diagnosis.endpoints.sharing import (
+from cachelens.conversation.diagnosis.endpoints.prompts import Overlap, Place, overlap
+from cachelens.conversation.diagnosis.endpoints.sharing import (
     Sent,
     common_tokens,
     estimated_tokens,
     shown_flaws,
     writes_past_shared,
 )
+from cachelens.core.lifetimes import CACHE_STEP_TOKENS, SHORT_TTL_SECONDS
 
 K = TypeVar("K")
 V = TypeVar("V")

@@ -6,8 +6,8 @@ from heapq import nsmallest
 from itertools import chain, compress, pairwise
 from typing import Literal, NamedTuple
 
+from cachelens.conversation.diagnosis.diff import LoadedPieces
 from cachelens.core.fingerprints import EMPTY, VOLATILE_KINDS, Fingerprint, Part, unpack
-from cachelens.diagnosis.diff import LoadedPieces
 
 _ALIKE_SHARE = 0.8  # of the characters, for "nearly the same"
 _SKETCH_KEYS = 4

@@ -1,10 +1,10 @@
 """The call came too late for the cache, or too early."""
 
+from cachelens.conversation.diagnosis.causes.definition import Cause, Rank, Trait, Words
+from cachelens.conversation.diagnosis.evidence import Evidence, Found
+from cachelens.conversation.diagnosis.pair import Pair
 from cachelens.core.lifetimes import LONG_TTL_SECONDS, SHORT_TTL_SECONDS
 from cachelens.core.units import duration
-from cachelens.diagnosis.causes.definition import Cause, Rank, Trait, Words
-from cachelens.diagnosis.evidence import Evidence, Found
-from cachelens.diagnosis.pair import Pair
 
 _USUAL_WAIT_SECONDS = 2  # for a reply to begin. Calls further apart may well be in sequence
 _RACE_ROOT = "parallel calls start on a cold prefix"

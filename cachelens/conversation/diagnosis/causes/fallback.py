@@ -3,10 +3,10 @@
 from typing import Literal
 
 from cachelens.clients import clients
+from cachelens.conversation.diagnosis.causes.definition import Cause, Rank, Trait, Words
+from cachelens.conversation.diagnosis.evidence import Found
+from cachelens.conversation.diagnosis.pair import Pair
 from cachelens.core.units import count, duration, plural
-from cachelens.diagnosis.causes.definition import Cause, Rank, Trait, Words
-from cachelens.diagnosis.evidence import Found
-from cachelens.diagnosis.pair import Pair
 
 _USUAL_LAG_TOKENS = 5000  # docs/agents.md has the measurement
 

@@ -1,8 +1,8 @@
 """The conversation was picked up again. That explains nothing if its request is unchanged."""
 
-from cachelens.diagnosis.causes.definition import Cause, Rank, Trait
-from cachelens.diagnosis.evidence import Found
-from cachelens.diagnosis.pair import Pair, differs
+from cachelens.conversation.diagnosis.causes.definition import Cause, Rank, Trait
+from cachelens.conversation.diagnosis.evidence import Found
+from cachelens.conversation.diagnosis.pair import Pair, differs
 
 
 def _resume(pair: Pair) -> list[Found]:

@@ -5,9 +5,9 @@ from enum import Flag, IntEnum, auto
 
 from msgspec import Struct, field
 
+from cachelens.conversation.diagnosis.evidence import Evidence, Found
+from cachelens.conversation.diagnosis.pair import Pair
 from cachelens.core.records import Confidence
-from cachelens.diagnosis.evidence import Evidence, Found
-from cachelens.diagnosis.pair import Pair
 
 Rule = Callable[[Pair], list[Found]]
 # The evidence as a sentence, and its root: the text shared by all misses that one bug explains.

@@ -1,8 +1,8 @@
 """Puts the causes that fit a pair in order. A miss gets the first; the others are its rivals."""
 
-from cachelens.diagnosis.causes import CAUSES, Rank
-from cachelens.diagnosis.evidence import Found
-from cachelens.diagnosis.pair import Pair
+from cachelens.conversation.diagnosis.causes import CAUSES, Rank
+from cachelens.conversation.diagnosis.evidence import Found
+from cachelens.conversation.diagnosis.pair import Pair
 from cachelens.pricing.rules import own_table
 
 _RULES = {

@@ -1,0 +1,1 @@
+"""Finds the calls that missed the cache, and the cause of each miss."""

@@ -1,0 +1,1 @@
+"""Finds the call that each call continues."""
