@@ -8,7 +8,7 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from cachelens.clients import listed_agents
-from cachelens.conversation.diagnosis.verdicts import Floor
+from cachelens.conversation.cache import Floor
 from cachelens.core.database import Database, sql
 from cachelens.core.errors import CachelensError, UsageError
 from cachelens.core.period import Period, parse_day, parse_zone

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 from cachelens.core.errors import UsageError, check_path, check_text
 from cachelens.core.urls import scheme_of
@@ -35,13 +36,22 @@ def beside_config(config: Path, name: str) -> str:
 
 
 def configured_prices() -> str | None:
-    """For the status line, which has no time to check all the settings."""
-    if not (config := config_path()):
-        return None
+    config = config_path()
+    name = config and _unchecked(config).get("prices")
+    return beside_config(config, name) if config and name else None
+
+
+def configured_min_tokens() -> int | None:
+    config = config_path()
+    tokens = config and _unchecked(config).get("min_tokens")
+    return tokens if type(tokens) is int else None
+
+
+def _unchecked(config: Path) -> dict[str, Any]:
+    """Reads the settings for the status line, which has no time to check them all."""
     from cachelens.core.tomlfile import read_toml
 
-    name = read_toml(config).get("prices")
-    return beside_config(config, name) if name else None
+    return read_toml(config)
 
 
 def config_folder() -> Path:

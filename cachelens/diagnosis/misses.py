@@ -5,13 +5,14 @@ from itertools import islice
 
 from msgspec.structs import replace
 
+from cachelens.conversation.cache import Floor
 from cachelens.conversation.diagnosis.causes import Trait, causes_with
 from cachelens.conversation.diagnosis.diff import compare
 from cachelens.conversation.diagnosis.endpoints.grouping import Share, shares
 from cachelens.conversation.diagnosis.endpoints.prompts import Prompts
 from cachelens.conversation.diagnosis.endpoints.sharing import Independent, Sent
 from cachelens.conversation.diagnosis.pair import Pair
-from cachelens.conversation.diagnosis.verdicts import Floor, Race, verdicts
+from cachelens.conversation.diagnosis.verdicts import Race, verdicts
 from cachelens.conversation.models import ModelCache, ModelUse
 from cachelens.core.database import Database, sql
 from cachelens.core.fingerprints import EMPTY, Fingerprint

@@ -3,6 +3,7 @@
 from math import ceil
 from typing import NamedTuple
 
+from cachelens.conversation.cost import costs_usd, tier_for
 from cachelens.core.compacting import (
     USUAL_BASE_TOKENS,
     USUAL_CARRIED_TOKENS,
@@ -10,6 +11,7 @@ from cachelens.core.compacting import (
     USUAL_REREAD_TOKENS,
     summary_tokens,
 )
+from cachelens.core.lifetimes import SHORT_TTL_SECONDS
 from cachelens.live.prices import Price
 
 FEW_CALLS = 10
@@ -24,15 +26,19 @@ class Context(NamedTuple):
 
     @property
     def warm_usd(self) -> float:
-        return self.tokens * self.price.at(self.tokens).cache_read / 1e6
+        return self._usd(read=self.tokens)
 
     @property
     def cold_usd(self) -> float:
-        return self.tokens * self.price.at(self.tokens).write(self.ttl_seconds) / 1e6
+        is_long = self.ttl_seconds > SHORT_TTL_SECONDS
+        return self._usd(written=self.tokens, long_written=self.tokens * is_long)
 
     @property
     def uncached_usd(self) -> float:
-        return self.tokens * self.price.at(self.tokens).input / 1e6
+        return self._usd(uncached=self.tokens)
+
+    def _usd(self, **tokens: int) -> float:
+        return sum(costs_usd(tier_for(self.price.tiers, self.tokens), **tokens))
 
     @property
     def compacted(self) -> "Context":
@@ -40,10 +46,8 @@ class Context(NamedTuple):
 
     def summary_usd(self, is_warm: bool) -> float:
         """The client asks for the short lifetime on that call, whatever the session's is."""
-        rates = self.price.at(self.tokens)
-        written = summary_tokens(max(0, self.tokens - USUAL_BASE_TOKENS))
-        sent_rate = rates.cache_read if is_warm else rates.cache_write
-        return (self.tokens * sent_rate + written * rates.output) / 1e6
+        sent_usd = self.warm_usd if is_warm else self._usd(written=self.tokens)
+        return sent_usd + self._usd(output=summary_tokens(max(0, self.tokens - USUAL_BASE_TOKENS)))
 
     def compacting_usd(self, is_warm: bool) -> float:
         """The summary, and the first call after it."""

@@ -87,7 +87,7 @@ def _can_be_shown(given: Fields) -> bool:
 def _mark_pause(given: Fields, tail: Tail) -> bool:
     """False if this pause had its block already."""
     last = tail.last()
-    pause = str(last and last.renewed_at).encode()
+    pause = str(last and last.started_at).encode()
     mark = cache_folder() / ("blocked-" + re.sub(r"\W", "", given.text("session_id"))[:64])
     if mark.exists() and mark.read_bytes() == pause:
         return False

@@ -11,9 +11,6 @@ class Price(NamedTuple):
     tiers: list[Rates]
     is_users_own: bool = False
 
-    def at(self, prompt_tokens: int) -> Rates:
-        return [tier for tier in self.tiers if prompt_tokens > tier.above_tokens][-1]
-
 
 def price_of(
     model: str, prices_file: str | None, is_fast: bool = False, region: str | None = None

@@ -3,6 +3,7 @@
 from math import isclose
 from typing import NamedTuple
 
+from cachelens.conversation.cache import outlasts
 from cachelens.core.lifetimes import TTL_SECONDS
 from cachelens.core.names import public_name
 from cachelens.core.units import duration, tokens, usd
@@ -27,10 +28,10 @@ class Rewrite(NamedTuple):
 def on_prompt(given: Fields, tail: Tail, prices: str | None, now_seconds: float) -> Rewrite | None:
     """This event says nothing of the cache, so the transcript must."""
     last = tail.last()
-    if not (last and last.is_cached and last.renewed_at) or last.is_summarized:
+    if not (last and last.is_cached and last.started_at) or last.is_summarized:
         return None
-    idle_seconds = now_seconds - last.renewed_at
-    if idle_seconds <= tail.ttl_seconds():
+    idle_seconds = now_seconds - last.started_at
+    if not outlasts(idle_seconds, tail.ttl_seconds()):
         return None
     return _expired(given, tail, prices, last.tokens, idle_seconds)
 

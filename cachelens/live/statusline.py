@@ -5,8 +5,9 @@ import sys
 import time
 from typing import NamedTuple
 
+from cachelens.conversation.cache import Floor
 from cachelens.core.lifetimes import TTL_SECONDS
-from cachelens.core.places import ledger_path
+from cachelens.core.places import configured_min_tokens, ledger_path
 from cachelens.core.units import duration, plural, printable, tokens, usd
 from cachelens.live import limits
 from cachelens.live.costs import Context
@@ -82,7 +83,7 @@ def _cache(given: Fields, tail: Tail, now_seconds: float) -> Cache:
         size = last.tokens if last else size
         is_on = last.is_cached if last else size > usage.count("input_tokens")
         is_summarized = bool(last and last.is_summarized)
-        expires_at = last.renewed_at + ttl_seconds if last and last.renewed_at else None
+        expires_at = last.started_at + ttl_seconds if last and last.started_at else None
     size = size or (last.tokens if last else 0)
     # After a switch the client goes on counting down the old model's cache. A transcript that
     # ends with another size is a reply behind.
@@ -126,7 +127,10 @@ def _window(window: limits.Window) -> str:
 def _last_miss(stated: Fields, tail: Tail) -> str | None:
     codes = stated["last_miss_cause"].items("causes")
     if not codes and stated.number("misses") != 0:
-        codes = [tail.last_miss() or ("unknown" if stated.count("misses") else None)]
+        codes = [
+            tail.last_miss(Floor(configured_min_tokens()))
+            or ("unknown" if stated.count("misses") else None)
+        ]
     names = (
         code for code in codes if isinstance(code, str) and re.fullmatch(r"[a-z\d_]{1,30}", code)
     )

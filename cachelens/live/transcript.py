@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from cachelens.core.lifetimes import DEFAULT_MIN_TOKENS, LONG_TTL_SECONDS, SHORT_TTL_SECONDS
+from cachelens.conversation.cache import Floor, outlasts, shortfall_tokens
+from cachelens.core.lifetimes import LONG_TTL_SECONDS, SHORT_TTL_SECONDS, asked_ttl_seconds
 from cachelens.core.names import parse_model
-from cachelens.core.timestamps import epoch_seconds
+from cachelens.core.timestamps import epoch_seconds, seconds_between
 from cachelens.live.fields import Fields, decoded, prompt_tokens
 
 _MAX_SCANNED_BYTES = 16 << 20  # a result with images is one line of several MB
@@ -19,7 +20,7 @@ _SUMMARIZED = "compact_boundary"
 class Reply:
     """A response of the main thread, and what followed it before the next."""
 
-    def __init__(self, line: Fields, later_events: dict[str, float | None]) -> None:
+    def __init__(self, line: Fields, later_events: set[str]) -> None:
         message = line["message"]
         usage, passes = message["usage"], map(Fields, message["usage"].items("iterations"))
         # With several passes over the conversation, the top level is their sum.
@@ -31,21 +32,17 @@ class Reply:
         self.read_tokens = own[0].count("cache_read_input_tokens")
         self.is_cached = self.tokens > own[-1].count("input_tokens")
         self.ttl_seconds = None
-        if usage.count("cache_creation_input_tokens"):
-            is_long = usage["cache_creation"].count("ephemeral_1h_input_tokens")
-            self.ttl_seconds = LONG_TTL_SECONDS if is_long else SHORT_TTL_SECONDS
+        if written := usage.count("cache_creation_input_tokens"):
+            long_written = usage["cache_creation"].count("ephemeral_1h_input_tokens")
+            has_searched = usage["server_tool_use"].count("web_search_requests") > 0
+            self.ttl_seconds = asked_ttl_seconds(written, long_written, has_searched)
         self.verdict = message["diagnostics"]["cache_miss_reason"].text("type")
         self.started_at = epoch_seconds(line.text("timestamp"))
-        self.later_events = later_events  # the time of the last system line of each kind
+        self.later_events = later_events  # the kinds of the system lines
 
     @property
     def is_summarized(self) -> bool:
         return _SUMMARIZED in self.later_events
-
-    @property
-    def renewed_at(self) -> float | None:
-        """The client's summary for a user who is away is a call too, though it has no usage."""
-        return self.later_events.get("away_summary") or self.started_at
 
 
 class Tail:
@@ -73,13 +70,13 @@ class Tail:
         tiers = (each.ttl_seconds for each in self._replies(replies_back))
         return next(filter(None, tiers), SHORT_TTL_SECONDS)
 
-    def last_miss(self) -> str | None:
+    def last_miss(self, floor: Floor) -> str | None:
         """Its cause, in the client's names. Only the rules that need no more than two replies."""
         pairs = zip(self._replies(), self._replies(1), strict=False)
         for replies_back, (reply, previous) in enumerate(pairs, 1):
-            rebilled_tokens = min(previous.tokens, reply.first_pass_tokens) - reply.read_tokens
+            unread = shortfall_tokens(previous.tokens, reply.first_pass_tokens, reply.read_tokens)
             is_expected = previous.is_summarized or "microcompact_boundary" in previous.later_events
-            if rebilled_tokens >= DEFAULT_MIN_TOKENS and previous.is_cached and not is_expected:
+            if floor.admits(unread, reply.read_tokens) and previous.is_cached and not is_expected:
                 return _cause(reply, previous, self.ttl_seconds(replies_back))
         return None
 
@@ -93,7 +90,7 @@ def is_other_model(one: str, other: str) -> bool:
 def _cause(reply: Reply, previous: Reply, ttl_seconds: int) -> str:
     if is_other_model(reply.model, previous.model):
         return "model_changed"
-    if (reply.started_at or 0) - (previous.started_at or float("inf")) > ttl_seconds:
+    if outlasts(seconds_between(previous.started_at, reply.started_at), ttl_seconds):
         return "ttl_expired_1h" if ttl_seconds == LONG_TTL_SECONDS else "ttl_expired_5m"
     return reply.verdict if reply.verdict.endswith("_changed") else "unknown"
 
@@ -101,7 +98,7 @@ def _cause(reply: Reply, previous: Reply, ttl_seconds: int) -> str:
 def _replies(lines: Iterator[bytes]) -> Iterator[Reply]:
     """The latest first. A request starts at the prompt or result before its reply's first line."""
     reply, has_start, left_bytes = None, True, _MAX_DECODED_BYTES
-    events: dict[str, float | None] = {}
+    events: set[str] = set()
     for text in lines:
         is_telling = not has_start or b'"assistant"' in text or b'"subtype"' in text
         if not is_telling or len(text) > left_bytes:
@@ -111,7 +108,7 @@ def _replies(lines: Iterator[bytes]) -> Iterator[Reply]:
         if line.is_("isSidechain", True):
             continue
         if kind == "system":
-            events.setdefault(line.text("subtype"), at)
+            events.add(line.text("subtype"))
         elif kind == "user" and reply and not has_start:
             reply.started_at, has_start = at or reply.started_at, True
         elif kind == "assistant" and (found := Reply(line, events)).tokens:
@@ -119,7 +116,7 @@ def _replies(lines: Iterator[bytes]) -> Iterator[Reply]:
                 reply.started_at = found.started_at
             else:
                 yield from filter(None, [reply])
-                reply, events = found, {}
+                reply, events = found, set()
             has_start = False
     yield from filter(None, [reply])
 

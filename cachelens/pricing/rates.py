@@ -1,9 +1,6 @@
 """The rates of a model. The status line imports this folder, so it needs no slow library."""
 
-from math import fsum
 from typing import NamedTuple
-
-from cachelens.core.lifetimes import SHORT_TTL_SECONDS
 
 # Claude's ratios to the input rate. They also stand in where no model is known.
 WRITE_RATIO = 1.25
@@ -27,17 +24,6 @@ class Rates(NamedTuple):
     audio_read: float | None = None
     audio_output: float | None = None
     image_output: float | None = None
-
-    def cost_usd(
-        self, uncached: float, read: float, short_write: float, long_write: float, output: float
-    ) -> float:
-        """Of sums of tokens. Single calls are priced in sql/calls.sql."""
-        counts = uncached, read, short_write, long_write, output
-        rates = self.input, self.cache_read, self.cache_write, self.long_write, self.output
-        return fsum(count * rate for count, rate in zip(counts, rates, strict=True)) / 1e6
-
-    def write(self, ttl_seconds: int) -> float:
-        return self.long_write if ttl_seconds > SHORT_TTL_SECONDS else self.cache_write
 
     def times(self, ratio: float, output_ratio: float | None = None) -> "Rates":
         media = self.audio_input, self.audio_read, self.audio_output, self.image_output

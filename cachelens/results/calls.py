@@ -6,7 +6,7 @@ from datetime import date
 from functools import cached_property
 from typing import Any, Self, TypeVar, cast
 
-from cachelens.conversation.diagnosis.verdicts import Floor
+from cachelens.conversation.cache import Floor
 from cachelens.conversation.models import ModelCache
 from cachelens.core.database import Database, listed
 from cachelens.core.period import Period

@@ -9,7 +9,7 @@ import duckdb
 import msgspec
 from msgspec import Struct
 
-from cachelens.conversation.diagnosis.verdicts import Floor
+from cachelens.conversation.cache import Floor
 from cachelens.conversation.models import ModelCache, ModelUse, model_caches
 from cachelens.core.database import Database, sql
 from cachelens.core.settings import Settings

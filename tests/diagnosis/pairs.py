@@ -46,7 +46,6 @@ def pair(previous=None, current=None, **fields):
         rebilled_tokens=min(previous.prompt_tokens, current.prompt_tokens) - current.read_tokens,
         gap_seconds=30,
         ttl_seconds=300,
-        is_past_ttl=False,
         is_explicit=True,
         minimum_tokens=1024,
         is_minimum_documented=True,

@@ -15,7 +15,7 @@ def test_the_order_of_the_ranks():
     everything = pair(
         side(3000, write=2000),
         rewrote(model_name="opus", route="vertex", client_version="2.1", speed="fast"),
-        is_past_ttl=True,
+        gap_seconds=301,
         added_positions=21,
         findings=[logged(cause) for cause in (*signals.split(), "compaction")],
     )

@@ -1,6 +1,7 @@
 import pytest
 
-from cachelens.conversation.diagnosis.verdicts import Floor, Race, verdicts
+from cachelens.conversation.cache import Floor
+from cachelens.conversation.diagnosis.verdicts import Race, verdicts
 from tests.diagnosis.pairs import diff, logged, pair, request, rewrote, side
 
 SHOWN = [request(offers=[1])]

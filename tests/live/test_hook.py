@@ -76,12 +76,12 @@ def test_it_is_silent_unless_the_cache_is_cold_and_large(last, options, warns):
     assert bool(prompt(*options)) == warns
 
 
-@pytest.mark.parametrize("event", ["compact_boundary", "away_summary"])
-def test_what_the_client_did_since_the_last_reply_counts(event):
+@pytest.mark.parametrize(("event", "warns"), [("compact_boundary", False), ("away_summary", True)])
+def test_a_compaction_since_the_last_reply_counts_but_no_unlogged_call(event, warns):
     session = Transcript().turns(call(3700, write=400_000))
     session.line("system", ago(3500), subtype=event)
     saved(session)
-    assert prompt() is None
+    assert bool(prompt()) == warns
 
 
 def test_the_cheaper_ways_themselves_are_never_stopped():

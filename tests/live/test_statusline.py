@@ -141,6 +141,14 @@ def test_the_last_miss_in_a_transcript_agrees_with_the_report(second, words, cau
     assert [miss["cause"] for miss in analyze(path)["misses"]] == [cause] * bool(cause)
 
 
+@pytest.mark.parametrize(("min_tokens", "is_miss"), [(1000, True), (1001, False)])
+def test_the_floor_of_the_settings_holds_for_the_last_miss_too(min_tokens, is_miss):
+    Path("cachelens.toml").write_text(f"min_tokens = {min_tokens}")
+    path = second_call(read=49_000, write=2000)
+    assert ("last miss" in line(transcript_path=path, model="")) == is_miss
+    assert len(analyze(path)["misses"]) == is_miss
+
+
 def test_the_clients_cause_wins_and_log_text_is_never_printed():
     def cause(*codes):
         return line(**stated(9000, misses=1, last_miss_cause={"causes": codes}))

@@ -120,7 +120,7 @@ def test_an_update_prices_history_the_status_line_and_a_kept_ledger(server):
     after = analyze("logs", "--db", "ledger")
     assert after["totals"]["cost_usd"] == approx(0.7 + 0.15 + 0.3)  # the last is the old list's
     assert after["price_list_date"] == datetime.now(UTC).date().isoformat()
-    assert price_of("claude-opus-9", None).at(1).input == 7
+    assert price_of("claude-opus-9", None).tiers[0].input == 7
     assert server.requests == 1
 
 

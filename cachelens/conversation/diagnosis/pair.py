@@ -54,7 +54,6 @@ class Pair(Struct, gc=False):
     rebilled_tokens: int
     gap_seconds: float | None
     ttl_seconds: int | None  # None on an automatic cache with no logged retention
-    is_past_ttl: bool  # false where the gap or the lifetime is unknown
     is_explicit: bool  # the cache must be asked for
     minimum_tokens: int | None
     is_minimum_documented: bool  # else it is the smallest prompt that was seen cached

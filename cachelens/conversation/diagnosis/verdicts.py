@@ -1,11 +1,11 @@
 """Decides which calls are misses. Pure: all that it needs is passed in."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from cachelens.conversation.cache import Floor
 from cachelens.conversation.diagnosis.causes import CAUSES, Trait, causes_with, worded
 from cachelens.conversation.diagnosis.causes.fallback import UNEXPLAINED, Stop, stop_of
 from cachelens.conversation.diagnosis.causes.history import HISTORY_CUT, SLIDING_WINDOW
@@ -15,27 +15,8 @@ from cachelens.conversation.diagnosis.evidence import Found
 from cachelens.conversation.diagnosis.pair import Pair
 from cachelens.conversation.diagnosis.ranking import diagnose
 from cachelens.conversation.diagnosis.splitting import MissPart, split
-from cachelens.core.lifetimes import DEFAULT_MIN_TOKENS
 from cachelens.core.records import Confidence, Finding
 from cachelens.core.roots import SLIDING_ROOT
-
-DEFAULT_PROVEN_TOKENS = 128  # where logged requests prove a changed prefix
-
-
-@dataclass(frozen=True)
-class Floor:
-    """The smallest shortfall that counts as a miss."""
-
-    min_tokens: int | None = None
-    min_share: float = 0
-
-    @property
-    def tokens(self) -> int:
-        return DEFAULT_MIN_TOKENS if self.min_tokens is None else max(1, self.min_tokens)
-
-    @property
-    def proven_tokens(self) -> int:
-        return DEFAULT_PROVEN_TOKENS if self.min_tokens is None else self.tokens
 
 
 class Race(Struct, gc=False):
@@ -90,8 +71,8 @@ def verdicts(pairs: Iterable[Pair], races: Mapping[int, Race], floor: Floor) -> 
 
 
 def _verdict(pair: Pair, floor: Floor) -> Verdict | None:
-    is_proven = pair.diff and pair.diff.changes
-    if not is_proven and pair.rebilled_tokens < floor.tokens:
+    is_proven = bool(pair.diff and pair.diff.changes)
+    if not floor.admits(pair.rebilled_tokens, pair.current.read_tokens, is_proven):
         return None
     if not (findings := diagnose(pair, floor.tokens)):
         return None

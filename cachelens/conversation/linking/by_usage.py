@@ -8,6 +8,7 @@ from collections import deque
 
 from msgspec import Struct
 
+from cachelens.conversation.cache import kept_automatically
 from cachelens.core.lifetimes import CACHE_STEP_TOKENS
 
 _RECENT_THREADS = 32
@@ -78,7 +79,7 @@ def _exact_reads(calls: list[Unlinked]) -> dict[int, int]:
         elif position in previous and calls[previous[position]].write_tokens:
             writers[cached] = previous[position]
         if not call.write_tokens and not call.read_tokens % CACHE_STEP_TOKENS:
-            latest[call.prompt_tokens - call.prompt_tokens % CACHE_STEP_TOKENS] = position
+            latest[kept_automatically(call.prompt_tokens)] = position
         elif cached:
             latest[cached] = position
     return previous

@@ -67,7 +67,6 @@ SELECT
     shortfall_tokens AS rebilled_tokens,
     gap_seconds,
     cache_ttl_seconds AS ttl_seconds,
-    outlasts(gap_seconds, cache_ttl_seconds) IS TRUE AS is_past_ttl,
     is_explicit,
     current.cache_style IS NOT DISTINCT FROM 'best_effort' AS is_best_effort,
     minimum_tokens,

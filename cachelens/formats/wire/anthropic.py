@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from msgspec import Raw, Struct, structs
 
-from cachelens.core.lifetimes import LONG_TTL_SECONDS, SHORT_TTL_SECONDS
+from cachelens.core.lifetimes import asked_ttl_seconds
 from cachelens.core.records import Call, Finding, Harmless, Needed, TokenCount, digest
 from cachelens.formats.findings import CLEARED, SUMMARIZED
 from cachelens.formats.wire.charges import Charges, set_charge
@@ -178,9 +178,7 @@ def set_long_write(call: Call, tokens: int) -> None:
     written = call.cache_write_tokens or 0
     call.long_write_tokens = long = min(written, tokens)
     if written:
-        # Server tools add 5-minute writes of their own to a 1-hour request.
-        is_long = long == written or (long and call.web_searches)
-        call.ttl_seconds = LONG_TTL_SECONDS if is_long else SHORT_TTL_SECONDS
+        call.ttl_seconds = asked_ttl_seconds(written, long, bool(call.web_searches))
 
 
 def _refusal_category(message: Message) -> str:

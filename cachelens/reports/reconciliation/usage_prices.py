@@ -2,7 +2,9 @@
 
 import re
 from datetime import date
+from math import fsum
 
+from cachelens.conversation.cost import costs_usd
 from cachelens.core.database import sql
 from cachelens.formats.bills.items import Item, Usage
 from cachelens.pricing.book import Terms
@@ -33,17 +35,17 @@ class UsagePrices:
 
     def tokens_usd(self, model: str, day: date, usage: Usage, tiers: list[Rates]) -> float:
         if len(tiers) == 1:
-            return tiers[0].cost_usd(*usage.counts)
+            return _cost_usd(tiers[0], *usage.counts)
         left, cost_usd, up_to = list(usage.counts), 0.0, _window(usage)[1]
         for tier in reversed(tiers):
             logged = self._logged(model, tier.above_tokens, up_to).setdefault(day, [0] * len(left))
             taken = list(map(min, left, logged))
             logged[:] = [whole - part for whole, part in zip(logged, taken, strict=True)]
             left = [whole - part for whole, part in zip(left, taken, strict=True)]
-            cost_usd, up_to = cost_usd + tier.cost_usd(*taken), tier.above_tokens
+            cost_usd, up_to = cost_usd + _cost_usd(tier, *taken), tier.above_tokens
         if sum(left[:-1]) > tiers[1].above_tokens:  # enough for one long prompt
             self.guessed_models.add(model)
-        return cost_usd + tiers[0].cost_usd(*left)
+        return cost_usd + _cost_usd(tiers[0], *left)
 
     def _logged(self, model: str, above: int, up_to: int) -> dict[date, list[int]]:
         if (model, above, up_to) not in self._unused:
@@ -59,3 +61,7 @@ def _window(usage: Usage) -> tuple[int, int]:
         return 1000 * int(long[1] or long[2]), _NO_BOUND_TOKENS
     short = _SHORT_WINDOW.match(text)
     return 0, 1000 * int(short[1]) if short else _NO_BOUND_TOKENS
+
+
+def _cost_usd(rates: Rates, uncached: int, read: int, short: int, long: int, output: int) -> float:
+    return fsum(costs_usd(rates, uncached, read, short + long, long, output))

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from cachelens.conversation.cost import costs_usd
 from cachelens.core.database import sql
 from cachelens.pricing.book import Terms
 from cachelens.results.calls import Calls
@@ -54,6 +55,6 @@ def unlogged(calls: Calls) -> Unlogged:
             result.tokens += sum(excess)
             for tier in book.tiers(Terms(model, priced_at=last_times[session_id]))[:1]:
                 uncached, read, written, output = excess
-                result.cost_usd += tier.cost_usd(uncached, read, written, 0, output)
+                result.cost_usd += sum(costs_usd(tier, uncached, read, written, 0, output))
     result.sessions = len(sessions)
     return result

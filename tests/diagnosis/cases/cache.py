@@ -103,7 +103,7 @@ CASES = {
     ],
     "idle_ttl": [
         (
-            pair(gap_seconds=760, is_past_ttl=True),
+            pair(gap_seconds=760),
             "proven",
             "idle 12 min 40 s, TTL 5 min",
             "pauses outlast the cache's 5 min",

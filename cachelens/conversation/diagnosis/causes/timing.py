@@ -1,5 +1,6 @@
 """The call came too late for the cache, or too early."""
 
+from cachelens.conversation.cache import outlasts
 from cachelens.conversation.diagnosis.causes.definition import Cause, Rank, Trait, Words
 from cachelens.conversation.diagnosis.evidence import Evidence, Found
 from cachelens.conversation.diagnosis.pair import Pair
@@ -11,7 +12,7 @@ _RACE_ROOT = "parallel calls start on a cold prefix"
 
 
 def _expired(pair: Pair) -> list[Found]:
-    if not pair.is_past_ttl:
+    if not outlasts(pair.gap_seconds, pair.ttl_seconds):
         return _paused_with_no_known_ttl(pair, LONG_TTL_SECONDS)
     return [
         IDLE_TTL.evidence(

@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from msgspec import Struct, structs
 
+from cachelens.conversation.cache import outlasts
 from cachelens.conversation.diagnosis.endpoints.prompts import Overlap, Place, overlap
 from cachelens.conversation.diagnosis.endpoints.sharing import (
     Sent,
@@ -115,7 +116,7 @@ def _shares(endpoint: _Endpoint, same_setup: Sent | None, sent: Sent) -> Iterato
     """The predecessor is the latest call that had answered: with just this setup, if in time."""
 
     def is_in_time(before: Sent) -> bool:
-        return (_gap_seconds(before, sent) or 0) <= endpoint.ttl_seconds
+        return not outlasts(_gap_seconds(before, sent), endpoint.ttl_seconds)
 
     candidates = same_setup if same_setup and is_in_time(same_setup) else None, endpoint.answered
     before, shared = next(

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from cachelens.conversation.cache import kept_automatically
 from cachelens.conversation.diagnosis.endpoints.prompts import Overlap, Prompt
 from cachelens.core.additions import CHARS_PER_TOKEN
 from cachelens.core.fingerprints import SYSTEM_END, TOOLS_END, Fingerprint
-from cachelens.core.lifetimes import CACHE_STEP_TOKENS
 
 _READ_IN_FULL_SHARE = 0.7  # of an estimate, which may overshoot
 _PAST_SHARED_RATIO = 1.1  # of what was cached to an estimate of what is shared
@@ -71,7 +71,7 @@ def common_tokens(before: Sent, after: Sent, shared: Overlap) -> tuple[int, bool
     if call.read_tokens >= _READ_IN_FULL_SHARE * start_tokens > 0:
         tokens += call.read_tokens - start_tokens
     if not call.is_explicit:
-        tokens -= tokens % CACHE_STEP_TOKENS
+        tokens = kept_automatically(tokens)
     return min(max(tokens, call.read_tokens), call.prompt_tokens), False
 
 
