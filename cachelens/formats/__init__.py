@@ -55,10 +55,9 @@ FORMATS_THAT_DROP_CALLS = (
 
 
 def known_formats(own_definitions: Sequence[str | Path] = ()) -> list[Format]:
-    """The user's formats come first. Naming a built-in one changes nothing."""
+    """The user's formats come first."""
     built_in = [*BUILT_IN, *map(_defined, sorted(asset_dir("parsers").glob("*.toml")))]
-    names = {each.name for each in built_in}
-    own = [_defined(Path(path)) for path in own_definitions if path not in names]
+    own = [_defined(Path(path)) for path in own_definitions]
     for each in own:
         each.is_users_own = True
     return [*own, *built_in]
