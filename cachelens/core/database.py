@@ -52,6 +52,8 @@ class Database:
                 "memory_limit": MEMORY_LIMIT,
                 "temp_directory": str(self.scratch / "spill"),
                 "preserve_insertion_order": False,
+                # DuckDB 2.0.1 can narrow a column and then sum it in the narrow type, which fails.
+                "disabled_optimizers": "compressed_materialization",
                 "enable_external_file_cache": False,  # the system has them cached already
             }
         )

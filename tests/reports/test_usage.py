@@ -138,6 +138,15 @@ def test_a_block_lasts_five_hours_from_the_full_hour_whatever_is_selected():
     assert costs(report) == [("2026-11-02T21:00:00+00:00", 3), *later]
 
 
+def test_calls_with_no_time_are_in_no_block():
+    usages = [Usage("", 0, input=9000 + n) for n in range(2)]
+    logs = logs_of(
+        [line for each in usages for line in orchestrator_lines(each, 1, is_dated=False)]
+    )
+    (row,) = run_json("usage", logs, "--per", "block")["rows"]
+    assert (row["period"], row["input_tokens"]) == (None, 18_001)
+
+
 def test_by_source_each_has_its_own_blocks():
     logs = logs_of(Transcript().turns(spent(0)).records, codex_rollout("c", [spent(2 * HOUR)]))
     rows = run_json("usage", logs, "--per", "block", "--by", "source")["rows"]
