@@ -54,7 +54,7 @@ def around(thread: list[Step], key: int) -> tuple[list[Step], list[Step]]:
 
 def costs_usd(calls: Calls, compaction: Compaction, aftermath: Aftermath) -> dict[str, float]:
     db = calls.db
-    load_steps(calls, calls.batches.keys())
+    load_steps(calls, calls.bundles.keys())
     db.run("DELETE FROM replay.steps WHERE thread != $thread", thread=compaction.thread)
     (thread,) = threads(db, takes_all=True)
     before, after = around(thread, compaction.key)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from cachelens.core.database import Database, listed
-from cachelens.ledger.batches import find_batches
+from cachelens.ledger.bundles import find_bundles
 from cachelens.ledger.namesakes import part_namesakes
 from cachelens.ledger.remainders import settle_runs
 from cachelens.ledger.stitching import stitch_files
@@ -17,9 +17,9 @@ def identify_calls(db: Database) -> list[str]:
     return match_twins(db)
 
 
-def merge_calls(db: Database, batches: Iterable[int]) -> None:
-    """Creates `ledger.calls` and `ledger.requests` for some of the batches that were found."""
-    db.create("ledger/sql/due", batches=listed(batches))
+def merge_calls(db: Database, bundles: Iterable[int]) -> None:
+    """Creates `ledger.calls` and `ledger.requests` for some of the bundles that were found."""
+    db.create("ledger/sql/due", bundles=listed(bundles))
     db.create("ledger/sql/due_sightings")
     db.create("ledger/sql/calls")
     settle_runs(db)
@@ -28,4 +28,4 @@ def merge_calls(db: Database, batches: Iterable[int]) -> None:
 
 def merge_all_calls(db: Database) -> None:
     identify_calls(db)
-    merge_calls(db, find_batches(db))
+    merge_calls(db, find_bundles(db))

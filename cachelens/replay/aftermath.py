@@ -63,9 +63,9 @@ AGENTS_USUAL = Aftermath(
 def logged_compactions(calls: Calls) -> list[Compaction]:
     """At any time: a week seldom holds enough of them."""
     calls, measuring = calls.at_any_time(), sql("replay/sql/measure_compactions")
-    calls.create_by_batch(
+    calls.create_by_bundle(
         "replay/sql/compactions",
-        lambda batches: calls.run(measuring, calls=REREADING_CALLS, batches=listed(batches)),
+        lambda bundles: calls.run(measuring, calls=REREADING_CALLS, bundles=listed(bundles)),
     )
     return calls.db.rows(Compaction, "FROM replay.compactions ORDER BY source, thread, key")
 

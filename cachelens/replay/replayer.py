@@ -46,8 +46,8 @@ class Replayer:
         if not trials:
             return
         calls = self.calls
-        calls.create_by_batch(
-            "replay/sql/batch_costs", lambda batches: self._replay(batches, trials), key=trials
+        calls.create_by_bundle(
+            "replay/sql/bundle_costs", lambda bundles: self._replay(bundles, trials), key=trials
         )
         found = {
             number: Effect(*sums) for number, *sums in calls.db.tuples(sql("replay/sql/costs"))
@@ -68,8 +68,8 @@ class Replayer:
     ) -> dict[Change, dict[str, float]]:
         """Over all sessions, each change's add up to its `effect`."""
         trials = list(dict.fromkeys(trial for change in changes for trial in self._trials(change)))
-        self._load(self.calls.batches_of(session_ids), listed(session_ids))
-        self._loaded = frozenset()  # since it is only a part of each batch
+        self._load(self.calls.bundles_of(session_ids), listed(session_ids))
+        self._loaded = frozenset()  # since it is only a part of each bundle
         replay(self.calls.db, self.calls.book, self._terms, trials)
         rows = self.calls.db.tuples(sql("replay/sql/session_savings"))
         saved_usd = {(trials[number], session_id): usd for number, session_id, usd in rows}
@@ -95,37 +95,37 @@ class Replayer:
             else:
                 yield Trial(policy, each.id)
 
-    def _replay(self, batches: Set[int], trials: list[Trial]) -> None:
+    def _replay(self, bundles: Set[int], trials: list[Trial]) -> None:
         db = self.calls.db
-        if batches != self._loaded:
-            self._load(batches)
+        if bundles != self._loaded:
+            self._load(bundles)
         replay(db, self.calls.book, self._terms, trials)
         in_force = (number for number, trial in enumerate(trials) if trial.policy == IN_FORCE)
         db.run(sql("replay/sql/sum_bills"), in_force=listed(in_force))
 
-    def _load(self, batches: Set[int], sessions: str | None = None) -> None:
+    def _load(self, bundles: Set[int], sessions: str | None = None) -> None:
         calls = self.calls
-        load_steps(calls, batches, sessions)
-        self._loaded, self._terms = batches, _terms(calls, batches)
+        load_steps(calls, bundles, sessions)
+        self._loaded, self._terms = bundles, _terms(calls, bundles)
         as_logged = [Trial(IN_FORCE, each.id) for each in self.workloads]
         replay(calls.db, calls.book, self._terms, as_logged)
         calls.db.create("replay/sql/baseline")
 
 
-def load_steps(calls: Calls, batches: Set[int], sessions: str | None = None) -> None:
-    """Fills `replay.steps` from the selected threads in these batches, and `listed` sessions."""
+def load_steps(calls: Calls, bundles: Set[int], sessions: str | None = None) -> None:
+    """Fills `replay.steps` from the selected threads in these bundles, and `listed` sessions."""
     calls.db.create("replay/sql/steps")
     calls.run(
         sql("replay/sql/logged_steps"),
         floor_tokens=calls.floor.tokens,
-        batches=listed(batches),
+        bundles=listed(bundles),
         sessions=sessions,
     )
 
 
-def _terms(calls: Calls, batches: Set[int]) -> list[KeyedTerms]:
+def _terms(calls: Calls, bundles: Set[int]) -> list[KeyedTerms]:
     query = (
         f"SELECT DISTINCT {TERMS_COLUMNS} FROM selected($selection) "
-        "WHERE batch IN (FROM listed($batches))"
+        "WHERE bundle IN (FROM listed($bundles))"
     )
-    return keyed_terms(calls.tuples(query, batches=listed(batches)))
+    return keyed_terms(calls.tuples(query, bundles=listed(bundles)))

@@ -12,7 +12,7 @@ from cachelens.core.database import Database, listed
 from cachelens.core.period import Period
 from cachelens.core.settings import OWNER_COLUMNS, Settings
 from cachelens.inputs.remotes import Remotes
-from cachelens.ledger.batches import portions
+from cachelens.ledger.bundles import portions
 from cachelens.pricing.book import PriceBook
 from cachelens.results.shelves import Shelf
 from cachelens.results.store import KEPT_QUERIES, Store
@@ -90,16 +90,18 @@ class Calls:
         return self.db.create(name, selection=self.selection.as_parameter(), **parameters)
 
     @cached_property
-    def batches(self) -> dict[int, int]:
+    def bundles(self) -> dict[int, int]:
         """Those that hold a selected call, and how many."""
-        return dict(self.tuples("SELECT batch, count(*) FROM selected($selection) GROUP BY batch"))
+        return dict(
+            self.tuples("SELECT bundle, count(*) FROM selected($selection) GROUP BY bundle")
+        )
 
-    def batches_of(self, session_ids: Sequence[str]) -> set[int]:
+    def bundles_of(self, session_ids: Sequence[str]) -> set[int]:
         query = (
-            "SELECT DISTINCT batch FROM selected($selection) "
+            "SELECT DISTINCT bundle FROM selected($selection) "
             "WHERE session_id IN (FROM listed_names($sessions))"
         )
-        return {batch for (batch,) in self.tuples(query, sessions=listed(session_ids))}
+        return {bundle for (bundle,) in self.tuples(query, sessions=listed(session_ids))}
 
     def once(self, make: Callable[["Calls"], T]) -> T:
         """For slow work that a report and its page both need."""
@@ -107,19 +109,19 @@ class Calls:
             self.made[make, self.selection] = make(self)
         return cast(T, self.made[make, self.selection])
 
-    def create_by_batch(
+    def create_by_bundle(
         self, name: str, insert: Callable[[Set[int]], None], key: object = None
     ) -> None:
-        """A slow table whose rows follow from their own batch, the selection and `key` alone.
+        """A slow table whose rows follow from their own bundle, the selection and `key` alone.
 
-        It is stored between runs, and `insert` adds the batches that the store lacks.
+        It is stored between runs, and `insert` adds the bundles that the store lacks.
         """
         table = self.db.create(name)
         part = self.store.under(name, self.selection, self.models, key, kept=KEPT_QUERIES)
         shelf = Shelf(self.db, table, part.folder)
-        fresh = shelf.load(self.batches.keys())
+        fresh = shelf.load(self.bundles.keys())
         stored = shelf.query
-        for portion in portions({batch: self.batches[batch] for batch in fresh}):
+        for portion in portions({bundle: self.bundles[bundle] for bundle in fresh}):
             insert(portion)
         if fresh and part.folder:
             shelf.add(fresh, f"FROM {table}")

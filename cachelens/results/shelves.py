@@ -1,8 +1,8 @@
-"""Keeps the rows of a table between runs, batch by batch, in a folder of Parquet files.
+"""Keeps the rows of a table between runs, bundle by bundle, in a folder of Parquet files.
 
 A file never changes, and is named by a digest of its bytes. The index that lists the files is
-replaced in one step. So a kill, a second writer or damage can only make a batch go missing, and
-a missing batch is worked out again. For the same reason, a failure to save is no error.
+replaced in one step. So a kill, a second writer or damage can only make a bundle go missing, and
+a missing bundle is worked out again. For the same reason, a failure to save is no error.
 Queries read twins of the files in the run's own scratch folder, which no other run removes.
 """
 
@@ -30,7 +30,7 @@ _PARQUET = (
 class _Segment(Struct):
     name: str
     written_rows: int
-    rows: dict[int, int]  # by batch, of those that still count
+    rows: dict[int, int]  # by bundle, of those that still count
 
     @property
     def live_rows(self) -> int:
@@ -40,8 +40,8 @@ class _Segment(Struct):
     def is_sparse(self) -> bool:
         return 2 * self.live_rows < self.written_rows
 
-    def only(self, batches: Set[int]) -> "_Segment":
-        return _Segment(self.name, self.written_rows, {n: self.rows[n] for n in batches})
+    def only(self, bundles: Set[int]) -> "_Segment":
+        return _Segment(self.name, self.written_rows, {n: self.rows[n] for n in bundles})
 
 
 class _Index(Struct):
@@ -67,9 +67,9 @@ class Shelf:
         return self._index.note
 
     @property
-    def batches(self) -> set[int]:
+    def bundles(self) -> set[int]:
         """Those of the last `save`."""
-        return {batch for segment in self._index.segments for batch in segment.rows}
+        return {bundle for segment in self._index.segments for bundle in segment.rows}
 
     @property
     def row_count(self) -> int:
@@ -80,26 +80,26 @@ class Shelf:
         """Of the rows that it holds now."""
         return self._query_of(self._held)
 
-    def load(self, batches: Set[int]) -> set[int]:
-        """Afterwards it holds these batches, but for those that it lacks and returns."""
+    def load(self, bundles: Set[int]) -> set[int]:
+        """Afterwards it holds these bundles, but for those that it lacks and returns."""
         self._held = []
         for segment in self._index.segments:
-            if self._folder and (wanted := segment.rows.keys() & batches):
+            if self._folder and (wanted := segment.rows.keys() & bundles):
                 with suppress(OSError):
                     path, twin = self._folder / segment.name, self._own / segment.name
                     if _name_of(_twin(path, twin)) == segment.name:
                         self._held.append(segment.only(wanted))
                         self._sound_names.add(segment.name)
-        return set(batches).difference(*(segment.rows for segment in self._held))
+        return set(bundles).difference(*(segment.rows for segment in self._held))
 
-    def add(self, batches: Set[int], query: str) -> None:
-        """The query gives all rows of these batches. They replace any that it holds."""
+    def add(self, bundles: Set[int], query: str) -> None:
+        """The query gives all rows of these bundles. They replace any that it holds."""
         draft = self._own / "draft"
         self._db.run(f"COPY ({query}) TO {quoted(str(draft))} ({_PARQUET})")
         path = draft.replace(draft.with_name(_name_of(draft)))
-        counted = self._db.tuples(f"SELECT batch, count(*) FROM {_scan([path])} GROUP BY batch")
-        rows = dict.fromkeys(batches, 0) | dict(counted)
-        others = (each.only(each.rows.keys() - batches) for each in self._held)
+        counted = self._db.tuples(f"SELECT bundle, count(*) FROM {_scan([path])} GROUP BY bundle")
+        rows = dict.fromkeys(bundles, 0) | dict(counted)
+        others = (each.only(each.rows.keys() - bundles) for each in self._held)
         self._held = [each for each in others if each.rows]
         self._held.append(_Segment(path.name, sum(rows.values()), rows))
 
@@ -108,7 +108,7 @@ class Shelf:
         if self._folder is None:
             return
         if untidy := _worth_merging(self._held):
-            self.add({batch for each in untidy for batch in each.rows}, self._query_of(untidy))
+            self.add({bundle for each in untidy for bundle in each.rows}, self._query_of(untidy))
         draft = self._folder / f"draft-{os.getpid()}-{id(self)}"
         names = {each.name for each in self._held}
         with suppress(OSError):
@@ -126,7 +126,7 @@ class Shelf:
         queries = [f"FROM {_scan(whole)}"] if whole else []
         queries += [
             f"FROM {_scan([self._own / each.name])} "
-            f"WHERE batch IN (FROM listed({quoted(listed(each.rows))}))"
+            f"WHERE bundle IN (FROM listed({quoted(listed(each.rows))}))"
             for each in segments
             if each.live_rows != each.written_rows
         ]

@@ -14,7 +14,7 @@ from cachelens.conversation.models import ModelCache, ModelUse, model_caches
 from cachelens.core.database import Database, sql
 from cachelens.core.settings import Settings
 from cachelens.diagnosis.misses import diagnose_calls, model_uses, set_models
-from cachelens.ledger.batches import find_batches, portions, scope_digest
+from cachelens.ledger.bundles import find_bundles, portions, scope_digest
 from cachelens.ledger.merging import identify_calls, merge_calls
 from cachelens.pricing.apply import price_calls
 from cachelens.pricing.book import PriceBook
@@ -44,7 +44,7 @@ class Recipe:
 
 
 class Overview(Struct):
-    """What was found across all batches."""
+    """What was found across all bundles."""
 
     scope_digest: int
     overlap_warnings: list[str]
@@ -65,7 +65,7 @@ def fill_calls(db: Database, recipe: Recipe, folder: Path | None) -> Overview:
     db.create("results/sql/calls")
     shelf, scope = Shelf(db, "results.calls", folder), scope_digest(db)
     overview = msgspec.json.decode(shelf.note, type=Overview) if shelf.note else None
-    if not overview or overview.scope_digest != scope or shelf.load(shelf.batches):
+    if not overview or overview.scope_digest != scope or shelf.load(shelf.bundles):
         warnings = identify_calls(db)
         overview = Overview(scope, warnings, _update(db, recipe, shelf))
         shelf.save(msgspec.json.encode(overview).decode())
@@ -78,12 +78,12 @@ def fill_calls(db: Database, recipe: Recipe, folder: Path | None) -> Overview:
 
 
 def _update(db: Database, recipe: Recipe, shelf: Shelf) -> list[ModelCache]:
-    sizes = find_batches(db)
+    sizes = find_bundles(db)
     due = shelf.load(sizes.keys())
     uses = model_uses(db, shelf.query)
     set_models(db, model_caches(uses))
     while True:
-        for portion in portions({batch: sizes[batch] for batch in due}):
+        for portion in portions({bundle: sizes[bundle] for bundle in due}):
             uses += _work_out(db, recipe, shelf, portion, uses)
         # New calls can show more of how an undocumented model caches, which bears on old ones.
         due = {n for (n,) in db.tuples(sql("results/sql/outdated").format(shelved=shelf.query))}
@@ -92,15 +92,15 @@ def _update(db: Database, recipe: Recipe, shelf: Shelf) -> list[ModelCache]:
 
 
 def _work_out(
-    db: Database, recipe: Recipe, shelf: Shelf, batches: Set[int], known: list[ModelUse]
+    db: Database, recipe: Recipe, shelf: Shelf, bundles: Set[int], known: list[ModelUse]
 ) -> list[ModelUse]:
-    """Shelves the batches' diagnosed calls. Returns what they show of their models."""
-    merge_calls(db, batches)
+    """Shelves the bundles' diagnosed calls. Returns what they show of their models."""
+    merge_calls(db, bundles)
     price_calls(db, recipe.book, recipe.settings.model_for)
     uses = model_uses(db, "FROM pricing.calls")
     set_models(db, model_caches([*known, *uses]))
     diagnose_calls(db, recipe.floor)
-    shelf.add(batches, _as_shown(db, recipe.settings))
+    shelf.add(bundles, _as_shown(db, recipe.settings))
     db.drop("pricing.calls")
     return uses
 

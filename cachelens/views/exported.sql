@@ -1,7 +1,7 @@
 -- One row per selected call: its record as it was read, then what this run made of it.
 CREATE OR REPLACE TABLE views.exported AS
 SELECT
-    merged.* EXCLUDE (batch, file_id, line, file_rank, is_present, present_sightings, run_cost_usd) REPLACE (
+    merged.* EXCLUDE (bundle, file_id, line, file_rank, is_present, present_sightings, run_cost_usd) REPLACE (
         selected.model AS model, selected.project AS project, selected.branch AS branch,
         selected."user" AS "user", selected.team AS team, selected.api_key AS api_key,
         selected.labels AS labels

@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 import cachelens
 from cachelens import watching
 from cachelens.core.settings import Settings
-from cachelens.ledger import batches, store
+from cachelens.ledger import bundles, store
 from cachelens.pipeline import Listener
 from cachelens.results import table
 from tests.conftest import analyze, causes, logs_of, run
@@ -108,7 +108,7 @@ def test_calls_too_many_for_memory_give_the_same_results(monkeypatch, options):
     for name, records in FILES.items():
         write_log(Path("logs", name), records)
     at_once = outputs("logs", ":memory:", **options)
-    monkeypatch.setattr(batches, "PORTION_CALLS", 1)
+    monkeypatch.setattr(bundles, "PORTION_CALLS", 1)
     monkeypatch.setattr(table, "_MAX_CALLS_IN_MEMORY", 0)
     assert "cache_not_requested" in causes(at_once[0]).values()
     assert outputs("logs", "ledger", **options) == at_once
@@ -195,7 +195,7 @@ def test_only_what_changed_is_diagnosed_again(diagnosed, monkeypatch):
     logs_of(with_tools("a", paused("a", 0, 2)))
     load()
     assert diagnosed.pop() == ["msg_01an1", "msg_01an2"]
-    monkeypatch.setattr(batches, "_today", lambda: "the next day")
+    monkeypatch.setattr(bundles, "_today", lambda: "the next day")
     load()
     assert diagnosed == [[None]]
 

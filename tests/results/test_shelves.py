@@ -1,4 +1,4 @@
-"""The store by itself, on a table whose batch n has n rows."""
+"""The store by itself, on a table whose bundle n has n rows."""
 
 import tempfile
 from contextlib import closing
@@ -25,16 +25,16 @@ def db():
         yield database
 
 
-def refresh(db, folder, batches):
-    """Returns the batches that had to be worked out."""
-    db.run("CREATE OR REPLACE TABLE rows (batch UBIGINT, place INTEGER)")
+def refresh(db, folder, bundles):
+    """Returns the bundles that had to be worked out."""
+    db.run("CREATE OR REPLACE TABLE rows (bundle UBIGINT, place INTEGER)")
     shelf = Shelf(db, "rows", folder)
-    fresh = shelf.load(set(batches))
-    db.insert("rows", ({"batch": batch, "place": n} for batch in fresh for n in range(batch)))
+    fresh = shelf.load(set(bundles))
+    db.insert("rows", ({"bundle": bundle, "place": n} for bundle in fresh for n in range(bundle)))
     if fresh:
         shelf.add(fresh, "FROM rows")
     shelf.save()
-    assert sorted(db.tuples(shelf.query)) == [(b, n) for b in sorted(batches) for n in range(b)]
+    assert sorted(db.tuples(shelf.query)) == [(b, n) for b in sorted(bundles) for n in range(b)]
     return fresh
 
 
@@ -42,13 +42,13 @@ def refresh(db, folder, batches):
 @settings(max_examples=20)
 def test_only_what_the_last_run_lacked_is_worked_out(db, runs):
     with tempfile.TemporaryDirectory() as folder:
-        for before, batches in zip([set(), *runs], runs, strict=False):
-            assert refresh(db, Path(folder), batches) == batches - before
+        for before, bundles in zip([set(), *runs], runs, strict=False):
+            assert refresh(db, Path(folder), bundles) == bundles - before
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
 @pytest.mark.parametrize("pattern", ["index", "*.parquet"])
-def test_damage_makes_batches_go_missing_and_no_row_wrong(db, tmp_path, damage, pattern):
+def test_damage_makes_bundles_go_missing_and_no_row_wrong(db, tmp_path, damage, pattern):
     refresh(db, tmp_path, {10})
     refresh(db, tmp_path, {1, 10})
     for path in list(tmp_path.glob(pattern)):

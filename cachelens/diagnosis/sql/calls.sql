@@ -15,7 +15,7 @@ verdicts AS (
     FROM diagnosis.verdicts LEFT JOIN pricing.calls AS previous ON previous.key = verdicts.previous_key
 )
 SELECT
-    key, batch, file_id, file_rank, line, is_present, present_sightings, source, kind, request_id, agent_id,
+    key, bundle, file_id, file_rank, line, is_present, present_sightings, source, kind, request_id, agent_id,
     started_at, model, provider, deployment, speed, service_tier, region, refusal,
     project, branch, client_version, policy, "user", team, api_key, labels,
     input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, logged_cost_usd,

@@ -72,6 +72,6 @@ SELECT
     logged_fees_usd, logged_write_usd, charged_usd, lacks_input_count,
     thinking_tokens, large_results, compaction_seconds, launched_agents,
     project, branch, client_version, policy, "user", team, api_key, labels,
-    batch, file_id, file_rank, line, is_present, present_sightings,
+    bundle, file_id, file_rank, line, is_present, present_sightings,
     NULL::DOUBLE AS run_cost_usd  -- see remainders.py
 FROM merged

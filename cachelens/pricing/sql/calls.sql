@@ -75,7 +75,7 @@ charged AS (
 
 SELECT
     -- As logged
-    key, batch, file_id, line, is_present, present_sightings, source, kind, request_id, agent_id,
+    key, bundle, file_id, line, is_present, present_sightings, source, kind, request_id, agent_id,
     started_at, model, provider, deployment, speed, service_tier, region, refusal,
     project, branch, client_version, policy, "user", team, api_key, labels,
     input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, logged_cost_usd,

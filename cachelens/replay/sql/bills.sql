@@ -112,7 +112,7 @@ split AS MATERIALIZED (
 )
 
 SELECT
-    policy_id, key, batch, thread, line, read, cost_usd AS actual_usd, input_rate,
+    policy_id, key, bundle, thread, line, read, cost_usd AS actual_usd, input_rate,
     if(is_asked_for OR has_written, cacheable - read, 0) AS written,
     (summary_tokens NOTNULL)::INTEGER + (idle_summary_tokens NOTNULL)::INTEGER - (is_undone IS TRUE)::INTEGER
         AS compactions,

@@ -1,5 +1,5 @@
 -- One row per logged compaction that replaced a history with its summary. See aftermath.Compaction.
 CREATE OR REPLACE TABLE replay.compactions (
-    batch UBIGINT, source VARCHAR, thread VARCHAR, key UBIGINT,
+    bundle UBIGINT, source VARCHAR, thread VARCHAR, key UBIGINT,
     carried_tokens BIGINT, kept_share DOUBLE, reread_tokens DOUBLE, seconds DOUBLE
 )

@@ -1,3 +1,3 @@
 -- One row per policy that bills a call.
 SELECT policy_id, coalesce(dollars(sum(saved_picos)), 0), sum(compactions)
-FROM replay.batch_costs GROUP BY policy_id
+FROM replay.bundle_costs GROUP BY policy_id

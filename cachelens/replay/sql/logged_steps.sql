@@ -2,10 +2,10 @@
 INSERT INTO replay.steps BY NAME
 WITH successors AS (
     SELECT predecessor_key AS key, min(coalesce(gap_seconds, 0)) AS idle_seconds
-    FROM results.calls WHERE batch IN (FROM listed($batches)) AND endpoint IS NULL GROUP BY 1
+    FROM results.calls WHERE bundle IN (FROM listed($bundles)) AND endpoint IS NULL GROUP BY 1
     UNION ALL
     SELECT key, lead(started_at) OVER (PARTITION BY endpoint ORDER BY started_at, key) - started_at
-    FROM results.calls WHERE batch IN (FROM listed($batches)) AND endpoint NOTNULL
+    FROM results.calls WHERE bundle IN (FROM listed($bundles)) AND endpoint NOTNULL
 ),
 -- Causes that no lifetime or history rule prevents. A restart beside a finer cause is one event.
 faults AS (
@@ -16,10 +16,10 @@ faults AS (
         list_filter(fitting, lambda c: c NOT IN replayed_causes()
             AND (endpoint IS NULL OR c NOT IN spoils_shared_prompt_causes())
             AND (c NOT IN restart_causes() OR c = cause OR cause = 'idle_ttl')) AS lasting
-    FROM results.calls WHERE batch IN (FROM listed($batches)) AND cause NOTNULL
+    FROM results.calls WHERE bundle IN (FROM listed($bundles)) AND cause NOTNULL
 )
 SELECT
-    key, batch, thread, model_name, terms_key, started_at, file_rank, line, base_tokens, large_results,
+    key, bundle, thread, model_name, terms_key, started_at, file_rank, line, base_tokens, large_results,
     prompt_tokens, previous_prompt_tokens, previous_output_tokens, cost_usd, rate_ratio,
     coalesce(gap_seconds, endpoint_gap_seconds) AS gap_seconds,
     search_usd + media_usd AS extra_usd,
@@ -65,7 +65,7 @@ SELECT
     write_tokens > 0 AS has_written,
     if(is_in_conversation, coalesce(own.idle_seconds, 'infinity'), 0) AS idle_seconds,
     coalesce(endpoint_gap_seconds, earlier.idle_seconds) AS previous_idle_seconds
-FROM whole_threads($selection, $batches, $sessions) AS chosen
+FROM whole_threads($selection, $bundles, $sessions) AS chosen
 LEFT JOIN faults USING (key)
 LEFT JOIN successors AS own USING (key)
 LEFT JOIN successors AS earlier ON earlier.key = chosen.previous_key

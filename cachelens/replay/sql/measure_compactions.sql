@@ -1,23 +1,23 @@
--- Measures the logged compactions of some batches.
+-- Measures the logged compactions of some bundles.
 INSERT INTO replay.compactions BY NAME
 WITH calls AS (
     SELECT
-        batch, source, thread, prompt_tokens, read_tokens, compaction_seconds, key,
+        bundle, source, thread, prompt_tokens, read_tokens, compaction_seconds, key,
         is_summarized(cause, prompt_tokens, previous_prompt_tokens) AS is_summarized,
         if(cause = 'compaction', NULL, greatest(prompt_tokens - coalesce(previous_prompt_tokens, prompt_tokens), 0))
             AS growth,
         row_number() OVER in_order AS position,
         first(prompt_tokens) OVER in_order AS opening_tokens
     FROM chosen($selection)
-    WHERE kind = 'call' AND batch IN (FROM listed($batches))
+    WHERE kind = 'call' AND bundle IN (FROM listed($bundles))
         AND thread IN (
             SELECT few(thread) FROM chosen($selection)
-            WHERE cause = 'compaction' AND batch IN (FROM listed($batches))
+            WHERE cause = 'compaction' AND bundle IN (FROM listed($bundles))
         )
     WINDOW in_order AS (PARTITION BY thread ORDER BY started_at, file_rank, line, key)
 )
 SELECT
-    batch, source, thread, key,
+    bundle, source, thread, key,
     if(prompt_tokens > opening_tokens, prompt_tokens - opening_tokens, NULL) AS carried_tokens,
     least(read_tokens / greatest(least(opening_tokens, prompt_tokens), 1), 1) AS kept_share,
     -- How much more the calls after it grew than as many before it.

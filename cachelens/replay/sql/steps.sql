@@ -1,6 +1,6 @@
 -- One row per call to replay: what the cache model takes as given, from logs or from a profile.
 CREATE OR REPLACE TABLE replay.steps (
-    key UBIGINT, previous_key UBIGINT, batch UBIGINT, thread VARCHAR,
+    key UBIGINT, previous_key UBIGINT, bundle UBIGINT, thread VARCHAR,
     started_at DOUBLE, file_rank INTEGER, line BIGINT,
     workload UBIGINT, is_request BOOLEAN, starts_turn BOOLEAN,
     is_in_conversation BOOLEAN,  -- and not a summary or another call beside it

@@ -1,9 +1,9 @@
--- Takes the savings in the batches that were just replayed. The policy in force, which saves
+-- Takes the savings in the bundles that were just replayed. The policy in force, which saves
 -- nothing against itself, is set against the bill.
-INSERT INTO replay.batch_costs
+INSERT INTO replay.bundle_costs
 SELECT
-    batch, policy_id,
+    bundle, policy_id,
     sum(if(policy_id IN (FROM listed($in_force)), picodollars(actual_usd), picos) - picodollars(usd)),
     sum(compactions)
 FROM replay.bills JOIN replay.baseline USING (key)
-GROUP BY batch, policy_id
+GROUP BY bundle, policy_id

@@ -79,7 +79,7 @@ def profile_of(given: dict[str, Any], calls: Calls | None) -> Profile:
 
 def _fitted(calls: Calls) -> dict[str, Any]:
     """The medians over the threads that grew."""
-    load_steps(calls, calls.batches.keys())
+    load_steps(calls, calls.bundles.keys())
     shapes = [
         shape
         for steps in threads(calls.db, takes_all=True)

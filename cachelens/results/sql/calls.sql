@@ -2,7 +2,7 @@
 -- With many calls, table.py makes it a view of the stored files.
 CREATE OR REPLACE TABLE results.calls (
     key UBIGINT,
-    batch UBIGINT,               -- see ledger/batches.py
+    bundle UBIGINT,               -- see ledger/bundles.py
 
     -- Its best sighting. Calls at one time are in the order of `file_rank` and `line`.
     file_id UBIGINT, file_rank INTEGER, line BIGINT,

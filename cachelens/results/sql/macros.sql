@@ -71,9 +71,9 @@ FROM named_calls() WHERE is_chosen(selection, project, team, "user", api_key, se
 CREATE MACRO selected(selection) AS TABLE
 FROM chosen(selection) WHERE is_in_period(selection, dated_at, day);
 
--- One row per call of the selected threads in some batches, at any time. Null is all sessions.
-CREATE MACRO whole_threads(selection, batches, sessions) AS TABLE
+-- One row per call of the selected threads in some bundles, at any time. Null is all sessions.
+CREATE MACRO whole_threads(selection, bundles, sessions) AS TABLE
 FROM chosen(selection)
-WHERE batch IN (FROM listed(batches)) AND (NOT has_period(selection) OR thread IN (
-    SELECT thread FROM selected(selection) WHERE has_period(selection) AND batch IN (FROM listed(batches))
+WHERE bundle IN (FROM listed(bundles)) AND (NOT has_period(selection) OR thread IN (
+    SELECT thread FROM selected(selection) WHERE has_period(selection) AND bundle IN (FROM listed(bundles))
 )) AND (sessions::VARCHAR IS NULL OR session_id IN (FROM listed_names(sessions)));

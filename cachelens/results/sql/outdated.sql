@@ -1,7 +1,7 @@
--- One row per batch that was diagnosed on another view of one of its models.
-SELECT DISTINCT batch
+-- One row per bundle that was diagnosed on another view of one of its models.
+SELECT DISTINCT bundle
 FROM (
-    SELECT DISTINCT batch, cache_kind(model_name, cache_style) AS model_key, does_cache, is_explicit, minimum_tokens
+    SELECT DISTINCT bundle, cache_kind(model_name, cache_style) AS model_key, does_cache, is_explicit, minimum_tokens
     FROM ({shelved})
 ) AS held
 JOIN diagnosis.models USING (model_key)

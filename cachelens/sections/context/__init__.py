@@ -87,7 +87,7 @@ def context(calls: Calls, totals: Totals) -> Context:
     )
     if not input_usd:
         return Context([], [], [])
-    calls.create_by_batch("sections/context/batch_parts", lambda batches: _carry(calls, batches))
+    calls.create_by_bundle("sections/context/bundle_parts", lambda bundles: _carry(calls, bundles))
     rows = calls.db.rows(_Carried, sql("sections/context/parts"))
     query = sql("sections/context/costliest_results")
     results = calls.db.rows(CarriedResult, query, results=_COSTLIEST_RESULTS)
@@ -96,16 +96,16 @@ def context(calls: Calls, totals: Totals) -> Context:
 
 def parts_by_session(calls: Calls, session_ids: Sequence[str]) -> dict[str, list[ContextPart]]:
     sessions = listed(session_ids)
-    calls.db.create("sections/context/batch_parts")
-    _carry(calls, calls.batches_of(session_ids), sessions)
+    calls.db.create("sections/context/bundle_parts")
+    _carry(calls, calls.bundles_of(session_ids), sessions)
     found = calls.rows(_Session, sql("sections/context/session_parts"), sessions=sessions)
     return {each.session_id: _parts(each.carried, each.input_usd) for each in found}
 
 
-def _carry(calls: Calls, batches: Set[int], sessions: str | None = None) -> None:
+def _carry(calls: Calls, bundles: Set[int], sessions: str | None = None) -> None:
     calls.run(
         sql("sections/context/carried"),
-        batches=listed(batches),
+        bundles=listed(bundles),
         sessions=sessions,
         chars_per_token=CHARS_PER_TOKEN,
         results=_COSTLIEST_RESULTS,
@@ -148,8 +148,8 @@ def _unused_servers(rows: list[_Carried]) -> list[UnusedServer]:
 
 
 def unread_writes(calls: Calls) -> UnreadWrites:
-    calls.create_by_batch(
-        "sections/context/batch_writes",
-        lambda batches: calls.run(sql("sections/context/unread_writes"), batches=listed(batches)),
+    calls.create_by_bundle(
+        "sections/context/bundle_writes",
+        lambda bundles: calls.run(sql("sections/context/unread_writes"), bundles=listed(bundles)),
     )
     return calls.db.row(UnreadWrites, sql("sections/context/write_sums"))

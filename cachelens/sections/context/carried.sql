@@ -1,10 +1,10 @@
--- Takes what the base prompt, and each thing that was added to it, cost to send in some batches.
--- If sessions are named, each is summed apart, with the hash of its id for a batch.
+-- Takes what the base prompt, and each thing that was added to it, cost to send in some bundles.
+-- If sessions are named, each is summed apart, with the hash of its id for a bundle.
 -- A run is a stretch of a thread with no compaction or cut.
-INSERT INTO sections.batch_parts BY NAME
+INSERT INTO sections.bundle_parts BY NAME
 WITH calls AS (
     SELECT
-        if($sessions::VARCHAR IS NULL, batch, hash(session_id)) AS batch,
+        if($sessions::VARCHAR IS NULL, bundle, hash(session_id)) AS bundle,
         hash(thread, if($sessions::VARCHAR IS NULL, NULL, session_id)) AS thread,
         started_at, file_rank, line, key, prompt_tokens, base_tokens,
         output_tokens, thinking_tokens, added_chars, large_results,
@@ -13,7 +13,7 @@ WITH calls AS (
         input_tokens + write_tokens AS paid_tokens,
         (input_usd + write_usd) / greatest(paid_tokens, 1) AS paid_rate,
         read_rate
-    FROM whole_threads($selection, $batches, $sessions) WHERE is_request
+    FROM whole_threads($selection, $bundles, $sessions) WHERE is_request
 ),
 ordered AS (
     SELECT
@@ -45,7 +45,7 @@ charged AS (
 ),
 steps AS MATERIALIZED (
     SELECT
-        batch, key, thread, position, starts_run, loss, prompt_tokens, added_chars, large_results,
+        bundle, key, thread, position, starts_run, loss, prompt_tokens, added_chars, large_results,
         -- A provider that does not keep all of the last output drops the thinking.
         least(growth, greatest(output - thought, 0)) AS replied,
         least(growth, output) - replied AS thinking,
@@ -58,9 +58,9 @@ steps AS MATERIALIZED (
 ),
 threads AS MATERIALIZED (
     SELECT
-        batch, thread, sum(picodollars(base_usd)) AS base_picos,
+        bundle, thread, sum(picodollars(base_usd)) AS base_picos,
         bool_or(starts_run AND position > 1 OR loss != 0) AS has_shrunk
-    FROM steps GROUP BY batch, thread
+    FROM steps GROUP BY bundle, thread
 ),
 scaled AS (
     SELECT *, 0 AS run, 0::DOUBLE AS later_loss
@@ -75,7 +75,7 @@ scaled AS (
 ),
 carried AS MATERIALIZED (
     SELECT
-        batch, key, position, large_results, replied, thinking, received, is_charged,
+        bundle, key, position, large_results, replied, thinking, received, is_charged,
         from_json(added_chars, '"MAP(VARCHAR, BIGINT)"') AS chars,
         greatest(list_sum(map_values(chars)), 1) AS all_chars,
         -- Doubles hold no factor much above e^700, so tokens lose their source at every 500.
@@ -90,17 +90,17 @@ carried AS MATERIALIZED (
 ),
 added AS (
     SELECT
-        batch, is_charged, lifetime_rate,
+        bundle, is_charged, lifetime_rate,
         unnest(map_keys(chars)) AS source, unnest(map_values(chars)) * (received / all_chars) AS tokens
     FROM carried WHERE position > 1
     UNION ALL
-    SELECT batch, is_charged, lifetime_rate, unnest(['+replies', '+thinking']), unnest([replied, thinking])
+    SELECT bundle, is_charged, lifetime_rate, unnest(['+replies', '+thinking']), unnest([replied, thinking])
     FROM carried WHERE replied + thinking > 0
 ),
 -- No call shows how many tokens these are, so they go by their characters.
 opening AS (
     SELECT
-        batch, base_picos, unnest(map_keys(chars)) AS source,
+        bundle, base_picos, unnest(map_keys(chars)) AS source,
         unnest(map_values(chars))
             / greatest(list_sum(map_values(chars)), 1, $chars_per_token * prompt_tokens) AS part
     FROM (
@@ -111,26 +111,26 @@ opening AS (
 ),
 listed_results AS (
     SELECT
-        batch, key, lifetime_rate, carrying_calls, received / all_chars AS tokens_per_char,
+        bundle, key, lifetime_rate, carrying_calls, received / all_chars AS tokens_per_char,
         unnest(map_entries(from_json(large_results, '"MAP(VARCHAR, BIGINT[])"'))) AS entry
     FROM carried WHERE large_results NOTNULL AND received * lifetime_rate > 0
 ),
 results AS (
     SELECT *, entry.key AS source, unnest(entry.value) * tokens_per_char AS tokens FROM listed_results
 )
-SELECT batch, 'base' AS place, sum(base_picos) AS picos FROM threads GROUP BY batch
+SELECT bundle, 'base' AS place, sum(base_picos) AS picos FROM threads GROUP BY bundle
 UNION ALL BY NAME
-SELECT batch, 'base' AS place, source, sum((part * base_picos::DOUBLE)::BIGINT) AS picos
-FROM opening GROUP BY batch, source
+SELECT bundle, 'base' AS place, source, sum((part * base_picos::DOUBLE)::BIGINT) AS picos
+FROM opening GROUP BY bundle, source
 UNION ALL BY NAME
 SELECT
-    batch, 'added' AS place, source,
+    bundle, 'added' AS place, source,
     coalesce(sum(thousandths(if(is_charged, tokens, 0))), 0) AS token_thousandths,
     sum(picodollars(tokens * lifetime_rate)) AS picos
-FROM added GROUP BY batch, source
+FROM added GROUP BY bundle, source
 UNION ALL BY NAME
 SELECT
-    batch, 'result' AS place, source, thousandths(tokens) AS token_thousandths,
+    bundle, 'result' AS place, source, thousandths(tokens) AS token_thousandths,
     picodollars(tokens * lifetime_rate) AS picos, key, carrying_calls
 FROM results
-QUALIFY row_number() OVER (PARTITION BY batch ORDER BY picos DESC, key, source) <= $results
+QUALIFY row_number() OVER (PARTITION BY bundle ORDER BY picos DESC, key, source) <= $results

@@ -1,6 +1,6 @@
--- One row: the unread writes of all batches.
+-- One row: the unread writes of all bundles.
 SELECT
     coalesce(sum(tokens), 0) AS tokens,
     coalesce(sum(last_call_tokens), 0) AS last_call_tokens,
     coalesce(dollars(sum(premium_picos)), 0) AS premium_usd
-FROM sections.batch_writes
+FROM sections.bundle_writes

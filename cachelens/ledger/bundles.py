@@ -1,7 +1,7 @@
-"""Sorts the calls into batches that can be merged, priced and diagnosed each by itself.
+"""Sorts the calls into bundles that can be merged, priced and diagnosed each by itself.
 
 A seed is a session, or failing that a thread or a single call. A conversation is the seeds that
-anything ties together. A batch is some whole conversations, and is named by a digest of them.
+anything ties together. A bundle is some whole conversations, and is named by a digest of them.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -13,13 +13,13 @@ PORTION_CALLS = 370_000  # just under three of DuckDB's row groups
 
 
 def scope_digest(db: Database) -> int:
-    """While it stays the same, so do the batches. It is far quicker to find."""
+    """While it stays the same, so do the bundles. It is far quicker to find."""
     digest: int = db.value(sql("ledger/sql/scope_digest"), today=_today())
     return digest
 
 
-def find_batches(db: Database) -> dict[int, int]:
-    """Creates `ledger.batches`, once the calls are identified. Returns each one's sightings."""
+def find_bundles(db: Database) -> dict[int, int]:
+    """Creates `ledger.bundles`, once the calls are identified. Returns each one's sightings."""
     db.create("ledger/sql/members")
     db.create("ledger/sql/seeds", today=_today())
     joined = conversations(db.tuples(sql("ledger/sql/bridges")))
@@ -27,20 +27,20 @@ def find_batches(db: Database) -> dict[int, int]:
         "ledger/sql/conversations",
         ({"seed": seed, "conversation": lowest} for seed, lowest in joined.items()),
     )
-    db.create("ledger/sql/batches")
+    db.create("ledger/sql/bundles")
     db.drop("ledger.seeds")
-    return dict(db.tuples("SELECT batch, sum(sightings) FROM ledger.batches GROUP BY batch"))
+    return dict(db.tuples("SELECT bundle, sum(sightings) FROM ledger.bundles GROUP BY bundle"))
 
 
-def portions(calls_by_batch: Mapping[int, int]) -> Iterator[set[int]]:
-    """The batches in order of time, as many at once as fit in memory."""
+def portions(calls_by_bundle: Mapping[int, int]) -> Iterator[set[int]]:
+    """The bundles in order of time, as many at once as fit in memory."""
     portion: set[int] = set()
     held_calls = 0
-    for batch, calls in sorted(calls_by_batch.items()):
+    for bundle, calls in sorted(calls_by_bundle.items()):
         if portion and held_calls + calls > PORTION_CALLS:
             yield portion
             portion, held_calls = set(), 0
-        portion.add(batch)
+        portion.add(bundle)
         held_calls += calls
     if portion:
         yield portion

@@ -1,14 +1,14 @@
-"""Which calls are diagnosed together, and when a batch gets a new name."""
+"""Which calls are diagnosed together, and when a bundle gets a new name."""
 
 from contextlib import closing
 
 import pytest
 
 from cachelens.core.database import Database
-from cachelens.ledger.batches import (
+from cachelens.ledger.bundles import (
     PORTION_CALLS,
     conversations,
-    find_batches,
+    find_bundles,
     portions,
     scope_digest,
 )
@@ -30,7 +30,7 @@ def db():
         yield database
 
 
-def batches_of(db, *sightings, paths=("/logs/b",), is_on_disk=True, twins=()):
+def bundles_of(db, *sightings, paths=("/logs/b",), is_on_disk=True, twins=()):
     db.run("DELETE FROM durable.files; DELETE FROM durable.sightings")
     db.insert("durable.files", (FILE | {"file_id": n, "path": p} for n, p in enumerate(paths, 1)))
     db.insert("durable.sightings", sightings)
@@ -39,7 +39,7 @@ def batches_of(db, *sightings, paths=("/logs/b",), is_on_disk=True, twins=()):
     gather_sightings(db, has_history=True)
     for relation in ("repeated", "namesakes", "apart", "stitches", "rekeyed"):
         db.create(f"ledger/sql/{relation}")
-    return set(find_batches(db))
+    return set(find_bundles(db))
 
 
 @pytest.mark.parametrize(
@@ -55,22 +55,22 @@ def batches_of(db, *sightings, paths=("/logs/b",), is_on_disk=True, twins=()):
     ],
     ids=lambda tie: next(iter(tie)),
 )
-def test_calls_that_bear_on_each_other_or_began_together_are_one_batch(db, tie):
-    assert len(batches_of(db, FIRST | WITH_MESSAGES, SECOND | tie)) == 1
+def test_calls_that_bear_on_each_other_or_began_together_are_one_bundle(db, tie):
+    assert len(bundles_of(db, FIRST | WITH_MESSAGES, SECOND | tie)) == 1
 
 
-def test_twins_are_one_batch(db):
-    assert len(batches_of(db, FIRST, SECOND, twins=[{"key": 2, "twin_key": 1}])) == 1
+def test_twins_are_one_bundle(db):
+    assert len(bundles_of(db, FIRST, SECOND, twins=[{"key": 2, "twin_key": 1}])) == 1
 
 
-def test_a_batch_keeps_its_name_until_something_of_its_own_changes(db):
-    (name,), scope = batches_of(db, FIRST), scope_digest(db)
-    beside = batches_of(db, FIRST, SECOND | {"file_id": 2}, paths=["/logs/b", "/logs/a"])
+def test_a_bundle_keeps_its_name_until_something_of_its_own_changes(db):
+    (name,), scope = bundles_of(db, FIRST), scope_digest(db)
+    beside = bundles_of(db, FIRST, SECOND | {"file_id": 2}, paths=["/logs/b", "/logs/a"])
     assert name in beside and len(beside) == 2
-    assert name not in batches_of(db, FIRST | {"output_tokens": 1})
-    assert name not in batches_of(db, FIRST, paths=["/logs/c"])
-    assert name not in batches_of(db, FIRST, is_on_disk=False) and scope_digest(db) != scope
-    assert batches_of(db) == set() and scope_digest(db) != scope
+    assert name not in bundles_of(db, FIRST | {"output_tokens": 1})
+    assert name not in bundles_of(db, FIRST, paths=["/logs/c"])
+    assert name not in bundles_of(db, FIRST, is_on_disk=False) and scope_digest(db) != scope
+    assert bundles_of(db) == set() and scope_digest(db) != scope
 
 
 def test_seeds_that_reach_each_other_are_one_conversation():
@@ -78,8 +78,8 @@ def test_seeds_that_reach_each_other_are_one_conversation():
     assert conversations(bridges) == {6: 5, 7: 5, 8: 5, 9: 5, 3: 2}
 
 
-def test_batches_are_worked_on_in_order_of_time_and_never_split(db):
-    (early,), (late,) = batches_of(db, FIRST), batches_of(db, SECOND)
+def test_bundles_are_worked_on_in_order_of_time_and_never_split(db):
+    (early,), (late,) = bundles_of(db, FIRST), bundles_of(db, SECOND)
     assert early < late
     half = PORTION_CALLS // 2
     sizes = {4: 3 * half, 2: half, 1: half, 3: 1, 5: 1}
