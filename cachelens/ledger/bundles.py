@@ -22,7 +22,10 @@ def find_bundles(db: Database) -> dict[int, int]:
     """Creates `ledger.bundles`, once the calls are identified. Returns each one's sightings."""
     db.create("ledger/sql/members")
     db.create("ledger/sql/seeds", today=_today())
-    joined = conversations(db.tuples(sql("ledger/sql/bridges")))
+    bridges = db.tuples(sql("ledger/sql/bridges"))
+    if db.value("SELECT bool_or(has_messages) FROM ledger.seeds"):
+        bridges += db.tuples(sql("ledger/sql/message_bridges"))
+    joined = conversations(bridges)
     db.fill(
         "ledger/sql/conversations",
         ({"seed": seed, "conversation": lowest} for seed, lowest in joined.items()),

@@ -59,6 +59,28 @@ def test_calls_that_bear_on_each_other_or_began_together_are_one_bundle(db, tie)
     assert len(bundles_of(db, FIRST | WITH_MESSAGES, SECOND | tie)) == 1
 
 
+def chat(call, number, **form):
+    """Two calls of one session, the second of which continues the first by its messages."""
+    opening = {"offers": [number], "system_end": [-1, 77, 0.9]} | form
+    later = {"key": call["key"] + 10, "fingerprints": [{"offers": [number + 1], "seeks": [number]}]}
+    return call | {"fingerprints": [opening]}, call | later
+
+
+@pytest.mark.parametrize(
+    ("first", "form", "bundles"),
+    [
+        ({}, {}, 2),
+        ({}, {"seeks": [101]}, 1),
+        ({"answered_at": 1e9 + 7201}, {}, 1),
+        ({"answered_at": 1e9 + 7201, "cache_read_tokens": 9000}, {}, 2),
+        ({"answered_at": 1e9 + 7201}, {"system_end": [-1, 78, 0.9]}, 2),
+    ],
+    ids=["apart", "continued", "raced", "the first was warm", "another prefix"],
+)
+def test_logged_messages_tie_only_the_conversations_that_meet(db, first, form, bundles):
+    assert len(bundles_of(db, *chat(FIRST | first, 100), *chat(SECOND, 200, **form))) == bundles
+
+
 def test_twins_are_one_bundle(db):
     assert len(bundles_of(db, FIRST, SECOND, twins=[{"key": 2, "twin_key": 1}])) == 1
 

@@ -17,8 +17,7 @@ SELECT
     seed, file_id, folder,
     if(thread IS NULL, NULL, hash(thread)) AS thread_mark,
     if(continues_thread IS NULL, NULL, hash(continues_thread)) AS continued_mark,
-    -- A request with messages may continue, or race, any other such request.
-    if(contains(fingerprints, '"offers"'), 0::UBIGINT, NULL) AS messages_mark,
+    bool_or(contains(fingerprints, '"offers"')) AS has_messages,
     min(started_at) AS started_at, min(line) AS first_line, max(line) AS last_line,
     count(*) AS sightings,
     sum(hash(*COLUMNS(* EXCLUDE (file_rank)))) AS digests
