@@ -163,7 +163,7 @@ class Logs:
     def session(self, session_id: str) -> Report:
         """One conversation, call by call. The start of an id is enough."""
         found = session(self._calls, session_id)
-        calls = self._calls.at_any_time().of_session(found.session_id)
+        calls = self._calls.at_any_time().of_sessions(found.session_id)
         (timeline,) = timelines(calls, [found.session_id], found.totals.is_priced).values()
         return Report("session", found, calls, self._explorer(calls), timeline=timeline)
 

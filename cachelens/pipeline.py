@@ -27,8 +27,8 @@ from cachelens.pricing.book import PriceBook
 from cachelens.results.calls import Calls, Selection
 from cachelens.results.naming import current_name, name_callers
 from cachelens.results.redaction import redact_records, without_values
-from cachelens.results.store import KEPT_QUERIES, Store
-from cachelens.results.table import Recipe, fill_calls, prepare_results
+from cachelens.results.store import attach_store, purge_store, store_folder
+from cachelens.results.updating import Recipe, prepare_results, update_store
 
 
 @dataclass(frozen=True)
@@ -50,11 +50,10 @@ class Pipeline:
         self._has_pipes = any(map(is_pipe, paths))
         self.db, self._period = _opened(settings, self._has_pipes)
         self._recipe = Recipe(settings, book, floor, self._period.zone.key)
-        self._store = Store.beside(ledger := settings.ledger_path)
-        if is_repeated and not ledger:
-            self._store = Store(self.db.scratch / "results")
+        self._is_repeated, self._has_store = is_repeated, False
+        ledger = settings.ledger_path
         # They change with every run, and are no logs.
-        self.own_files = {str(self._store.folder), *ledger_files(ledger)}
+        self.own_files = {str(store_folder(ledger)), *ledger_files(ledger)} if ledger else set()
         prepare_pricing(self.db)
         prepare_diagnosis(self.db)
         prepare_results(self.db, settings.redact)
@@ -66,7 +65,7 @@ class Pipeline:
         ledger = settings.ledger_path
         if ledger and not os.path.lexists(ledger):
             with suppress(OSError):
-                self._store.purge()  # whoever deleted the ledger wants its history gone
+                purge_store(ledger)  # whoever deleted the ledger wants its history gone
         with attached_ledger(db, ledger, listener.notify):
             cluster = Cluster(settings.scheduler, listener.notify) if settings.scheduler else None
             unreadable = read_scope(
@@ -81,9 +80,11 @@ class Pipeline:
             self._rereads = False  # once is enough
             gather_sightings(db, settings.history)
             gather_readings(db, ledger)
-            store = Store() if self._has_pipes else self._store.created()
-            store = store.under(root_names(self._paths), recipe.key)
-            overview = fill_calls(db, recipe, store.folder)
+            if not self._has_store:
+                key = root_names(self._paths), recipe.key
+                attach_store(db, None if self._has_pipes else ledger, key)
+                self._has_store = True
+            overlap_warnings = update_store(db, recipe)
             for relation in ("files", "session_totals", "limit_readings"):
                 db.create(f"results/sql/{relation}")
             owners, found = settings.owners, None if self._paths else agents_found(db)
@@ -94,22 +95,23 @@ class Pipeline:
                 unreadable = {
                     names("file", at): without_values(why) for at, why in unreadable.items()
                 }
-            if renamed := name_callers(db):
-                store = store.under(renamed, kept=KEPT_QUERIES)
+            table = name_callers(db)
             owners = {column: current_name(db, column, name) for column, name in owners.items()}
             yield Calls(
                 db,
+                table,
                 Selection(self._period, tuple(owners.items())),
                 settings,
                 recipe.book,
                 recipe.floor,
                 unreadable,
-                overview.overlap_warnings,
-                overview.models,
-                store,
+                overlap_warnings,
                 self._remotes,
                 found,
             )
+            if self._is_repeated and ledger:  # between its updates, other runs may have the store
+                db.run("DETACH store")
+                self._has_store = False
 
 
 @contextmanager
@@ -118,7 +120,7 @@ def reading(paths: Sequence[str], settings: Settings, listener: Listener) -> Ite
     pipeline = Pipeline(paths, settings)
     try:
         with pipeline.updated(listener) as calls:
-            if not calls.db.value("SELECT count(*) FROM results.calls"):
+            if not calls.db.value("SELECT count(*) FROM store.calls"):
                 raise CachelensError(_nothing_readable(calls, paths))
             yield calls
     except BaseException:
@@ -145,7 +147,7 @@ def forget(
         with attached_ledger(db, ledger, listener.notify):
             doomed = mark_doomed(db, roots, period)
             if doomed.files:
-                Store.beside(ledger).purge()
+                purge_store(ledger)
                 forget_readings(db, ledger, period)
                 remove_doomed(db, ledger)
     return doomed

@@ -65,7 +65,7 @@ CONTRACTS = {
     "pricing.calls": {"diagnosis", "results"},
     "diagnosis.models": {"results"},
     "diagnosis.calls": {"results"},
-    "results.calls": {"replay", "sections", "reports", "views", "pipeline"},
+    "store.calls": {"replay", "pipeline"},
     "results.files": {"replay", "sections", "reports", "views"},
     "results.session_totals": {"sections"},
     "results.limit_readings": {"sections"},
@@ -91,13 +91,13 @@ def foreign_uses():
         (stage_of(path), before, name)
         for path in [*SQL_FILES, *(ROOT / "cachelens").rglob("*.py")]
         for before, name in re.findall(r"(\w+\s+\w+\s+|\w+\s+)?\b(\w+\.\w+)", queries_in(path))
-        if name in RELATIONS and not name.startswith(f"{stage_of(path)}.")
+        if name in RELATIONS and stage_of(RELATIONS[name]) != stage_of(path)
     }
 
 
 def test_a_file_defines_one_relation_which_has_its_name_and_stage():
     assert len(RELATIONS) > 20
-    for path in SQL_FILES:
+    for path in set(SQL_FILES) - {RELATIONS["store.calls"]}:
         assert DEFINITION.findall(path.read_text()) in ([], [f"{stage_of(path)}.{path.stem}"])
 
 
@@ -106,7 +106,7 @@ def test_a_stage_reads_only_the_contracts_of_earlier_ones(foreign_uses):
     assert ("pricing", "ledger.calls") in reads
     assert [(stage, name) for stage, name in reads if stage not in CONTRACTS.get(name, ())] == []
     for name, readers in CONTRACTS.items():
-        assert all(RANKS[stage] > RANKS[name.split(".")[0]] for stage in readers)
+        assert all(RANKS[stage] > RANKS[stage_of(RELATIONS[name])] for stage in readers)
 
 
 def test_no_stage_changes_the_relation_of_another(foreign_uses):

@@ -1,6 +1,7 @@
 """The in-memory DuckDB in which a report is worked out. The ledger is attached to it."""
 
 import glob
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -11,6 +12,7 @@ from typing import Any, TypeVar
 import duckdb
 import msgspec
 
+from cachelens.core.errors import CachelensError
 from cachelens.core.scratch import ScratchFolder
 
 T = TypeVar("T")
@@ -41,6 +43,16 @@ def literal_path(path: Path) -> str:
     return glob.escape(str(path.absolute()))
 
 
+def is_damage(error: Exception) -> bool:
+    signs = ("Corrupt", "Could not read enough bytes", "Could not read all bytes")
+    return isinstance(error, duckdb.SerializationException) or any(s in str(error) for s in signs)
+
+
+def is_held_elsewhere(error: Exception) -> bool:
+    """Whether a file could not be attached because another program or run has it open."""
+    return any(words in str(error) for words in ("set lock", "already open", "being used"))
+
+
 class Database:
     def __init__(self) -> None:
         self._folder = ScratchFolder()
@@ -58,13 +70,14 @@ class Database:
             }
         )
         self.run(
-            "SET enable_progress_bar = false; SET GLOBAL parquet_metadata_cache = true; "
+            "SET enable_progress_bar = false; "
             "CREATE MACRO listed(numbers) AS TABLE "
             """SELECT unnest(from_json(numbers, '["UBIGINT"]')); """
             "CREATE MACRO listed_names(names) AS TABLE "
             """SELECT unnest(from_json(names::VARCHAR, '["VARCHAR"]'))"""
         )
         self._schemas: set[str] = set()
+        self.disposable: Path | None = None  # a folder with an attached file that can be made anew
 
     def close(self) -> None:
         with suppress(duckdb.ConnectionException):  # closed already
@@ -73,16 +86,34 @@ class Database:
         self._folder.close()
 
     def run(self, query: str, **parameters: object) -> None:
-        self.connection.execute(query, parameters or None)
+        self._execute(query, parameters)
+
+    def _execute(self, query: str, parameters: dict[str, object]) -> duckdb.DuckDBPyConnection:
+        try:
+            return self.connection.execute(query, parameters or None)
+        except duckdb.Error as error:
+            # DuckDB does not say which file is damaged. If the error returns, it is the ledger.
+            if not (self.disposable and is_damage(error)):
+                raise
+            shutil.rmtree(self.disposable, ignore_errors=True)
+            raise CachelensError(
+                "a stored file is damaged, so the results of earlier runs were dropped; run again"
+            ) from None
 
     def create(self, name: str, **parameters: object) -> str:
         """Runs the file that defines a relation. 'ledger/sql/calls' gives `ledger.calls`."""
         stage, *_, relation = name.split("/")
         if stage not in self._schemas:
-            self.run(f"CREATE SCHEMA {stage}")
+            self.run(f"CREATE SCHEMA IF NOT EXISTS {stage}")
             self._schemas.add(stage)
         self.run(sql(name), **parameters)
         return f"{stage}.{relation}"
+
+    def has_table(self, name: str) -> bool:
+        query = (
+            "SELECT count(*) FROM duckdb_tables() WHERE database_name || '.' || table_name = $name"
+        )
+        return bool(self.value(query, name=name))
 
     def drop(self, table: str) -> None:
         """Frees the memory of one that the next stage has used up."""
@@ -96,7 +127,7 @@ class Database:
         self.run(";".join(f"CREATE MACRO {name}() AS {each!r}" for name, each in constants.items()))
 
     def tuples(self, query: str, **parameters: object) -> list[tuple[Any, ...]]:
-        return self.connection.execute(query, parameters or None).fetchall()
+        return self._execute(query, parameters).fetchall()
 
     def value(self, query: str, **parameters: object) -> Any:
         return self.tuples(query, **parameters)[0][0]

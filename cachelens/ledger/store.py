@@ -8,7 +8,7 @@ from pathlib import Path
 
 import duckdb
 
-from cachelens.core.database import Database, quoted, sql
+from cachelens.core.database import Database, is_damage, is_held_elsewhere, quoted, sql
 from cachelens.core.errors import CachelensError
 from cachelens.core.limits import READINGS_SUFFIX
 from cachelens.core.places import data_folder
@@ -55,7 +55,7 @@ def attached_ledger(
         if path:
             db.run("DETACH durable")
     except (OSError, duckdb.Error) as error:
-        if _is_damage(error):
+        if is_damage(error):
             raise _damaged(path) from None
         if not isinstance(error, _STORAGE_ERRORS):
             raise
@@ -133,7 +133,7 @@ def _attach_when_free(db: Database, path: Path, notify: Callable[[str], None]) -
             db.run(f"ATTACH {quoted(str(path.absolute()))} AS durable (TYPE duckdb)")
             return
         except duckdb.Error as error:
-            if not any(words in str(error) for words in ("set lock", "already open", "being used")):
+            if not is_held_elsewhere(error):
                 if "Cannot open file" in str(error):
                     raise
                 raise _damaged(path) from None
@@ -165,11 +165,6 @@ def _migrate(db: Database, catalog: str, from_version: int) -> None:
     for version in range(from_version + 1, FORMAT_VERSION + 1):
         step = sql(f"ledger/migrations/format_{version}")
         db.run(f"USE {catalog}; BEGIN; {step}; COMMIT; USE memory")
-
-
-def _is_damage(error: Exception) -> bool:
-    signs = ("Corrupt", "Could not read enough bytes", "Could not read all bytes")
-    return isinstance(error, duckdb.SerializationException) or any(s in str(error) for s in signs)
 
 
 def _damaged(path: Path | None) -> CachelensError:

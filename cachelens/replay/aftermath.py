@@ -10,7 +10,6 @@ from msgspec import Struct, structs
 from cachelens.clients import Summarizing, agents
 from cachelens.conversation.replay.history import REFETCHED_SHARE, REREADING_CALLS, Assumptions
 from cachelens.core.compacting import USUAL_CARRIED_TOKENS, USUAL_KEPT_SHARE, USUAL_REREAD_TOKENS
-from cachelens.core.database import listed, sql
 from cachelens.results.calls import Calls
 
 Outlook = Literal["expected", "best", "worst"]
@@ -62,12 +61,8 @@ AGENTS_USUAL = Aftermath(
 
 def logged_compactions(calls: Calls) -> list[Compaction]:
     """At any time: a week seldom holds enough of them."""
-    calls, measuring = calls.at_any_time(), sql("replay/sql/measure_compactions")
-    calls.create_by_bundle(
-        "replay/sql/compactions",
-        lambda bundles: calls.run(measuring, calls=REREADING_CALLS, bundles=listed(bundles)),
-    )
-    return calls.db.rows(Compaction, "FROM replay.compactions ORDER BY source, thread, key")
+    table = calls.at_any_time().by_bundle("replay/sql/compactions", calls=REREADING_CALLS)
+    return calls.rows(Compaction, f"FROM {table} WHERE key NOTNULL ORDER BY source, thread, key")
 
 
 def usual_aftermath(source: str) -> Aftermath:

@@ -7,6 +7,7 @@ from msgspec import Struct, structs
 
 from cachelens.conversation.replay.policy import IN_FORCE, Policy
 from cachelens.core.database import listed, sql
+from cachelens.ledger.bundles import portions
 from cachelens.pricing.apply import TERMS_COLUMNS, KeyedTerms, keyed_terms
 from cachelens.replay.aftermath import Aftermath, Outlook, aftermaths, usual_aftermath
 from cachelens.replay.engine import Trial, replay
@@ -46,9 +47,9 @@ class Replayer:
         if not trials:
             return
         calls = self.calls
-        calls.create_by_bundle(
-            "replay/sql/bundle_costs", lambda bundles: self._replay(bundles, trials), key=trials
-        )
+        calls.db.create("replay/sql/bundle_costs")
+        for portion in portions(bundles_of(calls)):
+            self._replay(portion, trials)
         found = {
             number: Effect(*sums) for number, *sums in calls.db.tuples(sql("replay/sql/costs"))
         }
@@ -68,7 +69,7 @@ class Replayer:
     ) -> dict[Change, dict[str, float]]:
         """Over all sessions, each change's add up to its `effect`."""
         trials = list(dict.fromkeys(trial for change in changes for trial in self._trials(change)))
-        self._load(self.calls.bundles_of(session_ids), listed(session_ids))
+        self._load(bundles_of(self.calls.of_sessions(*session_ids)).keys(), listed(session_ids))
         self._loaded = frozenset()  # since it is only a part of each bundle
         replay(self.calls.db, self.calls.book, self._terms, trials)
         rows = self.calls.db.tuples(sql("replay/sql/session_savings"))
@@ -125,7 +126,10 @@ def load_steps(calls: Calls, bundles: Set[int], sessions: str | None = None) -> 
 
 def _terms(calls: Calls, bundles: Set[int]) -> list[KeyedTerms]:
     query = (
-        f"SELECT DISTINCT {TERMS_COLUMNS} FROM selected($selection) "
-        "WHERE bundle IN (FROM listed($bundles))"
+        f"SELECT DISTINCT {TERMS_COLUMNS} FROM $selected WHERE bundle IN (FROM listed($bundles))"
     )
     return keyed_terms(calls.tuples(query, bundles=listed(bundles)))
+
+
+def bundles_of(calls: Calls) -> dict[int, int]:
+    return dict(calls.tuples("SELECT bundle, count(*) FROM $selected GROUP BY bundle"))

@@ -10,7 +10,7 @@ _SHOWN_MATCHES = 4
 def whole_id(calls: Calls, column: str, noun: str, given: str) -> str:
     check_text(given)
     query = (
-        f"SELECT DISTINCT {column} AS id FROM chosen($selection) "
+        f"SELECT DISTINCT {column} AS id FROM $chosen "
         "WHERE starts_with(lower(id), lower($given)) "
         f"ORDER BY id != $given, id LIMIT {_SHOWN_MATCHES + 1}"
     )

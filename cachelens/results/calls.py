@@ -1,21 +1,17 @@
 """Diagnosed calls, and which of them a report is about. This is all that sections read."""
 
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
-from functools import cached_property
 from typing import Any, Self, TypeVar, cast
 
 from cachelens.conversation.cache import Floor
-from cachelens.conversation.models import ModelCache
-from cachelens.core.database import Database, listed
+from cachelens.core.database import Database, listed, sql
 from cachelens.core.period import Period
-from cachelens.core.settings import OWNER_COLUMNS, Settings
+from cachelens.core.settings import Settings
 from cachelens.inputs.remotes import Remotes
 from cachelens.ledger.bundles import portions
 from cachelens.pricing.book import PriceBook
-from cachelens.results.shelves import Shelf
-from cachelens.results.store import KEPT_QUERIES, Store
 
 T = TypeVar("T")
 
@@ -24,7 +20,7 @@ T = TypeVar("T")
 class Selection:
     period: Period
     owners: tuple[tuple[str, str], ...] = ()  # of `Settings.owners`: a column, and a name in it
-    session_id: str | None = None
+    session_ids: tuple[str, ...] | None = None
     days: tuple[date, ...] | None = None  # of the period, if not all
 
     @property
@@ -32,31 +28,45 @@ class Selection:
         """Its report is handed to that team or person, so it must tell nothing of the others."""
         return any(column != "project" for column, _ in self.owners)
 
-    def as_parameter(self) -> dict[str, object]:
-        """What the macros of sql/macros.sql take."""
-        return {
-            "start_seconds": self.period.start_seconds,
-            "end_seconds": self.period.end_seconds,
-            "days": self.days and list(self.days),
-            **dict.fromkeys(OWNER_COLUMNS.values()),
-            **dict(self.owners),
-            "session_id": self.session_id,
+    def bound(
+        self, table: str, query: str, parameters: dict[str, object]
+    ) -> tuple[str, dict[str, object]]:
+        """Puts this selection into a query, and adds the parameters that it then needs.
+
+        `$chosen` is the calls of the owners and sessions, at any time. `$selected` is those of the
+        period, and `$is_selected` the condition for that. Calls are filtered after the diagnosis,
+        so that the first call of a period still has its predecessor.
+        """
+        names = {f"own_{column}": name for column, name in self.owners}
+        chosen = [f'lower("{column}") = lower($own_{column})' for column, _ in self.owners]
+        if self.session_ids is not None:
+            names["own_sessions"] = listed(self.session_ids)
+            chosen.append("session_id IN (FROM listed_names($own_sessions))")
+        bounds = {">=": self.period.since, "<=": self.period.until}
+        selected = chosen + [f"day {sign} DATE '{day}'" for sign, day in bounds.items() if day]
+        if self.days is not None:
+            selected.append(f"list_contains({[*map(str, self.days)]}::DATE[], day)")
+        for word, conditions in (("$chosen", chosen), ("$selected", selected)):
+            rows = f"(FROM {table} WHERE {' AND '.join(conditions)})"
+            query = query.replace(word, rows if conditions else table)
+        query = query.replace("$is_selected", f"({' AND '.join(selected) or 'true'}) IS TRUE")
+        return query, parameters | {
+            name: each for name, each in names.items() if f"${name}" in query
         }
 
 
 @dataclass(frozen=True)
 class Calls:
-    """Its queries get `$selection`, and read `selected($selection)`."""
+    """Its queries read `$selected`. See `Selection.bound`."""
 
     db: Database
+    table: str  # with the rows of `results.calls`
     selection: Selection
     settings: Settings
     book: PriceBook
     floor: Floor
     unreadable: Mapping[str, str]  # file: reason
     overlap_warnings: Sequence[str]
-    models: Sequence[ModelCache]
-    store: Store
     remotes: Remotes  # where logs that are not on disk can be read again
     agent_folders: Mapping[str, list[str]] | None = None  # by source, if no path was given
     made: dict[object, object] = field(default_factory=dict)  # see `once`
@@ -77,31 +87,15 @@ class Calls:
         return self.during(Period(self.period.zone))
 
     def of_owners(self, owners: Mapping[str, str]) -> Self:
-        """Instead of those that were selected."""
+        """Returns the calls of other owners, in the same period."""
         return replace(self, selection=replace(self.selection, owners=tuple(owners.items())))
 
-    def of_session(self, session_id: str) -> Self:
-        return replace(self, selection=replace(self.selection, session_id=session_id))
+    def of_sessions(self, *session_ids: str) -> Self:
+        return replace(self, selection=replace(self.selection, session_ids=session_ids))
 
     def run(self, query: str, **parameters: object) -> None:
-        self.db.run(query, selection=self.selection.as_parameter(), **parameters)
-
-    def create(self, name: str, **parameters: object) -> str:
-        return self.db.create(name, selection=self.selection.as_parameter(), **parameters)
-
-    @cached_property
-    def bundles(self) -> dict[int, int]:
-        """Those that hold a selected call, and how many."""
-        return dict(
-            self.tuples("SELECT bundle, count(*) FROM selected($selection) GROUP BY bundle")
-        )
-
-    def bundles_of(self, session_ids: Sequence[str]) -> set[int]:
-        query = (
-            "SELECT DISTINCT bundle FROM selected($selection) "
-            "WHERE session_id IN (FROM listed_names($sessions))"
-        )
-        return {bundle for (bundle,) in self.tuples(query, sessions=listed(session_ids))}
+        query, parameters = self.selection.bound(self.table, query, parameters)
+        self.db.run(query, **parameters)
 
     def once(self, make: Callable[["Calls"], T]) -> T:
         """For slow work that a report and its page both need."""
@@ -109,33 +103,35 @@ class Calls:
             self.made[make, self.selection] = make(self)
         return cast(T, self.made[make, self.selection])
 
-    def create_by_bundle(
-        self, name: str, insert: Callable[[Set[int]], None], key: object = None
-    ) -> None:
-        """A slow table whose rows follow from their own bundle, the selection and `key` alone.
+    def by_bundle(self, name: str, **parameters: object) -> str:
+        """Returns a table with the rows of a slow query, which it runs on `$bundles` in portions.
 
-        It is stored between runs, and `insert` adds the bundles that the store lacks.
+        The query must give each bundle a row. The rows for all calls are kept in the store, and
+        only the bundles that it lacks are worked out.
         """
-        table = self.db.create(name)
-        part = self.store.under(name, self.selection, self.models, key, kept=KEPT_QUERIES)
-        shelf = Shelf(self.db, table, part.folder)
-        fresh = shelf.load(self.bundles.keys())
-        stored = shelf.query
-        for portion in portions({bundle: self.bundles[bundle] for bundle in fresh}):
-            insert(portion)
-        if fresh and part.folder:
-            shelf.add(fresh, f"FROM {table}")
-            shelf.save()
-        self.db.run(f"INSERT INTO {table} {stored}")
+        is_kept = self.selection == Selection(Period(self.period.zone))
+        table = f"{'store' if is_kept else 'results'}.{name.rpartition('/')[2]}"
+        exists = is_kept and self.db.has_table(table)
+        lacking = f"bundle NOT IN (SELECT bundle FROM {table})" if exists else "true"
+        due = dict(
+            self.tuples(f"SELECT bundle, count(*) FROM $selected WHERE {lacking} GROUP BY 1")
+        )
+        for portion in portions(due) if due or exists else [set()]:
+            filling = f"INSERT INTO {table}" if exists else f"CREATE OR REPLACE TABLE {table} AS"
+            self.run(f"{filling}\n{sql(name)}", bundles=listed(portion), **parameters)
+            exists = True
+        return table
 
     def tuples(self, query: str, **parameters: object) -> list[tuple[Any, ...]]:
-        return self.db.tuples(query, selection=self.selection.as_parameter(), **parameters)
+        query, parameters = self.selection.bound(self.table, query, parameters)
+        return self.db.tuples(query, **parameters)
 
     def value(self, query: str, **parameters: object) -> Any:
         return self.tuples(query, **parameters)[0][0]
 
     def rows(self, shape: type[T], query: str, **parameters: object) -> list[T]:
-        return self.db.rows(shape, query, selection=self.selection.as_parameter(), **parameters)
+        query, parameters = self.selection.bound(self.table, query, parameters)
+        return self.db.rows(shape, query, **parameters)
 
     def row(self, shape: type[T], query: str, **parameters: object) -> T:
         return self.rows(shape, query, **parameters)[0]

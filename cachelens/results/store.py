@@ -1,54 +1,73 @@
-"""Where results are kept between runs: a folder beside the ledger. Deleting it loses nothing."""
+"""Where diagnosed calls are kept between runs: DuckDB files in a folder beside the ledger.
+
+Deleting the folder loses nothing. A run that cannot have its file works in memory instead.
+"""
 
 import os
 import shutil
-from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Self
 
 import duckdb
 from xxhash import xxh3_64, xxh3_64_hexdigest
 
+from cachelens.core.database import Database, is_held_elsewhere, quoted, sql
+
 _PACKAGE = Path(__file__).parent.parent
-KEPT_RECIPES, KEPT_QUERIES = 12, 60  # the folder that was used longest ago goes first
+_KEPT_RECIPES = 12  # the one that was used longest ago goes first
+# With no write-ahead log, a kill loses what came after the last checkpoint, and spoils nothing.
+_OPTIONS = (
+    "TYPE duckdb, STORAGE_VERSION 'latest', RECOVERY_MODE no_wal_writes, ROW_GROUP_SIZE 32768"
+)
 
 
-@dataclass(frozen=True)
-class Store:
-    folder: Path | None = None  # None keeps nothing
+def store_folder(ledger: Path) -> Path:
+    return Path(f"{os.path.realpath(ledger)}.cachelens-results")
 
-    @classmethod
-    def beside(cls, ledger: Path | None) -> Self:
-        return cls(ledger and Path(f"{os.path.realpath(ledger)}.cachelens-results"))
 
-    def purge(self) -> None:
-        if self.folder and self.folder.exists():
-            shutil.rmtree(self.folder)
+def purge_store(ledger: Path) -> None:
+    if (folder := store_folder(ledger)).exists():
+        shutil.rmtree(folder)
 
-    def created(self) -> Self:
-        if self.folder:
-            with suppress(OSError):
-                self.folder.mkdir(mode=0o700, exist_ok=True)
-        return self
 
-    def under(self, *key: object, kept: int = KEPT_RECIPES) -> "Store":
-        """The part for what this version of the code makes of a key. It is told by its `repr`."""
-        if self.folder is None:
-            return self
-        part = self.folder / xxh3_64_hexdigest(ascii((_code_digest(), key)).encode())
-        try:
-            # No parents: a report that is still running must not bring back what was purged.
-            part.mkdir(exist_ok=True)
-            os.utime(part)
-            others = [each for each in self.folder.iterdir() if each.is_dir() and each != part]
-            others.sort(key=lambda each: each.stat().st_mtime_ns, reverse=True)
-        except OSError:
-            return Store()
-        for unused in others[kept - 1 :]:
-            shutil.rmtree(unused, ignore_errors=True)
-        return Store(part)
+def attach_store(db: Database, ledger: Path | None, key: object) -> None:
+    """Attaches, as `store`, what this version of the code makes of a key. Its `repr` tells it."""
+    try:
+        is_new = not ledger or _attach_file(db, _part(store_folder(ledger), key))
+    except (OSError, duckdb.Error):
+        ledger, is_new = None, True
+    if is_new:
+        attaching = "" if ledger else "ATTACH ':memory:' AS store (COMPRESS);"
+        db.run(f"{attaching} BEGIN; {sql('results/sql/store')}; COMMIT")
+
+
+def _attach_file(db: Database, folder: Path) -> bool:
+    """Returns whether the file is new. One that is damaged is replaced."""
+    path = folder / "results.duckdb"
+    attaching = f"ATTACH {quoted(str(path))} AS store ({_OPTIONS})"
+    try:
+        if path.exists():
+            db.run(f"{attaching}; FROM store.overview")
+            db.disposable = folder
+            return False
+    except duckdb.Error as error:
+        if is_held_elsewhere(error):
+            raise
+        db.run("DETACH DATABASE IF EXISTS store")
+        path.unlink()
+    db.run(attaching)
+    return True
+
+
+def _part(folder: Path, key: object) -> Path:
+    folder.mkdir(mode=0o700, exist_ok=True)
+    part = folder / xxh3_64_hexdigest(ascii((_code_digest(), key)).encode())
+    part.mkdir(exist_ok=True)
+    os.utime(part)
+    others = sorted(set(folder.iterdir()) - {part}, key=lambda each: -each.stat().st_mtime_ns)
+    for unused in others[_KEPT_RECIPES - 1 :]:
+        shutil.rmtree(unused, ignore_errors=True)
+    return part
 
 
 @cache

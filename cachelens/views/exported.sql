@@ -9,4 +9,4 @@ SELECT
     requests.fingerprints,
     selected.cost_usd, cause, confidence, evidence, rebilled_tokens, rebilled_usd,
     row_number() OVER (ORDER BY merged.file_rank, merged.line, NOT is_request, key) AS position
-FROM ledger.calls AS merged JOIN selected($selection) AS selected USING (key) LEFT JOIN ledger.requests USING (key)
+FROM ledger.calls AS merged JOIN $selected AS selected USING (key) LEFT JOIN ledger.requests USING (key)

@@ -44,7 +44,7 @@ class _Logged(Struct):
 
 def export_calls(calls: Calls, target: str, sources: Sequence[str]) -> int:
     """Needs the ledger attached. Returns the number of calls."""
-    requests: int = calls.value("SELECT count(*) FILTER (is_request) FROM selected($selection)")
+    requests: int = calls.value("SELECT count(*) FILTER (is_request) FROM $selected")
     if not requests:
         raise CachelensError("no call matches, so nothing was written")
     if target.lower().endswith(".csv"):
@@ -76,7 +76,8 @@ def _replacing(target: str, scratch: Path) -> Iterator[BinaryIO]:
 def _parquet(calls: Calls) -> Path:
     db, path = calls.db, calls.db.scratch / "export.parquet"
     merge_all_calls(db)
-    calls.create("views/exported")
+    calls.db.run("CREATE SCHEMA views")
+    calls.run(sql("views/exported"))
     names = calls.settings.pseudonyms
     renamed = redact_export(db, calls.book, names) if names else {}
     db.fill("views/exported_pieces", _needed_pieces(db, [*renamed.values()]))

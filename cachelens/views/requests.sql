@@ -13,7 +13,7 @@ FROM (
         SELECT
             key, is_request, input_tokens, read_tokens, write_tokens, output_tokens, cost_usd,
             hash(session_id, coalesce(request_id, file_id || ':' || line)) AS request
-        FROM selected($selection)
+        FROM $selected
     ),
     passes AS (
         SELECT parts.*, coalesce(whole_key, key) AS whole_key
@@ -29,7 +29,7 @@ FROM (
         plus(output_tokens, more_output) AS output_tokens,
         plus(cost_usd, more_usd) AS cost_usd
     )
-    FROM selected($selection)
+    FROM $selected
     LEFT JOIN (
         SELECT
             whole_key AS key, sum(input_tokens) AS more_input, sum(read_tokens) AS more_read,

@@ -11,5 +11,5 @@ SELECT
     count(cause) AS misses,
     usd_sum(if(cause IS NULL, 0 * cost_usd, rebilled_usd)) AS rebilled_usd,
     usd_sum(if(cause IS NULL, 0 * cost_usd, waste_usd)) AS waste_usd
-FROM selected($selection)
+FROM $selected
 GROUP BY GROUPING SETS (day, session_id)

@@ -1,5 +1,6 @@
 """A run that takes stored results gives what a run without them gives."""
 
+import json
 import shutil
 import sys
 import tempfile
@@ -17,11 +18,12 @@ from hypothesis import strategies as st
 
 import cachelens
 from cachelens import watching
+from cachelens.core.database import Database
 from cachelens.core.settings import Settings
 from cachelens.ledger import bundles, store
 from cachelens.pipeline import Listener
-from cachelens.results import table
-from tests.conftest import analyze, causes, logs_of, run
+from cachelens.results import updating
+from tests.conftest import analyze, causes, installed, logs_of, run
 from tools.simulated.clients import Transcript, orchestrator_lines, write_log
 from tools.simulated.gateway import conversation, payload
 from tools.simulated.provider import Cache, Usage
@@ -104,12 +106,11 @@ def test_a_new_file_reaches_the_stored_calls_that_it_bears_on():
 
 
 @pytest.mark.parametrize("options", [{}, {"redact": True, "since": "2026-11-02"}])
-def test_calls_too_many_for_memory_give_the_same_results(monkeypatch, options):
+def test_calls_that_go_in_many_portions_give_the_same_results(monkeypatch, options):
     for name, records in FILES.items():
         write_log(Path("logs", name), records)
     at_once = outputs("logs", ":memory:", **options)
     monkeypatch.setattr(bundles, "PORTION_CALLS", 1)
-    monkeypatch.setattr(table, "_MAX_CALLS_IN_MEMORY", 0)
     assert "cache_not_requested" in causes(at_once[0]).values()
     assert outputs("logs", "ledger", **options) == at_once
 
@@ -118,18 +119,19 @@ class Killed(BaseException):
     pass
 
 
-def killed_at(write, *arguments, **options):
-    """The store has no code that cleans up, so an exception leaves what a kill would."""
-    writes, real = count(), Path.replace
+def killed_at(write, logs, ledger, **options):
+    """Stops a run at one of its writes to the store. All earlier ones have reached the file."""
+    writes, real = count(), Database.run
 
-    def dying(path, target):
-        if next(writes) == write:
+    def dying(db, query, **parameters):
+        if "store." in query and next(writes) == write:
+            db.close()
             raise Killed
-        return real(path, target)
+        return real(db, query, **parameters)
 
     with pytest.MonkeyPatch.context() as monkeypatch, suppress(Killed):
-        monkeypatch.setattr(Path, "replace", dying)
-        outputs(*arguments, **options)
+        monkeypatch.setattr(Database, "run", dying)
+        outputs(logs, ledger, **options)
 
 
 names = st.sets(st.sampled_from(sorted(FILES)), max_size=5).map(sorted)
@@ -138,7 +140,7 @@ steps = st.fixed_dictionaries(
         "grown": names,
         "deleted": names.map(lambda chosen: chosen[:1]),
         "options": st.sampled_from(OPTIONS),
-        "kill": st.none() | st.integers(0, 5),
+        "kill": st.none() | st.integers(0, 12),
     }
 )
 
@@ -148,7 +150,7 @@ def step(grown=(), deleted=(), options=OPTIONS[0], kill=None):
 
 
 @given(st.lists(steps, min_size=2, max_size=3))
-@example([step(FILES), step(FILES, kill=1), step(deleted=["parent"])])
+@example([step(FILES), step(FILES, kill=3), step(deleted=["parent"])])
 @settings(max_examples=4)
 def test_any_growth_deletion_options_and_kills_end_as_a_fresh_run(history):
     Path("prices.toml").write_text("discount = 0.25\n")
@@ -172,13 +174,13 @@ def test_any_growth_deletion_options_and_kills_end_as_a_fresh_run(history):
 @pytest.fixture
 def diagnosed(monkeypatch):
     """The request ids that each run has diagnosed."""
-    seen, real = [], table.diagnose_calls
+    seen, real = [], updating.diagnose_calls
 
     def recording(db, floor):
         seen.append(db.value("SELECT list(request_id ORDER BY request_id) FROM pricing.calls"))
         real(db, floor)
 
-    monkeypatch.setattr(table, "diagnose_calls", recording)
+    monkeypatch.setattr(updating, "diagnose_calls", recording)
     return seen
 
 
@@ -218,10 +220,10 @@ def test_forgetting_or_deleting_the_ledger_leaves_no_stored_result():
     assert run("forget", "logs", "--db", "ledger", "--yes").exit_code == 0
     assert not STORE.exists()
     load()
-    before = set(STORE.rglob("*.parquet"))
+    before = set(STORE.rglob("*.duckdb"))
     Path("ledger").unlink()
     load(min_tokens=9)
-    assert before and not before & set(STORE.rglob("*.parquet"))
+    assert before and not before & set(STORE.rglob("*.duckdb"))
 
 
 def test_a_store_that_cannot_be_written_or_lies_among_the_logs_changes_nothing():
@@ -231,6 +233,26 @@ def test_a_store_that_cannot_be_written_or_lies_among_the_logs_changes_nothing()
     analyze("logs", "--db", "logs/ledger")
     assert analyze("logs", "--db", "logs/ledger") == blocked
     assert blocked["totals"]["requests"] == 3
+
+
+def test_a_store_that_another_run_has_open_is_done_without():
+    logs_of(with_tools("a", paused("a", 0)))
+    with cachelens.load("logs", db="ledger", timezone="UTC") as held:
+        assert analyze("logs", "--db", "ledger") == held.analyze().to_dict()
+        beside = installed("analyze", "logs", "--db", "ledger", "--timezone", "UTC", "--json")
+        assert json.loads(beside.stdout) == held.analyze().to_dict()
+
+
+@pytest.mark.parametrize("kept_bytes", [0, 100, 12_288, 300_000])
+def test_a_damaged_store_is_made_anew(kept_bytes):
+    logs = logs_of(with_tools("a", paused("a", 0)))
+    report = analyze(logs, "--db", "ledger")
+    (path,) = STORE.rglob("*.duckdb")
+    whole = path.read_bytes()
+    path.write_bytes(whole[:kept_bytes].ljust(len(whole), b"?"))
+    first = run("analyze", logs, "--db", "ledger", "--json")
+    assert first.exit_code == 0 or "run again" in first.stderr
+    assert analyze(logs, "--db", "ledger") == report
 
 
 def test_watch_tries_again_after_another_program_held_the_ledger(monkeypatch):

@@ -1,5 +1,35 @@
--- One row per logged compaction that replaced a history with its summary. See aftermath.Compaction.
-CREATE OR REPLACE TABLE replay.compactions (
-    bundle UBIGINT, source VARCHAR, thread VARCHAR, key UBIGINT,
-    carried_tokens BIGINT, kept_share DOUBLE, reread_tokens DOUBLE, seconds DOUBLE
+-- One row per logged compaction that replaced a history with its summary, as aftermath.Compaction,
+-- and one with no key for each bundle.
+WITH calls AS (
+    SELECT
+        bundle, source, thread, prompt_tokens, read_tokens, compaction_seconds, key,
+        is_summarized(cause, prompt_tokens, previous_prompt_tokens) AS is_summarized,
+        if(cause = 'compaction', NULL, greatest(prompt_tokens - coalesce(previous_prompt_tokens, prompt_tokens), 0))
+            AS growth,
+        row_number() OVER in_order AS position,
+        first(prompt_tokens) OVER in_order AS opening_tokens
+    FROM $chosen
+    WHERE kind = 'call' AND bundle IN (FROM listed($bundles))
+        AND thread IN (
+            SELECT few(thread) FROM $chosen
+            WHERE cause = 'compaction' AND bundle IN (FROM listed($bundles))
+        )
+    WINDOW in_order AS (PARTITION BY thread ORDER BY started_at, file_rank, line, key)
 )
+SELECT
+    bundle, source, thread, key,
+    if(prompt_tokens > opening_tokens, prompt_tokens - opening_tokens, NULL) AS carried_tokens,
+    least(read_tokens / greatest(least(opening_tokens, prompt_tokens), 1), 1) AS kept_share,
+    -- How much more the calls after it grew than as many before it.
+    if(
+        count(growth) OVER later * 2 >= $calls AND count(growth) OVER earlier * 2 >= $calls,
+        sum(growth) OVER later - count(growth) OVER later * avg(growth) OVER earlier,
+        NULL
+    ) AS reread_tokens,
+    compaction_seconds AS seconds
+FROM calls
+WINDOW
+    later AS (PARTITION BY thread ORDER BY position ROWS BETWEEN 1 FOLLOWING AND $calls FOLLOWING),
+    earlier AS (PARTITION BY thread ORDER BY position ROWS BETWEEN $calls PRECEDING AND 1 PRECEDING)
+QUALIFY is_summarized
+UNION ALL BY NAME SELECT bundle FROM listed($bundles) AS given (bundle)

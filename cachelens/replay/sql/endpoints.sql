@@ -8,7 +8,7 @@ WITH own AS MATERIALIZED (
         -- Among its last tenth of calls, or its last three.
         row_number() OVER (PARTITION BY endpoint ORDER BY started_at DESC, file_rank DESC, line DESC, key)
             <= greatest(3, count(*) OVER (PARTITION BY endpoint) / 10) AS is_recent
-    FROM selected($selection) WHERE endpoint NOTNULL
+    FROM $selected WHERE endpoint NOTNULL
 ),
 by_flaw AS (
     SELECT

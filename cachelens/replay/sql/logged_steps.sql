@@ -25,7 +25,7 @@ SELECT
     search_usd + media_usd AS extra_usd,
     coalesce(output_tokens, 0) AS output_tokens,
     if(previous_prompt_tokens NOTNULL, previous_key, NULL) AS previous_key,
-    is_in_period($selection, dated_at, day) AS is_selected,
+    $is_selected AS is_selected,
     is_request,
     input_usd NOTNULL AND NOT is_sum AND rate_ratio > 0 AS has_rates,
     workload_id(source, team, agent_id, endpoint) AS workload,
@@ -65,7 +65,10 @@ SELECT
     write_tokens > 0 AS has_written,
     if(is_in_conversation, coalesce(own.idle_seconds, 'infinity'), 0) AS idle_seconds,
     coalesce(endpoint_gap_seconds, earlier.idle_seconds) AS previous_idle_seconds
-FROM whole_threads($selection, $bundles, $sessions) AS chosen
+FROM (
+    FROM $chosen WHERE bundle IN (FROM listed($bundles))
+        AND ($sessions::VARCHAR IS NULL OR session_id IN (FROM listed_names($sessions)))
+) AS chosen
 LEFT JOIN faults USING (key)
 LEFT JOIN successors AS own USING (key)
 LEFT JOIN successors AS earlier ON earlier.key = chosen.previous_key

@@ -2,6 +2,6 @@
 SELECT
     workload_id(source, team, agent_id, endpoint) AS workload, provider, model, model_name,
     usd_sum(cost_usd) AS cost_usd, max(prompt_tokens) AS largest_prompt_tokens
-FROM selected($selection) WHERE input_usd NOTNULL AND NOT is_sum
+FROM $selected WHERE input_usd NOTNULL AND NOT is_sum
 GROUP BY ALL
 ORDER BY model, provider, workload

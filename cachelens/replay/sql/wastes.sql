@@ -3,7 +3,7 @@ WITH wasted AS (
     SELECT
         workload_id(source, team, agent_id, endpoint) AS workload,
         unnest(priced_parts(parts, cause, confidence, evidence, rebilled_tokens, miss_premium_rate), max_depth := 2)
-    FROM selected($selection) WHERE waste_usd > 0
+    FROM $selected WHERE waste_usd > 0
 )
 SELECT
     workload, cause, count(*) AS misses,

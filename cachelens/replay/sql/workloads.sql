@@ -13,7 +13,7 @@ WITH daily AS MATERIALIZED (
         max(prompt_tokens) FILTER (NOT is_sum) AS largest_prompt_tokens,
         sum(prompt_tokens) FILTER (cause IN drops_oldest_causes()) AS cut_tokens,
         count(*) FILTER (cause IN drops_oldest_causes()) AS cuts
-    FROM selected($selection) GROUP BY ALL
+    FROM $selected GROUP BY ALL
 ),
 dated AS (SELECT *, day > max(day) OVER (PARTITION BY id) - 7 AS is_recent FROM daily),
 summed AS (

@@ -7,7 +7,7 @@ WITH summed AS (
         -- A call whose cache counts were cut from the log says nothing of the hit rate.
         sum(prompt_tokens) FILTER (is_blind IS NOT TRUE) AS prompts,
         sum(picodollars(if(is_blind, 0, prompt_tokens * (input_rate - read_rate)))) AS stake_picos
-    FROM selected($selection) WHERE cost_usd > 0
+    FROM $selected WHERE cost_usd > 0
     GROUP BY day, team, project HAVING picos > 0
 ),
 owned AS (

@@ -6,13 +6,13 @@ WITH sessions AS (
         count(cost_usd) FILTER (is_request) AS priced_requests,
         count(*) FILTER (is_request) AS requests, sum(prompt_tokens) AS prompt_tokens,
         count(cache_read_tokens) > 0 AS has_cache_counts
-    FROM selected($selection) GROUP BY session_id
+    FROM $selected GROUP BY session_id
 ),
 units AS (
     SELECT 'usd_per_call' AS measure, usd AS part, priced_requests::DOUBLE AS whole FROM sessions
     UNION ALL SELECT 'mean_prompt_tokens', prompt_tokens, requests FROM sessions
     UNION ALL SELECT 'waste_share', waste_usd, usd FROM sessions WHERE has_cache_counts
-    UNION ALL SELECT 'usd_per_active_day', usd_sum(cost_usd), 1 FROM selected($selection) GROUP BY day
+    UNION ALL SELECT 'usd_per_active_day', usd_sum(cost_usd), 1 FROM $selected GROUP BY day
 ),
 left_out AS (
     SELECT

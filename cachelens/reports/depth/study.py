@@ -62,12 +62,12 @@ def depth(
 ) -> Depth:
     files = calls.tuples(
         "SELECT DISTINCT path FROM results.files WHERE is_present AND file_id IN "
-        "(SELECT file_id FROM selected($selection)) ORDER BY path"
+        "(SELECT file_id FROM $selected) ORDER BY path"
     )
     formats, project = known_formats(calls.settings.formats), calls.settings.project
     own_calls = None
     if calls.selection.is_of_one_caller:
-        own_calls = set(calls.tuples("SELECT key, started_at FROM selected($selection)"))
+        own_calls = set(calls.tuples("SELECT key, started_at FROM $selected"))
     paths = (path for (path,) in files)
     turns, logged_turns = sample_turns(paths, calls.remotes, formats, project, own_calls, limit)
     if not has_calls(calls):

@@ -64,7 +64,7 @@ class _Subject(Struct):
 def explain(calls: Calls, request_id: str) -> Explanation:
     request_id = whole_id(calls, "public_id(request_id, key)", "call", request_id)
     ((key, root),) = calls.tuples(
-        "SELECT key, root FROM chosen($selection) WHERE public_id(request_id, key) = $id "
+        "SELECT key, root FROM $chosen WHERE public_id(request_id, key) = $id "
         "ORDER BY rebilled_tokens DESC, NOT is_request, key LIMIT 1",
         id=request_id,
     )
@@ -100,7 +100,7 @@ def explanations(calls: Calls, keys: Iterable[int]) -> dict[int, Explanation]:
 def _details(calls: Calls, keys: Collection[int]) -> dict[int, CallDetails]:
     """Of those that may be shown, by key."""
     if calls.selection.is_of_one_caller:
-        query = "SELECT key FROM chosen($selection) WHERE key IN (FROM listed($keys))"
+        query = "SELECT key FROM $chosen WHERE key IN (FROM listed($keys))"
         keys = [key for (key,) in calls.tuples(query, keys=listed(keys))]
     found = calls.db.rows(CallDetails, sql("reports/explanation/call_details"), keys=listed(keys))
     return dict(zip(sorted(keys), found, strict=True))

@@ -5,14 +5,14 @@ WITH sessions AS (
         count(*) FILTER (is_request) AS requests,
         usd_sum(cost_usd) AS cost_usd, steady_sum(input_equivalents) AS input_equivalents,
         bool_or(cause NOTNULL AND public_id(request_id, key) IN (FROM listed_names($examples))) AS has_example
-    FROM selected($selection)
+    FROM $selected
     GROUP BY session_id
 )
 SELECT
     session_id, project, started_at, last_call_at, requests,
     row_number() OVER (ORDER BY cost_usd DESC, input_equivalents DESC, session_id) AS rank,
     session_id IN (
-        SELECT session_id FROM chosen($selection) WHERE NOT is_in_period($selection, dated_at, day)
+        SELECT session_id FROM $chosen WHERE NOT $is_selected
     ) AS has_other_days
 FROM sessions
 ORDER BY has_example DESC, rank

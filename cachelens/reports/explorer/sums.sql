@@ -10,7 +10,7 @@ SELECT
     steady_sum(input_equivalents) AS input_equivalents,
     steady_sum(if(is_expected, NULL, rebilled_equivalents)) AS waste_equivalents,
     steady_sum(rebilled_equivalents) AS rebilled_equivalents
-FROM selected($selection)
+FROM $selected
 WHERE $sessions::VARCHAR IS NULL OR session_id IN (FROM listed_names($sessions))
 GROUP BY {columns}
 ORDER BY cost_usd DESC, input_equivalents DESC, {columns}

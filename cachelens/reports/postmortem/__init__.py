@@ -88,6 +88,7 @@ def postmortem(calls: Calls, given_baseline: Period) -> Postmortem | NoIncident:
         _Onset,
         sql("reports/postmortem/onset"),
         cause=cause,
+        start_seconds=period.start_seconds,
         usual_usd_per_second=(pace_usd or 0) / (period.days * ONE_DAY.total_seconds()),
     )
     margin = _DAYS_AROUND * ONE_DAY

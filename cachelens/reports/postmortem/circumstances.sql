@@ -6,7 +6,7 @@ WITH facts AS (
         CASE
             WHEN write_tokens > 0 THEN written_ttl(long_write_tokens > 0, long_ttl_seconds)::VARCHAR
         END AS ttl_seconds
-    FROM selected($selection) WHERE cost_usd > 0
+    FROM $selected WHERE cost_usd > 0
 ),
 by_session AS (
     SELECT circumstance, value, session_id, min(started_at) AS first_at, usd_sum(cost_usd) AS usd, count(*) AS calls
@@ -15,7 +15,7 @@ by_session AS (
     GROUP BY ALL
     UNION ALL
     SELECT 'cause', cause, session_id, min(started_at), usd_sum(rebilled_usd), count(*)
-    FROM selected($selection) WHERE rebilled_usd > 0
+    FROM $selected WHERE rebilled_usd > 0
     GROUP BY ALL
 )
 SELECT

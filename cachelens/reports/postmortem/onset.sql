@@ -5,8 +5,8 @@ WITH running AS (
         started_at,
         if($cause::VARCHAR IS NULL, cost_usd, rebilled_usd) AS usd,
         sum(usd) OVER (ORDER BY started_at, key ROWS UNBOUNDED PRECEDING)
-            - $usual_usd_per_second * (started_at - $selection['start_seconds']) AS excess_usd
-    FROM selected($selection)
+            - $usual_usd_per_second * (started_at - $start_seconds) AS excess_usd
+    FROM $selected
     WHERE usd > 0 AND ($cause::VARCHAR IS NULL OR cause = $cause)
 )
 SELECT iso_time(arg_min(started_at, (excess_usd - usd, started_at))) AS began_at

@@ -5,6 +5,6 @@ SELECT
     count(charged_usd) AS charged_requests,
     max(day) AS last_day,
     arg_max(json_array(model, provider, priced_at), (coalesce(priced_at, 0), key)) AS terms
-FROM selected($selection)
+FROM $selected
 GROUP BY model_name, route
 ORDER BY usd_sum(cost_usd) DESC NULLS LAST, name, route

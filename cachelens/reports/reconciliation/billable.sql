@@ -14,7 +14,7 @@ SELECT
     sum(prompt_tokens + coalesce(output_tokens, 0)) AS tokens,
     usd_sum(cost_usd - coalesce(search_usd, 0)) AS cost_usd,
     coalesce(usd_sum(search_usd), 0) AS search_usd
-FROM selected($selection)
+FROM $selected
 WHERE dated_at >= $opens_at AND dated_at < $closes_at
 GROUP BY 1, 2, 3
 ORDER BY 1, 2, 3

@@ -8,7 +8,7 @@ SELECT
     usd_sum(cost_usd) AS computed_usd,
     computed_usd - logged_usd AS difference_usd,
     max((abs(cost_usd - logged_cost_usd), public_id(request_id, key)))[2] AS example_request_id
-FROM selected($selection)
+FROM $selected
 WHERE logged_cost_usd > 0 AND input_usd NOTNULL
 GROUP BY source, model_name
 ORDER BY abs(difference_usd) DESC, source, model_name

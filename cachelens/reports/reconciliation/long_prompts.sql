@@ -5,6 +5,6 @@ SELECT
         sum(input_tokens), sum(read_tokens), sum(write_tokens - coalesce(long_write_tokens, 0)),
         sum(coalesce(long_write_tokens, 0)), sum(coalesce(output_tokens, 0))
     ]
-FROM selected($selection)
+FROM $selected
 WHERE model_name = $model AND NOT is_sum AND prompt_tokens > $above AND prompt_tokens <= $up_to
 GROUP BY 1

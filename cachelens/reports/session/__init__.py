@@ -63,13 +63,13 @@ class Session(Struct, kw_only=True):
 def session(calls: Calls, given_id: str) -> Session:
     zone = calls.period.zone
     session_id = whole_id(calls, "session_id", "session", given_id)
-    calls = calls.at_any_time().of_session(session_id)
+    calls = calls.at_any_time().of_sessions(session_id)
     totals = spend.totals(calls)
     carried = context(calls, totals)
     return Session(
         timezone=zone.key,
         session_id=session_id,
-        project=calls.value("SELECT min(project) FROM selected($selection)"),
+        project=calls.value("SELECT min(project) FROM $selected"),
         totals=totals,
         bill=spend.bill_lines(totals),
         causes=waste.causes(calls),

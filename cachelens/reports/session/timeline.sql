@@ -5,5 +5,5 @@ SELECT
     model_name AS model, gap_seconds, input_tokens, read_tokens AS cache_read_tokens,
     write_tokens AS cache_write_tokens, output_tokens, cost_usd, input_equivalents, cause, evidence,
     rebilled_tokens, rebilled_usd, rebilled_equivalents
-FROM selected($selection)
+FROM $selected
 ORDER BY number

@@ -17,7 +17,7 @@ from cachelens.diagnosis.misses import prepare_diagnosis
 from cachelens.pricing.apply import prepare_pricing
 from cachelens.pricing.book import PriceBook, Terms
 from cachelens.replay.engine import Trial, check_priced, replay, threads
-from cachelens.replay.replayer import load_steps
+from cachelens.replay.replayer import bundles_of, load_steps
 from cachelens.replay.settings import describe
 from cachelens.results.calls import Calls
 
@@ -79,7 +79,7 @@ def profile_of(given: dict[str, Any], calls: Calls | None) -> Profile:
 
 def _fitted(calls: Calls) -> dict[str, Any]:
     """The medians over the threads that grew."""
-    load_steps(calls, calls.bundles.keys())
+    load_steps(calls, bundles_of(calls).keys())
     shapes = [
         shape
         for steps in threads(calls.db, takes_all=True)
@@ -89,7 +89,7 @@ def _fitted(calls: Calls) -> dict[str, Any]:
         raise CachelensError("these logs hold no conversation that grows from call to call")
     system, exchange, current = (round(median(sizes)) for sizes in zip(*shapes, strict=True))
     model, gap_seconds = calls.tuples(
-        "SELECT mode(model_name ORDER BY model_name), median(gap_seconds) FROM selected($selection)"
+        "SELECT mode(model_name ORDER BY model_name), median(gap_seconds) FROM $selected"
     )[0]
     gap_seconds = DEFAULT_GAP_SECONDS if gap_seconds is None else gap_seconds
     return structs.asdict(Profile(model, system, exchange, current, gap_seconds, len(shapes)))

@@ -57,7 +57,7 @@ class Usage(Struct, kw_only=True):
 def usage(calls: Calls, given_per: str, by: Sequence[str], now_seconds: float) -> Usage:
     per, keys = parse_per(given_per), _with_labels(calls, parse_keys(by))
     built_in = {key.name: key.expression for key in keys if key.expression}
-    query, still_open = "FROM selected($selection)", []
+    query, still_open = "FROM $selected", []
     if per == "block":
         query = in_blocks(calls, "source" in built_in)
         still_open = open_blocks(calls, query, now_seconds)
@@ -81,7 +81,7 @@ def usage(calls: Calls, given_per: str, by: Sequence[str], now_seconds: float) -
 def _with_labels(calls: Calls, keys: list[Key]) -> list[Key]:
     if all(key.expression for key in keys):
         return keys
-    query = "SELECT DISTINCT unnest(json_keys(labels)) FROM named_calls() ORDER BY 1"
+    query = "SELECT DISTINCT unnest(json_keys(labels)) FROM results.calls ORDER BY 1"
     logged = [name for (name,) in calls.db.tuples(query)]
     reserved = ("period", *FIGURES)
     if names := calls.settings.pseudonyms:

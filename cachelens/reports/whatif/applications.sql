@@ -9,7 +9,7 @@ SELECT
         ),
         0
     )::BIGINT AS growth_tokens
-FROM selected($selection)
+FROM $selected
 WHERE source NOT IN (SELECT unnest($agents::VARCHAR[]))
 GROUP BY source
 HAVING count(previous_prompt_tokens) > 0

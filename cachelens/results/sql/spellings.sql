@@ -1,15 +1,15 @@
 -- One row per id or former name of a team, user or key. `is_used` if a call has it for a name.
 CREATE OR REPLACE TABLE results.spellings AS
 WITH callers AS (
-    SELECT team, "user", api_key, labels, coalesce(max(started_at), 0) AS last_at
-    FROM results.calls WHERE coalesce(team, "user", api_key) NOTNULL GROUP BY ALL
+    SELECT team, "user", api_key, team_id, user_id, api_key_id, coalesce(max(started_at), 0) AS last_at
+    FROM store.calls WHERE coalesce(team, "user", api_key) NOTNULL GROUP BY ALL
 ),
 pairs AS MATERIALIZED (
     SELECT "column", name, id, max(last_at) AS last_at
     FROM (
         SELECT
             unnest(['team', 'user', 'api_key']) AS "column", unnest([team, "user", api_key]) AS name,
-            unnest([labels ->> $team, labels ->> $user, labels ->> $api_key]) AS id, last_at
+            unnest([team_id, user_id, api_key_id]) AS id, last_at
         FROM callers
     )
     WHERE name NOTNULL GROUP BY ALL

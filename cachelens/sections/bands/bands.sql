@@ -9,7 +9,7 @@ sizes AS (
         if(is_sum, NULL, (prompt_tokens + 999) // 1000 * 1000) AS tokens,
         count(*) FILTER (is_request) AS requests, count(cost_usd) FILTER (is_request) AS priced,
         sum(picodollars(cost_usd)) AS picos
-    FROM selected($selection) GROUP BY 1
+    FROM $selected GROUP BY 1
 )
 SELECT
     up_to_tokens,

@@ -105,7 +105,7 @@ class _Side(Struct):
 def logged_days(calls: Calls) -> tuple[date, date]:
     """The first and last day with a call."""
     first, last, rows, priced = calls.tuples(
-        "SELECT min(day), max(day), count(*), count(cost_usd) FROM chosen($selection)"
+        "SELECT min(day), max(day), count(*), count(cost_usd) FROM $chosen"
     )[0]
     if rows and first is None:
         raise CachelensError("these logs have no timestamps; `cachelens analyze` needs none")

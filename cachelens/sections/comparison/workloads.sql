@@ -11,7 +11,7 @@ WITH split AS (
         reused * input_rate AS at_stake_usd,
         coalesce(input_usd + read_usd + write_usd - reused_usd - coalesce(rebilled_usd, 0), cost_usd)
             AS fresh_usd
-    FROM selected($selection) WHERE cost_usd NOTNULL
+    FROM $selected WHERE cost_usd NOTNULL
 )
 SELECT
     workload,

@@ -1,7 +1,7 @@
 """What fills the context, and what it costs to carry. The method is in docs/costs.md."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from math import fsum
 from typing import Literal
@@ -9,7 +9,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from cachelens.core.additions import CHARS_PER_TOKEN, CLIENT_MARK, MCP_SERVER, PERSON, mcp_server_of
-from cachelens.core.database import listed, sql
+from cachelens.core.database import sql
 from cachelens.core.units import share
 from cachelens.results.calls import Calls
 from cachelens.sections.spend import Totals
@@ -87,26 +87,26 @@ def context(calls: Calls, totals: Totals) -> Context:
     )
     if not input_usd:
         return Context([], [], [])
-    calls.create_by_bundle("sections/context/bundle_parts", lambda bundles: _carry(calls, bundles))
-    rows = calls.db.rows(_Carried, sql("sections/context/parts"))
-    query = sql("sections/context/costliest_results")
-    results = calls.db.rows(CarriedResult, query, results=_COSTLIEST_RESULTS)
+    carried = _carried(calls)
+    rows = calls.rows(_Carried, sql("sections/context/parts").format(carried=carried))
+    query = sql("sections/context/costliest_results").format(carried=carried)
+    results = calls.rows(CarriedResult, query, results=_COSTLIEST_RESULTS)
     return Context(_parts(rows, input_usd), _unused_servers(rows), results)
 
 
 def parts_by_session(calls: Calls, session_ids: Sequence[str]) -> dict[str, list[ContextPart]]:
-    sessions = listed(session_ids)
-    calls.db.create("sections/context/bundle_parts")
-    _carry(calls, calls.bundles_of(session_ids), sessions)
-    found = calls.rows(_Session, sql("sections/context/session_parts"), sessions=sessions)
+    calls = calls.of_sessions(*session_ids)
+    query = sql("sections/context/session_parts").format(carried=_carried(calls, by_session=True))
+    found = calls.rows(_Session, query)
     return {each.session_id: _parts(each.carried, each.input_usd) for each in found}
 
 
-def _carry(calls: Calls, bundles: Set[int], sessions: str | None = None) -> None:
-    calls.run(
-        sql("sections/context/carried"),
-        bundles=listed(bundles),
-        sessions=sessions,
+def _carried(calls: Calls, by_session: bool = False) -> str:
+    """Returns the name of a table with the rows of carried.sql."""
+    return calls.by_bundle(
+        "sections/context/carried",
+        by_session=by_session,
+        has_period=calls.period.is_bounded,
         chars_per_token=CHARS_PER_TOKEN,
         results=_COSTLIEST_RESULTS,
     )
@@ -148,8 +148,5 @@ def _unused_servers(rows: list[_Carried]) -> list[UnusedServer]:
 
 
 def unread_writes(calls: Calls) -> UnreadWrites:
-    calls.create_by_bundle(
-        "sections/context/bundle_writes",
-        lambda bundles: calls.run(sql("sections/context/unread_writes"), bundles=listed(bundles)),
-    )
-    return calls.db.row(UnreadWrites, sql("sections/context/write_sums"))
+    writes = calls.by_bundle("sections/context/unread_writes")
+    return calls.row(UnreadWrites, sql("sections/context/write_sums").format(writes=writes))

@@ -1,19 +1,22 @@
--- Takes what the base prompt, and each thing that was added to it, cost to send in some bundles.
--- If sessions are named, each is summed apart, with the hash of its id for a bundle.
+-- One row per bundle, place and source, with what it cost to send, and one for each of a bundle's
+-- costliest tool results. A place is the 'base' prompt, what was 'added' later, or one 'result'. A
+-- source is a key of `added_chars`, '+replies' or '+thinking'; null is the whole base prompt.
+-- By session, each is summed apart, with the hash of its id for a bundle.
 -- A run is a stretch of a thread with no compaction or cut.
-INSERT INTO sections.bundle_parts BY NAME
 WITH calls AS (
     SELECT
-        if($sessions::VARCHAR IS NULL, bundle, hash(session_id)) AS bundle,
-        hash(thread, if($sessions::VARCHAR IS NULL, NULL, session_id)) AS thread,
+        if($by_session, hash(session_id), bundle) AS bundle,
+        hash(thread, if($by_session, session_id, NULL)) AS thread,
         started_at, file_rank, line, key, prompt_tokens, base_tokens,
         output_tokens, thinking_tokens, added_chars, large_results,
         coalesce(cause IN resets_history_causes(), false) AS is_cut,
-        if(is_in_period($selection, dated_at, day), coalesce(input_usd + read_usd + write_usd, 0), 0) AS usd,
+        if($is_selected, coalesce(input_usd + read_usd + write_usd, 0), 0) AS usd,
         input_tokens + write_tokens AS paid_tokens,
         (input_usd + write_usd) / greatest(paid_tokens, 1) AS paid_rate,
         read_rate
-    FROM whole_threads($selection, $bundles, $sessions) WHERE is_request
+    FROM $chosen AS chosen
+    WHERE is_request AND chosen.bundle IN (FROM listed($bundles))
+        AND (NOT $has_period OR chosen.thread IN (SELECT thread FROM $selected WHERE $has_period))
 ),
 ordered AS (
     SELECT

@@ -1,6 +1,6 @@
 -- One row for each of the tool results that cost most to carry.
 WITH costliest AS (
-    FROM sections.bundle_parts WHERE place = 'result' ORDER BY picos DESC, key, source LIMIT $results
+    FROM {carried} WHERE place = 'result' ORDER BY picos DESC, key, source LIMIT $results
 )
 SELECT
     costliest.source AS tool,

@@ -4,4 +4,4 @@ SELECT
     source,
     round(sum(token_thousandths)::HUGEINT::DOUBLE / 1e3)::BIGINT AS tokens,
     coalesce(dollars(sum(picos)), 0) AS cost_usd
-FROM sections.bundle_parts WHERE place != 'result' GROUP BY place, source
+FROM {carried} WHERE place != 'result' GROUP BY place, source

@@ -8,13 +8,13 @@ WITH counted AS (
         ) AS calls_after
     FROM (
         SELECT
-            key, request_id, session_id, thread, started_at, dated_at, day, file_rank, line, cause, read_rate,
+            key, request_id, session_id, thread, started_at, $is_selected AS is_selected, file_rank, line, cause, read_rate,
             rebilled_tokens, rebilled_usd, rebilled_equivalents,
             -- The new message is not known apart, so this is a lower bound.
             previous_prompt_tokens + coalesce(previous_output_tokens, 0) - prompt_tokens AS removed_tokens
-        FROM chosen($selection)
+        FROM $chosen
         WHERE is_request AND thread IN (
-            SELECT few(thread) FROM selected($selection) WHERE cause IN one_off_cut_causes()
+            SELECT few(thread) FROM $selected WHERE cause IN one_off_cut_causes()
         )
     )
 )
@@ -31,5 +31,5 @@ SELECT
     calls_after * saving_per_call_usd - rebilled_usd AS net_usd
 FROM counted
 WHERE cause IN one_off_cut_causes() AND removed_tokens > 0
-    AND is_in_period($selection, dated_at, day)
+    AND is_selected
 ORDER BY net_usd, rebilled_tokens DESC, key

@@ -1,10 +1,10 @@
 -- One row per kind of cut: what its rewrites cost, spread over the threads in which they happen.
 WITH cuts AS (
     SELECT thread, cause, rebilled_tokens, rebilled_usd, rebilled_equivalents
-    FROM selected($selection) WHERE cause IN shortens_history_causes()
+    FROM $selected WHERE cause IN shortens_history_causes()
 ),
 thread_sizes AS (
-    SELECT thread, count(*) AS requests FROM selected($selection)
+    SELECT thread, count(*) AS requests FROM $selected
     WHERE is_request AND thread IN (SELECT few(thread) FROM cuts) GROUP BY thread
 ),
 by_thread AS (

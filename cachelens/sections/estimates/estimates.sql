@@ -7,6 +7,6 @@ SELECT
     -- The costly kind of error: the application believes that it is being cached.
     count(*) FILTER (prompt_tokens < documented_tokens AND estimated_tokens >= documented_tokens)
         AS wrongly_above_minimum
-FROM selected($selection)
+FROM $selected
 WHERE estimated_tokens NOTNULL AND prompt_tokens > 0
 HAVING count(*) > 0

@@ -8,7 +8,7 @@ WITH gaps AS (
         count(*) FILTER (cause = 'idle_ttl') AS expiries,
         sum(picodollars(if(cause = 'idle_ttl', rebilled_usd, 0))) AS picos,
         sum(thousandths(rebilled_equivalents)) FILTER (cause = 'idle_ttl') AS thousandths
-    FROM selected($selection)
+    FROM $selected
     WHERE gap_seconds NOTNULL AND is_request
     GROUP BY seconds
 )

@@ -4,5 +4,5 @@ SELECT
     median(gap_seconds) FILTER (cause = 'idle_ttl') AS median_expiry_seconds,
     coalesce(list_sort(list(DISTINCT cache_ttl_seconds) FILTER (cache_ttl_seconds NOTNULL)), [])
         AS ttl_seconds
-FROM selected($selection)
+FROM $selected
 WHERE gap_seconds NOTNULL AND is_request

@@ -24,7 +24,7 @@ def caveats(calls: Calls, totals: spend.Totals, ingest: Intake, is_period: bool)
     notes += _through_copilot(calls)
     query = (
         "SELECT source, count(*) FILTER (is_blind), count(*) FILTER (is_sum) "
-        "FROM selected($selection) WHERE is_blind OR is_sum GROUP BY source ORDER BY source"
+        "FROM $selected WHERE is_blind OR is_sum GROUP BY source ORDER BY source"
     )
     unclear = calls.tuples(query)
     for source, blind, sums in unclear:
@@ -48,7 +48,7 @@ def caveats(calls: Calls, totals: spend.Totals, ingest: Intake, is_period: bool)
         for source, agents, sessions in calls.tuples(sql("sections/intake/absent_agents"))
     ]
     if is_period and (
-        undated := calls.value("SELECT count(*) FROM chosen($selection) WHERE started_at IS NULL")
+        undated := calls.value("SELECT count(*) FROM $chosen WHERE started_at IS NULL")
     ):
         notes.append(f"Left out of the period: {plural(undated, 'call')} with no timestamp.")
     if not totals.requests:
@@ -77,7 +77,7 @@ def all_caveats(calls: Calls) -> list[str]:
 def known_owners(calls: Calls, column: str) -> str:
     """The costliest first."""
     rows = calls.db.tuples(
-        f'SELECT "{column}" AS name FROM named_calls() WHERE name NOTNULL '
+        f'SELECT "{column}" AS name FROM results.calls WHERE name NOTNULL '
         "GROUP BY name ORDER BY usd_sum(cost_usd) DESC, name"
     )
     names = ", ".join(name for (name,) in rows[:_NAMED_OWNERS]) or "none"
@@ -87,7 +87,7 @@ def known_owners(calls: Calls, column: str) -> str:
 
 def has_calls(calls: Calls) -> bool:
     """At any time."""
-    return bool(calls.tuples("SELECT 1 FROM chosen($selection) LIMIT 1"))
+    return bool(calls.tuples("SELECT 1 FROM $chosen LIMIT 1"))
 
 
 def _about_everyone(calls: Calls, ingest: Intake) -> list[str]:
@@ -200,7 +200,7 @@ def _disputed(calls: Calls) -> list[str]:
 def _nothing_selected(calls: Calls) -> str:
     if calls.owners and not has_calls(calls):
         return f"No call belongs to {whose(calls.owners)}."
-    first, last = calls.tuples("SELECT min(day), max(day) FROM chosen($selection)")[0]
+    first, last = calls.tuples("SELECT min(day), max(day) FROM $chosen")[0]
     return "No call lies in the period." + (
         f" The logs run from {first} to {last}." if first else ""
     )

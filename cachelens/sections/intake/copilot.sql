@@ -2,4 +2,4 @@
 SELECT
     usd_sum(cost_usd),
     coalesce(max(write_tokens) FILTER (model_name LIKE 'claude-%') = 0, false)
-FROM selected($selection) WHERE route = 'github-copilot'
+FROM $selected WHERE route = 'github-copilot'

@@ -8,4 +8,4 @@ SELECT
     count(*) FILTER (is_comparable),
     coalesce(usd_sum(if(is_comparable, charged_usd, NULL)), 0),
     coalesce(usd_sum(if(is_comparable, (charged_usd - search_usd) / rate_ratio, NULL)), 0)
-FROM (SELECT *, charged_usd > 0 AND rate_ratio > 0 AND input_usd NOTNULL AS is_comparable FROM selected($selection))
+FROM (SELECT *, charged_usd > 0 AND rate_ratio > 0 AND input_usd NOTNULL AS is_comparable FROM $selected)

@@ -3,12 +3,12 @@ WITH runs AS (
     SELECT model_name, min(service_tier) AS service_tier, sum(cost_usd) AS usd,
         sum(run_cost_usd) AS logged_usd, count(*) FILTER (is_request) AS calls
     FROM results.calls
-    WHERE session_id IN (SELECT session_id FROM selected($selection) WHERE run_cost_usd NOTNULL)
+    WHERE session_id IN (SELECT session_id FROM $selected WHERE run_cost_usd NOTNULL)
     GROUP BY session_id, model_name
 ),
 stated AS (
     SELECT model_name, service_tier, cost_usd AS usd, logged_cost_usd AS logged_usd, 1 AS calls
-    FROM selected($selection) WHERE input_usd NOTNULL AND charged_usd IS NULL
+    FROM $selected WHERE input_usd NOTNULL AND charged_usd IS NULL
     UNION ALL FROM runs WHERE usd NOTNULL
 )
 SELECT model_name, service_tier, sum(calls), usd_sum(usd) AS ours, usd_sum(logged_usd) AS logged

@@ -20,7 +20,7 @@ gone AS (
         count(*) AS gone_requests,
         coalesce(usd_sum(cost_usd), 0) AS gone_usd,
         count(DISTINCT file_id) AS gone_files
-    FROM selected($selection) WHERE kind != 'pass' AND NOT is_present
+    FROM $selected WHERE kind != 'pass' AND NOT is_present
 )
 SELECT
     files, skipped_files, records,

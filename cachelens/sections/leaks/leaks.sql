@@ -5,7 +5,7 @@ SELECT
     max(read_tokens) AS flat_read_tokens,
     sum(shortfall_tokens) AS shortfall_tokens,
     usd_sum(shortfall_tokens * miss_premium_rate) AS cost_usd
-FROM selected($selection)
+FROM $selected
 WHERE cause IS NULL
     AND read_tokens = previous_read_tokens
     AND read_tokens + write_tokens > 0

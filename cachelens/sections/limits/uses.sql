@@ -3,12 +3,7 @@ SELECT
     started_at, session_id, project, route, cost_usd, input_equivalents,
     coalesce(waste_usd, 0) AS waste_usd,
     coalesce(if(is_expected, 0, rebilled_equivalents), 0) AS waste_equivalents,
-    coalesce(
-        is_chosen($selection, project, team, "user", api_key, session_id)
-            AND is_in_period($selection, dated_at, day),
-        false
-    )
-        AS is_selected
+    $is_selected AS is_selected
 FROM results.calls
 WHERE source = $source AND started_at NOTNULL
 ORDER BY started_at, key

@@ -10,7 +10,7 @@ SELECT
     steady_sum(input_equivalents) AS input_equivalents,
     steady_sum(if(is_expected, NULL, rebilled_equivalents)) AS waste_equivalents,
     max(prompt_tokens) FILTER (NOT is_sum) AS largest_prompt_tokens
-FROM selected($selection)
+FROM $selected
 GROUP BY session_id
 ORDER BY cost_usd DESC, input_equivalents DESC, session_id
 LIMIT $limit

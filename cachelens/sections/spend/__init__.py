@@ -127,13 +127,13 @@ def days(calls: Calls) -> list[Day]:
 
 
 def groups(calls: Calls, dimension: Dimension) -> list[Group]:
-    return _groups(calls, f'"{dimension}"', "selected($selection)")
+    return _groups(calls, f'"{dimension}"', "$selected")
 
 
 def overlapping_groups(calls: Calls, listed: str) -> list[Group]:
     """`listed` is SQL for a call's names, joined by commas. The call counts under each."""
     names = f"unnest(list_distinct(string_split({listed}, ',')))"
-    return _groups(calls, "member", f"(SELECT *, {names} AS member FROM selected($selection))")
+    return _groups(calls, "member", f"(SELECT *, {names} AS member FROM $selected)")
 
 
 def _groups(calls: Calls, column: str, rows: str) -> list[Group]:

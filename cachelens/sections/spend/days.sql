@@ -6,7 +6,7 @@ SELECT
     coalesce(usd_sum(waste_usd), 0) AS waste_usd,
     steady_sum(input_equivalents) AS input_equivalents,
     steady_sum(if(is_expected, NULL, rebilled_equivalents)) AS waste_equivalents
-FROM selected($selection)
+FROM $selected
 WHERE started_at NOTNULL
 GROUP BY day
 ORDER BY day

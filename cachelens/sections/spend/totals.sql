@@ -30,4 +30,4 @@ SELECT
     usd_sum(output_usd) AS output_usd,
     usd_sum(search_usd) AS web_search_usd,
     usd_sum(if(input_usd IS NULL, cost_usd, NULL)) AS logged_only_usd
-FROM selected($selection)
+FROM $selected

@@ -6,7 +6,7 @@ SELECT
     max(prompt_tokens) AS largest_prompt_tokens,
     max(documented_tokens) AS minimum_tokens,
     usd_sum(cost_usd) AS cost_usd
-FROM selected($selection)
+FROM $selected
 WHERE thread IN (
     SELECT few(thread) FROM results.calls WHERE caching AND cache_read_tokens = 0 AND write_tokens = 0
 )

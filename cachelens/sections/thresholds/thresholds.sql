@@ -3,7 +3,7 @@ WITH asked AS (
     SELECT
         model_name, prompt_tokens, documented_tokens,
         read_tokens + write_tokens > 0 AS is_cached
-    FROM selected($selection)
+    FROM $selected
     WHERE does_cache AND NOT is_sum AND cache_read_tokens NOTNULL AND (
         read_tokens + write_tokens > 0
         -- An uncached prompt says something about the minimum only if caching was on.

@@ -12,7 +12,7 @@ WITH numbered AS (
         )) AS call,
         greatest(1, ceil(count(*) FILTER (is_request) OVER (PARTITION BY session_id) / $max_bars))::BIGINT
             AS calls_per_bar
-    FROM selected($selection)
+    FROM $selected
     WHERE session_id IN (FROM listed_names($sessions))
 )
 SELECT

@@ -5,6 +5,6 @@ SELECT
     max(started_at) AS last_at,
     [sum(input_tokens), sum(read_tokens), sum(write_tokens), coalesce(sum(output_tokens), 0)] AS counts
 FROM results.calls
-WHERE session_id IN (SELECT session_id FROM results.session_totals INTERSECT SELECT session_id FROM selected($selection))
+WHERE session_id IN (SELECT session_id FROM results.session_totals INTERSECT SELECT session_id FROM $selected)
 GROUP BY session_id, model_name
 ORDER BY last_at

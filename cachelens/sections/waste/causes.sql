@@ -9,7 +9,7 @@ SELECT
     count(*) FILTER (confidence = 'likely') AS likely_misses,
     bool_and(list_contains($agents, source)) AS is_of_agents,
     count(endpoint) AS endpoint_misses
-FROM selected($selection)
+FROM $selected
 WHERE cause NOTNULL
 GROUP BY cause
 ORDER BY rebilled_usd DESC, rebilled_equivalents DESC, cause

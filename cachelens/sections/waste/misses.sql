@@ -18,7 +18,7 @@ SELECT
     endpoint,
     stopped_at,
     priced_parts(parts, cause, confidence, evidence, rebilled_tokens, miss_premium_rate) AS parts
-FROM selected($selection) AS miss
+FROM $selected AS miss
 JOIN results.files ON files.file_id = miss.file_id
 WHERE cause NOTNULL
 ORDER BY rebilled_usd DESC, rebilled_tokens DESC, miss.key

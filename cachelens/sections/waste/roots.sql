@@ -4,13 +4,13 @@ WITH faults AS (
         cause, root, thread, any_value(session_id) AS session_id, count(*) AS misses,
         usd_sum(rebilled_usd) AS usd, steady_sum(rebilled_equivalents) AS equivalents,
         max((rebilled_tokens, public_id(request_id, key))) AS example
-    FROM selected($selection)
+    FROM $selected
     WHERE root NOTNULL AND NOT is_expected
         AND (endpoint IS NULL OR cause NOT IN spoils_shared_prompt_causes())  -- which has its own finding
     GROUP BY cause, root, thread
 ),
 thread_sizes AS (
-    SELECT thread, count(previous_key) AS pairs FROM selected($selection)
+    SELECT thread, count(previous_key) AS pairs FROM $selected
     WHERE thread IN (SELECT few(thread) FROM faults) GROUP BY thread
 )
 SELECT

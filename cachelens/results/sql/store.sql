@@ -1,10 +1,15 @@
+-- The tables of a new store. `Calls.by_bundle` adds some more.
+
+-- One row: updating.Overview.
+CREATE TABLE store.overview AS SELECT NULL::UBIGINT AS scope_digest, []::VARCHAR[] AS overlap_warnings;
+
 -- One row per billed call: all that reports know of it. Null means unknown or unpriced.
--- With many calls, table.py makes it a view of the stored files.
-CREATE OR REPLACE TABLE results.calls (
+CREATE TABLE store.calls (
     key UBIGINT,
     bundle UBIGINT,               -- see ledger/bundles.py
+    lane_id UBIGINT,             -- its workload, before any team is renamed
 
-    -- Its best sighting. Calls at one time are in the order of `file_rank` and `line`.
+    -- Its best sighting. A bundle's calls at one time are in the order of `file_rank` and `line`.
     file_id UBIGINT, file_rank INTEGER, line BIGINT,
     is_present BOOLEAN,          -- in a file that is still on disk
     present_sightings INTEGER,
@@ -15,6 +20,7 @@ CREATE OR REPLACE TABLE results.calls (
     model VARCHAR, provider VARCHAR, deployment VARCHAR, speed VARCHAR, service_tier VARCHAR,
     region VARCHAR, refusal VARCHAR, project VARCHAR, branch VARCHAR, client_version VARCHAR,
     policy VARCHAR, "user" VARCHAR, team VARCHAR, api_key VARCHAR, labels JSON,
+    team_id VARCHAR, user_id VARCHAR, api_key_id VARCHAR,
     input_tokens INTEGER, cache_read_tokens INTEGER, cache_write_tokens INTEGER,
     long_write_tokens INTEGER, output_tokens INTEGER, logged_cost_usd DOUBLE,
     estimated_tokens BIGINT, base_tokens INTEGER, caching BOOLEAN, turns INTEGER,

@@ -1,0 +1,7 @@
+-- Stores diagnosed calls. A gateway's ids for a team, a user and a key leave the labels.
+INSERT INTO store.calls BY NAME
+SELECT
+    * REPLACE (if(labels IS NULL, NULL, nullif(json_merge_patch(labels, $without_ids), '{{}}')) AS labels),
+    labels ->> $team AS team_id, labels ->> $user AS user_id, labels ->> $api_key AS api_key_id,
+    workload_id(source, team, agent_id, endpoint) AS lane_id
+FROM {calls}
