@@ -12,35 +12,18 @@ from collections import Counter, defaultdict
 from statistics import fmean
 from typing import get_args
 
+from msgspec import structs
+
 import cachelens
-from cachelens.conversation.replay.history import Step
+from cachelens.conversation.replay.billing import Biller
+from cachelens.conversation.replay.history import REREADING_CALLS, Assumptions, Rewriter, shape_of
 from cachelens.conversation.replay.policy import IN_FORCE, Policy
-from cachelens.pricing.apply import TERMS_COLUMNS, KeyedTerms
-from cachelens.replay.aftermath import (
-    REREADING_CALLS,
-    Aftermath,
-    Assumptions,
-    Compaction,
-    Outlook,
-    logged_compactions,
-    measured,
-)
-from cachelens.replay.engine import Trial, replay, threads
-from cachelens.replay.replayer import load_steps
-from cachelens.results.calls import Calls
+from cachelens.conversation.replay.steps import Step, Tariff
+from cachelens.replay.aftermath import Aftermath, Outlook, logged_compactions, measured
+from cachelens.replay.parcels import selected_histories
+from cachelens.replay.tariffs import logged_tariffs
 
 LATER_CALLS = 60
-_UNDO = """
-    UPDATE replay.steps SET
-        cached_tokens = cached_tokens + $prompt - prompt_tokens, prompt_tokens = $prompt,
-        previous_cached_tokens = previous_cached_tokens + $previous - previous_prompt_tokens,
-        previous_prompt_tokens = $previous,
-        shared_tokens = if(is_compacted OR shared_tokens = 0, 0,
-            least(shared_tokens + if(shared_tokens > $least, $previous - previous_prompt_tokens, 0),
-                $previous)),
-        fault = if(is_compacted, NULL, fault), is_compacted = false, is_summarized = false
-    WHERE key = $key
-"""
 
 
 def around(thread: list[Step], key: int) -> tuple[list[Step], list[Step]]:
@@ -52,49 +35,70 @@ def around(thread: list[Step], key: int) -> tuple[list[Step], list[Step]]:
     return thread[start:at], thread[at : min(end, at + LATER_CALLS)]
 
 
-def costs_usd(calls: Calls, compaction: Compaction, aftermath: Aftermath) -> dict[str, float]:
-    db = calls.db
-    load_steps(calls, calls.bundles.keys())
-    db.run("DELETE FROM replay.steps WHERE thread != $thread", thread=compaction.thread)
-    (thread,) = threads(db, takes_all=True)
-    before, after = around(thread, compaction.key)
-    query = f"SELECT DISTINCT {TERMS_COLUMNS} FROM results.calls WHERE thread = $thread"
-    terms = db.rows(KeyedTerms, query, thread=compaction.thread)
+def uncompacted(step: Step, prompt_tokens: int, previous_tokens: int, least_tokens: int) -> Step:
+    """The step with a prompt of this size, in a thread that was not compacted."""
+    longer_tokens = previous_tokens - step.previous_prompt_tokens
+    shared_tokens = step.shared_tokens + longer_tokens * (step.shared_tokens > least_tokens)
+    return structs.replace(
+        step,
+        prompt_tokens=prompt_tokens,
+        cached_tokens=step.cached_tokens + prompt_tokens - step.prompt_tokens,
+        previous_prompt_tokens=previous_tokens,
+        previous_cached_tokens=step.previous_cached_tokens + longer_tokens,
+        shared_tokens=0 if step.is_compacted else min(shared_tokens, previous_tokens),
+        fault=None if step.is_compacted else step.fault,
+        is_compacted=False,
+        is_summarized=False,
+    )
 
-    def billed(policy: Policy, assumed: Assumptions) -> float:
-        replay(db, calls.book, terms, [Trial(policy, after[0].workload, assumed)], True)
-        return db.tuples(
-            "SELECT sum(input_usd - summaries_usd) FROM replay.bills WHERE key IN $keys",
-            keys=[step.key for step in after],
-        )[0][0]
 
-    found = {"logged": billed(IN_FORCE, Assumptions())}
-    kept = [step.key for step in (thread[0], *before, *after)]
-    db.run("DELETE FROM replay.steps WHERE key NOT IN $keys", keys=kept)
+def costs_usd(
+    thread: list[Step], key: int, tariffs: dict[int, Tariff], aftermath: Aftermath
+) -> dict[str, float]:
+    before, after = around(thread, key)
+
+    def billed(steps: list[Step], policy: Policy, assumed: Assumptions) -> float:
+        """What the prompts of the later calls cost, without replies and summaries."""
+        rewritten = Rewriter(policy, assumed, shape_of(steps)).rewrite(steps, tariffs)
+        prompts = {s.key: structs.replace(each, summary_tokens=0) for s, each in rewritten}
+        keys = {step.key for step in after}
+        return sum(
+            Biller(policy, tariffs[step.tariff_id], tariffs[step.tariff_id]).bill(
+                structs.replace(step, output_tokens=0), prompts.get(step.key)
+            )[0]
+            for step in steps
+            if step.key in keys and step.tokens_usd is not None
+        )
+
     growth = fmean(
         max(0, step.prompt_tokens - (step.previous_prompt_tokens or step.prompt_tokens))
         for step in before[-REREADING_CALLS:]
     )
     prompt = trigger = max(step.prompt_tokens for step in before)
     least = min(step.prompt_tokens for step in thread)
+    grown = [*[thread[0]] * (thread[0] is not before[0]), *before]
     for step in after:
         previous, prompt = prompt, prompt + max(1, round(growth))
-        db.run(_UNDO, key=step.key, prompt=prompt, previous=previous, least=least)
+        grown.append(uncompacted(step, prompt, previous, least))
     compacting = Policy("compact", compact_tokens=trigger)
-    found["uncompacted"] = billed(IN_FORCE, Assumptions())
-    found["summary alone"] = billed(compacting, Assumptions())
-    return found | {each: billed(compacting, aftermath.assumed(each)) for each in get_args(Outlook)}
+    return {
+        "logged": billed(thread, IN_FORCE, Assumptions()),
+        "uncompacted": billed(grown, IN_FORCE, Assumptions()),
+        "summary alone": billed(grown, compacting, Assumptions()),
+    } | {each: billed(grown, compacting, aftermath.assumed(each)) for each in get_args(Outlook)}
 
 
 def main(logs: str) -> None:
     calls = cachelens.load(logs, db=":memory:")._calls
-    found = logged_compactions(calls)
+    found, (_, tariffs) = logged_compactions(calls), logged_tariffs(calls)
+    threads = {step.key: steps for steps in selected_histories(calls) for step in steps}
     print("All sources together:", measured(found, Aftermath()))
     totals: dict[str, Counter[str]] = defaultdict(Counter)
     for compaction in found:
         others = [each for each in found if each.thread != compaction.thread]
         alike = [each for each in others if each.source == compaction.source] or others
-        costs = costs_usd(calls, compaction, measured(alike, measured(others, Aftermath())))
+        aftermath = measured(alike, measured(others, Aftermath()))
+        costs = costs_usd(threads[compaction.key], compaction.key, tariffs, aftermath)
         print(f"{compaction.source:12}", *(f"{name} ${usd:.2f}" for name, usd in costs.items()))
         # A log that begins in mid-conversation hides how small its prompt can get.
         for group in ("all", *["with their start"] * (compaction.carried_tokens is not None)):

@@ -69,8 +69,8 @@ CONTRACTS = {
     "results.files": {"replay", "sections", "reports", "views"},
     "results.session_totals": {"sections"},
     "results.limit_readings": {"sections"},
-    "replay.steps": {"reports"},
-    "replay.bills": {"reports"},
+    "store.savings": {"replay"},
+    "store.replayed": {"replay"},
 }
 
 

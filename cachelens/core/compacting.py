@@ -14,3 +14,8 @@ USUAL_BASE_TOKENS = 35_000  # the median first prompt of the Claude Code session
 
 def summary_tokens(history_tokens: int) -> int:
     return min(int(history_tokens * _SUMMARY_SHARE), _MAX_SUMMARY_TOKENS)
+
+
+def is_summarized(prompt_tokens: int, previous_prompt_tokens: int) -> bool:
+    """Whether a compaction replaced the history. One that only clears old results leaves most."""
+    return 2 * prompt_tokens < previous_prompt_tokens

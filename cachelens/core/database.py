@@ -3,7 +3,7 @@
 import glob
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -50,7 +50,10 @@ def is_damage(error: Exception) -> bool:
 
 def is_held_elsewhere(error: Exception) -> bool:
     """Whether a file could not be attached because another program or run has it open."""
-    return any(words in str(error) for words in ("set lock", "already open", "being used"))
+    return any(
+        words in str(error)
+        for words in ("set lock", "already open", "already attached", "being used")
+    )
 
 
 class Database:
@@ -108,6 +111,17 @@ class Database:
             self._schemas.add(stage)
         self.run(sql(name), **parameters)
         return f"{stage}.{relation}"
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self.run("BEGIN")
+        try:
+            yield
+        except BaseException:
+            with suppress(duckdb.Error):
+                self.run("ROLLBACK")
+            raise
+        self.run("COMMIT")
 
     def has_table(self, name: str) -> bool:
         query = (

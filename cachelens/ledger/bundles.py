@@ -35,12 +35,14 @@ def find_bundles(db: Database) -> dict[int, int]:
     return dict(db.tuples("SELECT bundle, sum(sightings) FROM ledger.bundles GROUP BY bundle"))
 
 
-def portions(calls_by_bundle: Mapping[int, int]) -> Iterator[set[int]]:
-    """The bundles in order of time, as many at once as fit in memory."""
+def portions(
+    calls_by_bundle: Mapping[int, int], most_calls: int | None = None
+) -> Iterator[set[int]]:
+    """Groups the bundles in order of time. By default, a group is as many as fit in memory."""
     portion: set[int] = set()
     held_calls = 0
     for bundle, calls in sorted(calls_by_bundle.items()):
-        if portion and held_calls + calls > PORTION_CALLS:
+        if portion and held_calls + calls > (most_calls or PORTION_CALLS):
             yield portion
             portion, held_calls = set(), 0
         portion.add(bundle)

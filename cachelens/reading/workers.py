@@ -1,4 +1,4 @@
-"""The processes that decode logs."""
+"""The processes that decode logs, walk conversations and replay them."""
 
 import gc
 import multiprocessing
@@ -20,6 +20,9 @@ R = TypeVar("R")
 
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"  # forking spares the imports
 _MAX_WORKERS = 8  # beyond this the single writer is the limit
+_LEAST_SHARED_CALLS = 3000 if START_METHOD == "fork" else 30_000  # fewer do not repay the start
+
+_work: Any = None  # in a worker, what `map_calls` has it do
 
 
 def worker_count() -> int:
@@ -38,19 +41,21 @@ class _Workers(ProcessPoolExecutor):
 
 
 @contextmanager
-def start_workers() -> Iterator[Executor]:
+def start_workers(work: object = None) -> Iterator[Executor]:
     context = multiprocessing.get_context(START_METHOD)
     try:
-        with _Workers(worker_count(), context, _prepare_worker) as pool:
+        with _Workers(worker_count(), context, _prepare_worker, (work,)) as pool:
             yield pool
     except BrokenExecutor:
         raise CachelensError(
-            "a process that was reading logs was killed, perhaps for lack of memory; "
+            "a process that was working on the logs was killed, perhaps for lack of memory; "
             "the ledger is unharmed, so run again"
         ) from None
 
 
-def _prepare_worker() -> None:
+def _prepare_worker(work: object) -> None:
+    global _work
+    _work = work
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
     gc.freeze()
     gc.set_threshold(100_000)  # decoding makes many objects and almost no cycles
@@ -79,3 +84,16 @@ def bounded_map(
     finally:
         for future in pending:
             future.cancel()
+
+
+def map_calls(work: Callable[[T], R], tasks: Iterable[T], calls: int) -> Iterator[R]:
+    """Like `map`, on all cores if the tasks hold many calls. Each worker gets `work` only once."""
+    if calls < _LEAST_SHARED_CALLS or worker_count() < 2:
+        yield from map(work, tasks)
+    else:
+        with start_workers(work) as pool:
+            yield from bounded_map(pool, _do_work, tasks)
+
+
+def _do_work(task: Any) -> Any:
+    return _work(task)

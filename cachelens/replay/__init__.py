@@ -1,4 +1,4 @@
-"""One model of the prompt cache, run over logged threads or a made-up one.
+"""Tries policies on the stored calls, and knows which of them a user can really set.
 
-`history` works out what each prompt would have held. `sql/bills.sql` then bills it.
+The rules of the replay itself are pure functions, in `conversation/replay/`.
 """

@@ -1,112 +1,80 @@
-"""Runs policies over the table `replay.steps`."""
+"""Runs trials on the stored calls, on all cores, and stores what they save."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterator, Mapping, Set
+from dataclasses import dataclass
+from pathlib import Path
 
-from msgspec import Struct, structs
+import msgspec
 
-from cachelens.conversation.replay.history import (
-    IDLE_SECONDS,
-    Assumptions,
-    Rewriter,
-    Rewritten,
-    Step,
-    shape_of,
-)
-from cachelens.conversation.replay.policy import IN_FORCE, Policy
-from cachelens.core.database import Database, sql
-from cachelens.core.errors import UsageError
-from cachelens.pricing.apply import KeyedTerms, rate_rows
-from cachelens.pricing.book import PriceBook, Terms
+from cachelens.conversation.replay.steps import Tariff
+from cachelens.conversation.replay.trials import Tariffs, Trial, savings
+from cachelens.reading.workers import map_calls
+from cachelens.replay.parcels import Reach, read_parcel, write_parcels
+from cachelens.replay.tariffs import logged_tariffs, switched_tariff
+from cachelens.results.calls import Calls
+from cachelens.results.store import add_savings
+
+Due = Mapping[tuple[int, int], Mapping[int, Trial]]  # by bundle and lane, and then by their ids
 
 
-class Trial(Struct, frozen=True):
-    policy: Policy
-    workload: int = 0
-    assumed: Assumptions = Assumptions()
-    near_pause: bool | None = None  # bills only the calls that are, or only those that are not
+class Engine:
+    """A plan takes several rounds of trials. Later ones mostly use the first one's parcels."""
+
+    def __init__(self, calls: Calls) -> None:
+        self._calls = calls
+        self._terms, tariffs = logged_tariffs(calls)
+        self._tariffs: dict[str | None, dict[int, Tariff]] = {None: tariffs}
+        self._parcels: list[tuple[Path, Set[int]]] = []
+        self._reach: Reach | None = None
+
+    def replay(self, due: Due, calls_by_bundle: Mapping[int, int]) -> None:
+        calls = self._calls
+        work = _Replay(due, self._tariffs, calls.floor.tokens)
+        parcels = self._parcels_for(self._reach_of(due), calls_by_bundle)
+        spools = list(map_calls(work, parcels, sum(calls_by_bundle.values())))
+        add_savings(calls.db, spools, due)
+
+    def _reach_of(self, due: Due) -> Reach:
+        """Also looks up the tariffs of the models that the trials name."""
+        trials = {trial_id: trial for own in due.values() for trial_id, trial in own.items()}
+        policies, book = [each.policy for each in trials.values()], self._calls.book
+        for model in {each.model for each in policies if each.model} - self._tariffs.keys():
+            self._tariffs[model] = {
+                n: switched_tariff(book, terms, model) for n, terms in self._terms.items()
+            }
+        tariffs = [each for own in self._tariffs.values() for each in own.values()]
+        edges = {each.minimum_tokens - 1 for each in tariffs}
+        edges |= {tier.above_tokens for each in tariffs for tier in each.tiers}
+        return Reach(
+            min(each.watched_tokens for each in policies),
+            any(each.output_limits for each in policies),
+            frozenset(edges - {-1}),
+        )
+
+    def _parcels_for(self, reach: Reach, calls_by_bundle: Mapping[int, int]) -> Iterator[Path]:
+        written = {bundle for _, bundles in self._parcels for bundle in bundles}
+        if self._reach and self._reach.covers(reach) and written >= calls_by_bundle.keys():
+            yield from (
+                folder for folder, bundles in self._parcels if bundles & calls_by_bundle.keys()
+            )
+            return
+        self._parcels, self._reach = [], reach
+        for folder, bundles in write_parcels(self._calls, calls_by_bundle, reach):
+            self._parcels.append((folder, bundles))
+            yield folder
 
 
-def threads(db: Database, takes_all: bool) -> Iterator[list[Step]]:
-    """Unless it takes all, only those whose history `replay.policies` may change."""
-    if takes_all:
-        db.create("replay/sql/policies")
-    query = sql("replay/sql/rewritable")
-    steps = db.stream(Step, query, takes_all=takes_all, idle_seconds=IDLE_SECONDS)
-    return (list(thread) for _, thread in groupby(steps, lambda step: step.thread))
+@dataclass(frozen=True)
+class _Replay:
+    """What a worker does with a parcel."""
 
+    due: Due
+    tariffs: Tariffs
+    floor_tokens: int
 
-def check_priced(book: PriceBook, model: str) -> None:
-    if not book.tiers(Terms(model)):
-        raise UsageError(f"no price is known for `{model}`; check the name, or give --prices")
-
-
-def replay(
-    db: Database,
-    book: PriceBook,
-    all_terms: Sequence[KeyedTerms],
-    trials: Sequence[Trial],
-    bills_every_call: bool = False,
-) -> None:
-    """Creates `replay.bills`. Its `policy_id` is the place in `trials`.
-
-    Unless every call is asked for, it leaves out those that a policy cannot change.
-    """
-    rows = (_policy_row(*each, bills_every_call) for each in enumerate(trials))
-    db.fill("replay/sql/policies", rows)
-    db.fill("replay/sql/rates", _rates(book, all_terms, {each.policy.model for each in trials}))
-    db.fill("replay/sql/rewritten", _rewritten(db, trials))
-    db.create("replay/sql/bills")
-
-
-def _policy_row(policy_id: int, trial: Trial, bills_every_call: bool) -> dict[str, object]:
-    policy = trial.policy
-    triggers = policy.compact_tokens, policy.idle_tokens, 0 if policy.is_window else None
-    return structs.asdict(policy) | {
-        "policy_id": policy_id,
-        "workload": trial.workload,
-        "near_pause": trial.near_pause,
-        "model": policy.model or "",
-        "bills_every_call": bills_every_call or policy.changes_every_call or policy == IN_FORCE,
-        "watched_tokens": min((each for each in triggers if each is not None), default=None),
-        "has_limits": bool(policy.output_limits),
-    }
-
-
-def _rewritten(db: Database, trials: Sequence[Trial]) -> Iterator[Rewritten]:
-    by_workload: dict[int, list[tuple[int, Trial]]] = defaultdict(list)
-    for policy_id, trial in enumerate(trials):
-        if trial.policy.drops_context:
-            by_workload[trial.workload].append((policy_id, trial))
-    for steps in threads(db, takes_all=False) if by_workload else ():
-        shape, least_tokens = shape_of(steps), min(step.prompt_tokens for step in steps)
-        for workload in {step.workload for step in steps}:
-            for policy_id, trial in by_workload[workload]:
-                rewriter = Rewriter(trial.policy, trial.assumed, shape, least_tokens)
-                yield from rewriter.rewrite(steps, policy_id)
-
-
-def _rates(
-    book: PriceBook, all_terms: Sequence[KeyedTerms], models: set[str | None]
-) -> Iterator[dict[str, object]]:
-    for model in models:
-        if model:
-            check_priced(book, model)
-        for key, own in all_terms:
-            terms = own._replace(model=model, provider=None, speed=None) if model else own
-            ratio = book.token_ratio(own.model, model) if model else 1
-            for row in rate_rows(book, key, terms):
-                yield _per_logged_token(row, ratio) | {"target": model or ""}
-
-
-def _per_logged_token(row: dict[str, object], ratio: float) -> dict[str, object]:
-    """For a model that makes `ratio` tokens of each logged one."""
-    scaled = dict(row)
-    for name, value in row.items():
-        if ratio != 1 and isinstance(value, int | float) and value > 0:
-            if name.endswith("_rate"):
-                scaled[name] = value * ratio
-            elif name.endswith("_tokens"):
-                scaled[name] = int(value / ratio)
-    return scaled
+    def __call__(self, folder: Path) -> Path:
+        """Returns a file with the savings, as JSON Lines."""
+        saved = savings(read_parcel(folder, self.floor_tokens), self.due, self.tariffs)
+        spool = folder.with_name(f"{folder.name.partition('=')[2]}.savings")
+        spool.write_bytes(msgspec.json.Encoder().encode_lines(saved))
+        return spool

@@ -1,18 +1,26 @@
 """What policies would have saved on the selected calls. Results are stored between runs."""
 
-from collections.abc import Iterable, Sequence, Set
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from math import fsum
+from typing import TYPE_CHECKING
 
 from msgspec import Struct, structs
 
 from cachelens.conversation.replay.policy import IN_FORCE, Policy
+from cachelens.conversation.replay.trials import Trial
 from cachelens.core.database import listed, sql
-from cachelens.ledger.bundles import portions
-from cachelens.pricing.apply import TERMS_COLUMNS, KeyedTerms, keyed_terms
+from cachelens.core.records import digest
 from cachelens.replay.aftermath import Aftermath, Outlook, aftermaths, usual_aftermath
-from cachelens.replay.engine import Trial, replay
 from cachelens.replay.workloads import Workload, workloads
 from cachelens.results.calls import Calls
+from cachelens.results.store import drop_savings
+
+if TYPE_CHECKING:
+    from cachelens.replay.engine import Engine
+
+_MAX_STORED_TRIALS = 2000  # of one lane. With more, most are outdated, and all are dropped
 
 
 class Change(Struct, frozen=True):
@@ -28,36 +36,56 @@ class Effect(Struct, frozen=True):
     compactions: int = 0  # more than were logged
 
 
+class _Lane(Struct):
+    bundle: int
+    lane_id: int
+    workload: int
+    calls: int
+    trial_ids: set[int]  # those whose savings are stored
+
+
 class Replayer:
     def __init__(self, calls: Calls) -> None:
         self.calls = calls
         self.workloads = tuple(workloads(calls))
         self._aftermaths = aftermaths(calls)
-        self._effects: dict[Trial, Effect] = {}
-        self._loaded: Set[int] = frozenset()
-        self._terms: list[KeyedTerms] = []
+        self._lanes = calls.rows(_Lane, sql("replay/sql/lanes"))
+        if any(len(lane.trial_ids) > _MAX_STORED_TRIALS for lane in self._lanes):
+            drop_savings(calls.db)
+            self._lanes = calls.rows(_Lane, sql("replay/sql/lanes"))
+        self._engine: Engine | None = None
+        self._effects: dict[tuple[int, int], Effect] | None = None  # by workload and trial
 
     def aftermath(self, source: str) -> Aftermath:
         return self._aftermaths.get(source) or usual_aftermath(source)
 
     def run(self, changes: Iterable[Change]) -> None:
-        """One pass over the calls for all of them. `effect` then answers at once."""
-        wanted = dict.fromkeys(trial for change in changes for trial in self._trials(change))
-        trials = [trial for trial in wanted if trial not in self._effects]
-        if not trials:
-            return
-        calls = self.calls
-        calls.db.create("replay/sql/bundle_costs")
-        for portion in portions(bundles_of(calls)):
-            self._replay(portion, trials)
-        found = {
-            number: Effect(*sums) for number, *sums in calls.db.tuples(sql("replay/sql/costs"))
-        }
-        self._effects |= {trial: found.get(n, Effect()) for n, trial in enumerate(trials)}
+        """Replays what the store lacks of these changes, in one pass. `effect` then answers."""
+        wanted: dict[int, dict[int, Trial]] = defaultdict(dict)
+        for change in changes:
+            for workload, trial in self._trials(change):
+                wanted[workload][_trial_id(trial)] = trial
+        due: dict[tuple[int, int], dict[int, Trial]] = {}
+        calls_by_bundle: dict[int, int] = defaultdict(int)
+        for lane in self._lanes:
+            trials = wanted[lane.workload]
+            if missing := trials.keys() - lane.trial_ids:
+                due[lane.bundle, lane.lane_id] = {each: trials[each] for each in missing}
+                calls_by_bundle[lane.bundle] += lane.calls
+                lane.trial_ids |= missing
+        if due:
+            from cachelens.replay.engine import Engine  # most runs find all in the store
+
+            self._engine = self._engine or Engine(self.calls)
+            self._engine.replay(due, calls_by_bundle)
+        if due or self._effects is None:
+            rows = self.calls.tuples(sql("replay/sql/effects"))
+            self._effects = {(workload, trial): Effect(*sums) for workload, trial, *sums in rows}
 
     def effect(self, change: Change) -> Effect:
-        effects = [self._effects[trial] for trial in self._trials(change)]
-        return Effect(fsum(e.saving_usd for e in effects), sum(e.compactions for e in effects))
+        known = self._effects or {}
+        found = [known.get((w, _trial_id(trial)), Effect()) for w, trial in self._trials(change)]
+        return Effect(fsum(e.saving_usd for e in found), sum(e.compactions for e in found))
 
     def replayed_usd(self, of: Sequence[Workload]) -> float:
         """The logs as they are. `IN_FORCE` must have been run."""
@@ -68,68 +96,30 @@ class Replayer:
         self, changes: Sequence[Change], session_ids: Sequence[str]
     ) -> dict[Change, dict[str, float]]:
         """Over all sessions, each change's add up to its `effect`."""
-        trials = list(dict.fromkeys(trial for change in changes for trial in self._trials(change)))
-        self._load(bundles_of(self.calls.of_sessions(*session_ids)).keys(), listed(session_ids))
-        self._loaded = frozenset()  # since it is only a part of each bundle
-        replay(self.calls.db, self.calls.book, self._terms, trials)
-        rows = self.calls.db.tuples(sql("replay/sql/session_savings"))
-        saved_usd = {(trials[number], session_id): usd for number, session_id, usd in rows}
+        trials = {
+            change: [(w, _trial_id(t)) for w, t in self._trials(change)] for change in changes
+        }
+        rows = self.calls.tuples(
+            sql("replay/sql/session_savings"),
+            trials=listed({trial_id for own in trials.values() for _, trial_id in own}),
+            sessions=listed(session_ids),
+        )
+        saved_usd = {(workload, trial, session): usd for workload, trial, session, usd in rows}
         return {
-            change: {each: fsum(saved_usd.get((t, each), 0) for t in own) for each in session_ids}
-            for change in changes
-            for own in [list(self._trials(change))]
+            change: {each: fsum(saved_usd.get((*t, each), 0) for t in own) for each in session_ids}
+            for change, own in trials.items()
         }
 
-    def _trials(self, change: Change) -> Iterable[Trial]:
+    def _trials(self, change: Change) -> Iterator[tuple[int, Trial]]:
+        """Yields the trials that add up to the change, each with the id of its workload."""
         for each in change.workloads:
             policy, assumed = change.policy, self.aftermath(each.source).assumed(change.outlook)
             if each.is_agent and each.write_tokens and policy.caching and not policy.is_window:
                 # An agent chooses which calls to cache, whatever lifetime it is given.
                 policy = structs.replace(policy, caching=None)
-            if policy.drops_context:
-                yield Trial(policy, each.id, assumed)
-            elif policy.ttl_seconds:
-                # Away from pauses no ping goes out, so all keep-alives share that trial.
-                calm = structs.replace(policy, name="", keepalive_seconds=None)
-                yield Trial(calm, each.id, near_pause=False)
-                yield Trial(policy, each.id, near_pause=True)
-            else:
-                yield Trial(policy, each.id)
-
-    def _replay(self, bundles: Set[int], trials: list[Trial]) -> None:
-        db = self.calls.db
-        if bundles != self._loaded:
-            self._load(bundles)
-        replay(db, self.calls.book, self._terms, trials)
-        in_force = (number for number, trial in enumerate(trials) if trial.policy == IN_FORCE)
-        db.run(sql("replay/sql/sum_bills"), in_force=listed(in_force))
-
-    def _load(self, bundles: Set[int], sessions: str | None = None) -> None:
-        calls = self.calls
-        load_steps(calls, bundles, sessions)
-        self._loaded, self._terms = bundles, _terms(calls, bundles)
-        as_logged = [Trial(IN_FORCE, each.id) for each in self.workloads]
-        replay(calls.db, calls.book, self._terms, as_logged)
-        calls.db.create("replay/sql/baseline")
+            yield each.id, Trial(policy, assumed) if policy.drops_context else Trial(policy)
 
 
-def load_steps(calls: Calls, bundles: Set[int], sessions: str | None = None) -> None:
-    """Fills `replay.steps` from the selected threads in these bundles, and `listed` sessions."""
-    calls.db.create("replay/sql/steps")
-    calls.run(
-        sql("replay/sql/logged_steps"),
-        floor_tokens=calls.floor.tokens,
-        bundles=listed(bundles),
-        sessions=sessions,
-    )
-
-
-def _terms(calls: Calls, bundles: Set[int]) -> list[KeyedTerms]:
-    query = (
-        f"SELECT DISTINCT {TERMS_COLUMNS} FROM $selected WHERE bundle IN (FROM listed($bundles))"
-    )
-    return keyed_terms(calls.tuples(query, bundles=listed(bundles)))
-
-
-def bundles_of(calls: Calls) -> dict[int, int]:
-    return dict(calls.tuples("SELECT bundle, count(*) FROM $selected GROUP BY bundle"))
+@lru_cache(maxsize=4096)
+def _trial_id(trial: Trial) -> int:
+    return digest(ascii(trial))

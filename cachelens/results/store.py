@@ -5,6 +5,7 @@ Deleting the folder loses nothing. A run that cannot have its file works in memo
 
 import os
 import shutil
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
@@ -39,6 +40,24 @@ def attach_store(db: Database, ledger: Path | None, key: object) -> None:
     if is_new:
         attaching = "" if ledger else "ATTACH ':memory:' AS store (COMPRESS);"
         db.run(f"{attaching} BEGIN; {sql('results/sql/store')}; COMMIT")
+
+
+def add_savings(
+    db: Database, spools: list[Path], trial_ids: Mapping[tuple[int, int], Iterable[int]]
+) -> None:
+    """Stores what these trials, given by bundle and lane, save. `spools` are JSON Lines."""
+    with db.transaction():
+        db.insert_spools("store.savings", spools)
+        rows = (
+            {"bundle": bundle, "lane_id": lane_id, "trial_ids": [*ids]}
+            for (bundle, lane_id), ids in trial_ids.items()
+        )
+        db.insert("store.replayed", rows)
+    db.run("CHECKPOINT store")
+
+
+def drop_savings(db: Database) -> None:
+    db.run("BEGIN; TRUNCATE store.savings; TRUNCATE store.replayed; COMMIT")
 
 
 def _attach_file(db: Database, folder: Path) -> bool:

@@ -3,18 +3,19 @@
 import pytest
 
 from cachelens.clients import Summarizing
-from cachelens.conversation.replay.history import Assumptions, Rewriter, Step, shape_of
+from cachelens.conversation.replay.history import Assumptions, Rewriter, shape_of
 from cachelens.conversation.replay.policy import parse_policy
+from cachelens.conversation.replay.steps import Step
 
 
 def rewritten(prompts, policy, **assumed):
     """The calls that differ from the log, by their place in it, counted from 1."""
     steps = [
-        Step(key, key - 1 or None, "t", prompt, before)
+        Step(key, prompt, prompt, previous_key=key - 1 or None, previous_prompt_tokens=before)
         for key, (before, prompt) in enumerate(zip([None, *prompts], prompts, strict=False), 1)
     ]
-    rewriter = Rewriter(parse_policy(policy), Assumptions(**assumed), shape_of(steps), min(prompts))
-    return {call.key: call for call in rewriter.rewrite(steps, 0)}
+    rewriter = Rewriter(parse_policy(policy), Assumptions(**assumed), shape_of(steps))
+    return {step.key: prompt for step, prompt in rewriter.rewrite(steps, {})}
 
 
 @pytest.mark.parametrize(
@@ -23,13 +24,13 @@ def rewritten(prompts, policy, **assumed):
 def test_a_summary_is_a_fifth_of_the_history_up_to_a_limit(history, summary):
     calls = rewritten([10_000, 10_000 + history, 10_500 + history], "compact:50k")
     assert calls[2].summary_tokens == summary
-    assert calls[3].prompt_tokens == 10_000 + summary + 500
+    assert calls[3].tokens == 10_000 + summary + 500
 
 
 def test_files_are_read_again_over_twenty_calls():
     prompts = [10_000, *[60_000] * 23]
     calls = rewritten(prompts, "compact:50k", carried_tokens=15_000, reread_tokens=4000)
-    assert [calls[key].prompt_tokens for key in (2, 3, 22, 24)] == [25_000, 25_200, 29_000, 29_000]
+    assert [calls[key].tokens for key in (2, 3, 22, 24)] == [25_000, 25_200, 29_000, 29_000]
 
 
 def test_a_thread_that_a_summary_would_not_shorten_is_left_alone():
@@ -39,11 +40,11 @@ def test_a_thread_that_a_summary_would_not_shorten_is_left_alone():
 def test_a_client_may_keep_part_of_the_history_and_summarize_past_the_cache():
     own = Summarizing(uncached_share=1.4, kept_history_share=0.3)
     call = rewritten([10_000, 110_000], "compact:100k", carried_tokens=15_000, summarizing=own)[2]
-    assert call.prompt_tokens == 10_000 + 30_000 + 10_000
+    assert call.tokens == 10_000 + 30_000 + 10_000
     assert (call.summarized_tokens, call.is_summarized_uncached) == (154_000, True)
 
 
 def test_a_window_keeps_the_first_prompt_and_the_latest_exchanges():
     calls = rewritten([1000, 1100, 1300, 1700, 2500], "fixed:2")
-    prompts = {key: call.prompt_tokens for key, call in calls.items()}
+    prompts = {key: call.tokens for key, call in calls.items()}
     assert prompts == {4: 1000 + 200 + 400, 5: 1000 + 400 + 800}

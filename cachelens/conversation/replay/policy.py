@@ -1,6 +1,7 @@
 """Policies, as users type them: `ttl:1h+compact:200k`."""
 
 import re
+from math import inf
 
 from msgspec import Struct, structs
 
@@ -49,6 +50,12 @@ class Policy(Struct, frozen=True):
     @property
     def drops_context(self) -> bool:
         return self.is_window or self.compacts or bool(self.output_limits)
+
+    @property
+    def watched_tokens(self) -> float:
+        """A thread whose prompts stay at or below this size is neither cut nor compacted."""
+        triggers = self.compact_tokens, self.idle_tokens, -1 if self.is_window else inf
+        return min(each for each in triggers if each is not None)
 
     @property
     def changes_every_call(self) -> bool:

@@ -1,4 +1,5 @@
--- One row per policy that was just replayed, and session.
-SELECT policy_id, session_id, coalesce(dollars(sum(picos - picodollars(usd))), 0)
-FROM replay.bills JOIN replay.baseline USING (key) JOIN (SELECT key, session_id FROM results.calls) USING (key)
-GROUP BY policy_id, session_id
+-- One row per workload, trial and session, of some trials and sessions.
+SELECT workload_id(source, team, agent_id, endpoint), trial_id, session_id, usd_sum(usd)
+FROM store.savings JOIN $selected ON key = savings.call_key
+WHERE trial_id IN (FROM listed($trials)) AND session_id IN (FROM listed_names($sessions))
+GROUP BY 1, 2, 3

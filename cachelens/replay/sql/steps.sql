@@ -1,28 +1,61 @@
--- One row per call to replay: what the cache model takes as given, from logs or from a profile.
-CREATE OR REPLACE TABLE replay.steps (
-    key UBIGINT, previous_key UBIGINT, bundle UBIGINT, thread VARCHAR,
-    started_at DOUBLE, file_rank INTEGER, line BIGINT,
-    workload UBIGINT, is_request BOOLEAN, starts_turn BOOLEAN,
-    is_in_conversation BOOLEAN,  -- and not a summary or another call beside it
-    is_selected BOOLEAN,  -- else it only builds up its thread's history
-
-    model_name VARCHAR, terms_key UBIGINT, has_rates BOOLEAN, cost_usd DOUBLE, rate_ratio DOUBLE,
-    extra_usd DOUBLE,     -- for searches, audio and images
-    does_cache BOOLEAN, is_explicit BOOLEAN, minimum_tokens INTEGER,
-
-    base_tokens BIGINT, prompt_tokens BIGINT, output_tokens BIGINT, cached_tokens BIGINT,
-    previous_prompt_tokens BIGINT, previous_output_tokens BIGINT, previous_cached_tokens BIGINT,
-    is_on BOOLEAN, has_written BOOLEAN,
-    long_share DOUBLE,    -- of its write that is on the longer tier
-
-    ttl_seconds INTEGER, previous_ttl_seconds INTEGER, gap_seconds DOUBLE, has_expired BOOLEAN,
-    idle_seconds DOUBLE, previous_idle_seconds DOUBLE,  -- until the first call that continues it
-
-    is_compacted BOOLEAN, is_summarized BOOLEAN, is_cut BOOLEAN, large_results JSON,
-    fault VARCHAR,        -- a cause that no lifetime or history rule prevents
-    shared_tokens BIGINT, -- that other threads kept warm, or a change left intact
-    raced_tokens BIGINT,
-
-    common_tokens BIGINT, -- that an independent call shares with its endpoint
-    is_flawed BOOLEAN     -- they vary, or the breakpoint lies after what does
+-- One row per step of some bundles, as conversation/replay/steps.py describes it. Most calls are
+-- plain hits, and travel only as the mean of their group. A thread travels whole only if a policy
+-- may change its history. `size_class` counts the minimums and price tiers below a size.
+WITH successors AS (
+    SELECT predecessor_key AS key, min(coalesce(gap_seconds, 0)) AS idle_seconds
+    FROM store.calls WHERE bundle IN (FROM listed($bundles)) AND endpoint IS NULL GROUP BY 1
+    UNION ALL
+    SELECT key, lead(started_at) OVER (PARTITION BY endpoint ORDER BY started_at, key) - started_at
+    FROM store.calls WHERE bundle IN (FROM listed($bundles)) AND endpoint NOTNULL
+),
+steps AS MATERIALIZED (
+    SELECT
+        key, bundle, lane_id, started_at, file_rank, line, is_request, hash(thread) AS thread_id,
+        hash(terms_key, does_cache, is_explicit, minimum_tokens) AS tariff_id,
+        hash(lane_id, session_id, day, project, "user", api_key) AS slice_id,
+        prompt_tokens, read_tokens, read_tokens + write_tokens AS cached_tokens, output_tokens,
+        CASE WHEN input_usd NOTNULL AND NOT is_sum AND rate_ratio > 0 THEN cost_usd - search_usd - media_usd END
+            AS tokens_usd,
+        CASE WHEN previous_prompt_tokens NOTNULL THEN previous_key END AS previous_key,
+        previous_prompt_tokens, previous_read_tokens + previous_write_tokens AS previous_cached_tokens,
+        previous_output_tokens, coalesce(gap_seconds, endpoint_gap_seconds) AS gap_seconds,
+        kind IN ('call', 'keepalive', 'pass') AS is_in_conversation,
+        CASE WHEN is_in_conversation THEN coalesce(idle_seconds, 1e18) ELSE 0 END AS idle_seconds,
+        coalesce(ttl_seconds, endpoint_ttl_seconds, short_ttl_seconds()) AS ttl_seconds,
+        coalesce(cache_ttl_seconds, endpoint_ttl_seconds) AS previous_ttl_seconds,
+        write_tokens > 0 AS has_written,
+        CASE
+            WHEN has_written THEN coalesce(long_write_tokens, 0) / write_tokens
+            ELSE (coalesce(ttl_seconds, endpoint_ttl_seconds, 0) > short_ttl_seconds())::DOUBLE
+        END AS long_share,
+        asks_for_caching(cached_tokens, caching, prompt_tokens, coalesce(minimum_tokens, 0)) AS is_on,
+        cache_read_tokens NOTNULL AS has_cache_counts, starts_turn IS NOT FALSE AND kind = 'call' AS starts_turn,
+        rate_ratio, large_results, base_tokens, common_tokens, endpoint_gap_seconds, is_endpoint_warm, flaws,
+        cause, rivals, parts, rebilled_tokens, shortfall_tokens, has_cut_signal,
+        CASE
+            WHEN cause IS NULL AND shortfall_tokens < $floor_tokens AND shortfall_tokens <= read_tokens
+                AND previous_cached_tokens BETWEEN 1 AND cached_tokens AND previous_prompt_tokens <= prompt_tokens
+                AND greatest(calls.gap_seconds, coalesce(successors.idle_seconds, 1e18)) < $pause_seconds
+                AND size_class(previous_cached_tokens) = size_class(prompt_tokens) AND tokens_usd NOTNULL
+            THEN hash(slice_id, thread_id, tariff_id, has_written, long_share, rate_ratio, size_class(prompt_tokens))
+        END AS hits_id
+    FROM store.calls LEFT JOIN successors USING (key) WHERE bundle IN (FROM listed($bundles))
+),
+whole AS (
+    SELECT DISTINCT thread_id, true AS is_whole FROM steps
+    WHERE previous_key NOTNULL AND (prompt_tokens > $watched_tokens OR $has_limits AND large_results NOTNULL)
 )
+SELECT
+    steps.* EXCLUDE (thread_id), CASE WHEN is_whole AND is_in_conversation THEN thread_id END AS thread_id,
+    coalesce(endpoint_gap_seconds, earlier.idle_seconds) AS previous_idle_seconds,
+    (rivals ->> '$[*].cause') || coalesce(parts ->> '$[*].cause', []) AS other_causes
+FROM steps LEFT JOIN whole USING (thread_id)
+LEFT JOIN successors AS earlier ON earlier.key = steps.previous_key
+WHERE hits_id IS NULL OR is_whole
+UNION ALL BY NAME
+SELECT
+    hits_id, bundle, lane_id, slice_id, tariff_id, has_written, long_share, rate_ratio,
+    count(*) AS hits, min(key) AS key, 0 AS gap_seconds, 0 AS idle_seconds, 0 AS previous_idle_seconds,
+    avg(COLUMNS('^(prompt|cached|output|previous_prompt|previous_cached)_tokens$|^tokens_usd$')) AS '\0'
+FROM (SELECT * REPLACE (coalesce(output_tokens, 0) AS output_tokens) FROM steps WHERE hits_id NOTNULL)
+GROUP BY hits_id, bundle, lane_id, slice_id, tariff_id, has_written, long_share, rate_ratio

@@ -1,7 +1,6 @@
 """Everything that `cachelens simulate` reports. Replies' output is not in its costs."""
 
 from collections.abc import Sequence
-from contextlib import closing
 from itertools import accumulate, combinations
 from math import fsum
 from statistics import median
@@ -11,14 +10,12 @@ from msgspec import Struct, structs
 
 from cachelens.conversation.replay.history import shape_of
 from cachelens.conversation.replay.policy import Policy, parse_policy
-from cachelens.core.database import Database, sql
 from cachelens.core.errors import CachelensError, UsageError
-from cachelens.diagnosis.misses import prepare_diagnosis
-from cachelens.pricing.apply import prepare_pricing
-from cachelens.pricing.book import PriceBook, Terms
-from cachelens.replay.engine import Trial, check_priced, replay, threads
-from cachelens.replay.replayer import bundles_of, load_steps
+from cachelens.pricing.book import PriceBook
+from cachelens.replay.parcels import selected_histories
 from cachelens.replay.settings import describe
+from cachelens.replay.tariffs import check_priced
+from cachelens.reports.simulation.turns import Profile, turn_costs
 from cachelens.results.calls import Calls
 
 MAX_TURNS = 10_000
@@ -28,15 +25,6 @@ DEFAULT_TURNS = (20, 40, 100)
 DEFAULT_GAP_SECONDS = 30
 _DEFAULT_POLICIES = ("none", "ttl:5m", "ttl:1h", "fixed:6")
 _SAME_USD = 1e-12
-
-
-class Profile(Struct):
-    model: str
-    system_tokens: int
-    exchange_tokens: int
-    current_tokens: int
-    gap_seconds: float
-    fitted_threads: int | None = None
 
 
 class Curve(Struct):
@@ -79,15 +67,10 @@ def profile_of(given: dict[str, Any], calls: Calls | None) -> Profile:
 
 def _fitted(calls: Calls) -> dict[str, Any]:
     """The medians over the threads that grew."""
-    load_steps(calls, bundles_of(calls).keys())
-    shapes = [
-        shape
-        for steps in threads(calls.db, takes_all=True)
-        if (shape := shape_of(steps)).exchange_tokens
-    ]
+    shapes = [each for each in map(shape_of, selected_histories(calls)) if each.exchange_tokens]
     if not shapes:
         raise CachelensError("these logs hold no conversation that grows from call to call")
-    system, exchange, current = (round(median(sizes)) for sizes in zip(*shapes, strict=True))
+    system, exchange, current, _ = (round(median(sizes)) for sizes in zip(*shapes, strict=True))
     model, gap_seconds = calls.tuples(
         "SELECT mode(model_name ORDER BY model_name), median(gap_seconds) FROM $selected"
     )[0]
@@ -104,34 +87,17 @@ def simulate(
     policies = list(given) or [parse_policy(name) for name in _DEFAULT_POLICIES]
     lengths, longest = sorted(set(lengths)), max(lengths)
     rules = book.cache_rules(profile.model)
-    with closing(Database()) as db:
-        terms = [(0, Terms(profile.model))]
-        prepare_pricing(db)
-        prepare_diagnosis(db)
-        db.create("replay/sql/steps")
-        db.run(
-            sql("replay/sql/profile_steps"),
-            # The curve comes from a longer conversation: pings after the end are no turn's cost.
-            lengths=[*lengths, longest + 1],
-            system=profile.system_tokens,
-            exchange=profile.exchange_tokens,
-            current=profile.current_tokens,
-            gap_seconds=profile.gap_seconds,
-            cache_style=rules.style,
-            minimum_tokens=rules.minimum_tokens,
-        )
-        replay(db, book, terms, [*map(Trial, policies)], bills_every_call=True)
-        turns: dict[tuple[int, int], list[tuple[float, float, bool]]] = {}
-        for number, length, *turn in db.tuples(
-            "SELECT policy_id, thread::INTEGER, input_usd, "
-            "coalesce(input_usd / nullif(input_rate, 0), 0), read + written > 0 "
-            "FROM replay.bills ORDER BY line"
-        ):
-            turns.setdefault((number, length), []).append((turn[0], turn[1], turn[2]))
     curves = []
-    for number, policy in enumerate(policies):
-        costs, equivalents, cached = zip(*turns[number, longest + 1][:-1], strict=True)
-        totals = {str(n): fsum(usd for usd, _, _ in turns[number, n]) for n in lengths}
+    for policy in policies:
+        if policy.model:
+            check_priced(book, policy.model)
+        # The curve comes from a longer conversation: pings after the end are no turn's cost.
+        costs, equivalents, cached = zip(
+            *turn_costs(book, profile, policy, longest + 1)[:-1], strict=True
+        )
+        totals = {
+            str(n): fsum(each.usd for each in turn_costs(book, profile, policy, n)) for n in lengths
+        }
         first_cached = cached.index(True) + 1 if any(cached) else None
         curves.append(
             Curve(

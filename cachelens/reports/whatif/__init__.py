@@ -14,9 +14,9 @@ from cachelens.core.database import sql
 from cachelens.core.errors import CachelensError
 from cachelens.core.units import plural, share
 from cachelens.replay.candidates import candidates
-from cachelens.replay.engine import check_priced
 from cachelens.replay.replayer import Change, Replayer
 from cachelens.replay.settings import describe, how_to
+from cachelens.replay.tariffs import check_priced
 from cachelens.replay.workloads import ByWorkload, ModelUse, Workload, model_uses, wastes
 from cachelens.results.calls import Calls
 from cachelens.sections import spend

@@ -71,4 +71,10 @@ CREATE TABLE store.calls (
     rebilled_equivalents DOUBLE,
     stopped_at VARCHAR,          -- where reading stopped, if it is unexplained
     parts JSON                   -- null if it has one; read it with `priced_parts`
-)
+);
+
+-- One row per trial and slice in which it changes something. See conversation/replay/trials.py.
+CREATE TABLE store.savings (bundle UBIGINT, trial_id UBIGINT, call_key UBIGINT, usd DOUBLE, compactions INTEGER);
+
+-- Says that `savings` has all that these trials save in one lane of a bundle.
+CREATE TABLE store.replayed (bundle UBIGINT, lane_id UBIGINT, trial_ids UBIGINT[])

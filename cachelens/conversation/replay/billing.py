@@ -1,0 +1,152 @@
+"""The cache model: what a call would have read, written and cost under a policy."""
+
+from math import inf
+
+from cachelens.conversation.cache import outlasts
+from cachelens.conversation.cost import costs_usd, tier_for
+from cachelens.conversation.replay.history import Prompt
+from cachelens.conversation.replay.policy import Policy
+from cachelens.conversation.replay.steps import Step, Tariff
+from cachelens.core.lifetimes import SHORT_TTL_SECONDS
+from cachelens.pricing.rates import Rates
+
+PING_SHARE = 0.9  # of the lifetime, after which a keep-alive ping goes out and renews the cache
+PAUSE_SECONDS = PING_SHARE * SHORT_TTL_SECONDS  # before this, no cache expires or is pinged
+
+
+class Biller:
+    """Bills the calls of one tariff under one policy."""
+
+    def __init__(self, policy: Policy, logged: Tariff, used: Tariff) -> None:
+        """`used` is the tariff under the policy. It has other rates if the policy names a model."""
+        self._policy, self._logged = policy, logged
+        _, self.tiers, self._does_cache, self._is_explicit, self._minimum_tokens = used
+        if policy.replaced_model not in (None, logged.model_name):
+            self.tiers = ()
+        # An automatic cache cannot be turned off, given a lifetime, or kept alive.
+        self._ttl_seconds = policy.ttl_seconds if self._is_explicit else None
+        self._pinged_seconds = policy.keepalive_seconds if self._is_explicit else None
+        # Tokens past the last breakpoint stay there, unless the policy moves the breakpoint.
+        self._keeps_tail = (
+            self._is_explicit and logged.is_explicit and not policy.caches_whole_prompt
+        )
+        has_one_model = policy.model and not policy.replaced_model
+        self.fixed_causes = {*policy.fixed_causes, *["model_switch"] * bool(has_one_model)}
+        self._long_share: float | None = None  # None is as logged
+        if self._ttl_seconds or self._is_explicit != logged.is_explicit:
+            self._long_share = (self._ttl_seconds or 0) > SHORT_TTL_SECONDS
+
+    def bill(self, step: Step, prompt: Prompt | None = None) -> tuple[float, int]:
+        """Returns what the call's tokens cost, and how many of them it read or wrote.
+
+        With no `prompt`, the call sends what was logged.
+        """
+        policy, minimum = self._policy, self._minimum_tokens
+        fault, is_cut = step.fault, step.is_cut
+        if prompt is None:
+            tokens, previous_tokens = step.prompt_tokens, step.previous_prompt_tokens
+            shared, kept = step.shared_tokens, None
+        else:
+            tokens, previous_tokens = prompt.tokens, prompt.previous_tokens
+            shared, kept = prompt.shared_tokens, prompt.kept_tokens
+            fault, is_cut = None if prompt.is_undone else fault, False
+        mends = policy.mends_shared_prompt and step.common_tokens is not None
+
+        # How far the breakpoints of this call and of the one before reach.
+        marked, previous_marked = tokens, previous_tokens or 0
+        if self._keeps_tail:
+            marked -= self._tail_tokens(step.prompt_tokens, step.cached_tokens)
+            if step.previous_prompt_tokens is not None:
+                previous_marked -= self._tail_tokens(
+                    step.previous_prompt_tokens, step.previous_cached_tokens
+                )
+        if step.common_tokens is not None:
+            previous_marked = step.common_tokens
+            if self._is_explicit and (mends or (policy.caching and not step.cached_tokens)):
+                marked = step.common_tokens
+        is_caching = self._does_cache and (step.has_cache_counts or bool(policy.model))
+        if is_caching and self._is_explicit:
+            is_on = step.is_on or mends or not self._logged.is_explicit
+            is_caching = is_on if policy.caching is None else policy.caching
+        cacheable = marked if is_caching and marked >= minimum else 0
+
+        # What it finds in the cache.
+        lifetime = self._ttl_seconds or step.previous_ttl_seconds
+        is_alive = self._is_alive(step, lifetime) if self._is_explicit else not step.has_expired
+        is_fixed = fault in self.fixed_causes
+        is_intact = is_alive and not (
+            is_cut or (fault and not is_fixed) or (step.is_flawed and not mends)
+        )
+        read = previous_marked if kept is None or kept > previous_marked else kept
+        if not is_intact or read < minimum:
+            read = 0
+        if is_fixed and fault == "concurrent_write":
+            read = max(read, shared + step.rebilled_tokens * (step.cause == fault))
+        elif shared and previous_tokens is None and step.common_tokens is None:
+            read = max(read, shared)
+        elif shared and (is_alive or lifetime >= step.previous_ttl_seconds):
+            read = max(read, shared if kept is None else min(shared, kept))
+        if read > cacheable:
+            read = cacheable
+        written = cacheable - read if self._is_explicit or step.has_written else 0
+
+        rates = self.tiers[0] if len(self.tiers) == 1 else tier_for(self.tiers, tokens)
+        long_written = written * (step.long_share if self._long_share is None else self._long_share)
+        usd = sum(
+            costs_usd(
+                rates, tokens - read - written, read, written, long_written, step.output_tokens
+            )
+        )
+        if self._pinged_seconds:
+            pings = self._pings(step.idle_seconds, self._ttl_seconds or step.ttl_seconds)
+            usd += sum(costs_usd(rates, read=pings * cacheable))
+        if prompt and (prompt.summary_tokens or prompt.idle_summary_tokens or prompt.extra_calls):
+            warm_tokens = max(previous_marked, 0) if is_caching and is_intact else 0
+            usd += _added_calls_usd(rates, step, prompt, cacheable, warm_tokens)
+        return usd if policy.model else usd * step.rate_ratio, read + written
+
+    def linear_sizes(self, tokens: int) -> tuple[float, float]:
+        """The range of sizes around this one in which no minimum lies, and no tier begins."""
+        edges = [self._minimum_tokens - 1, *(tier.above_tokens for tier in self.tiers)]
+        below = max((each for each in edges if each < tokens), default=-1)
+        return max(below + 1, 1), min((each for each in edges if each >= tokens), default=inf)
+
+    def _tail_tokens(self, prompt_tokens: int, cached_tokens: int) -> int:
+        """How many of a logged prompt's tokens lay past its last breakpoint, and would again."""
+        if cached_tokens:
+            return prompt_tokens - cached_tokens
+        is_short = prompt_tokens < self._logged.minimum_tokens
+        return 0 if self._policy.caching or is_short else prompt_tokens
+
+    def _is_alive(self, step: Step, lifetime: int) -> bool:
+        """Whether an explicit cache still holds what the call before left there."""
+        # A cache that the logs show outliving its lifetime would have done so again.
+        has_lasted = (
+            self._logged.is_explicit and step.previous_cached_tokens and not step.has_expired
+        )
+        if has_lasted and lifetime >= step.previous_ttl_seconds:
+            return True
+        if step.gap_seconds is None:
+            return not step.has_expired
+        pings = self._pings(step.previous_idle_seconds, lifetime) if self._pinged_seconds else 0
+        return not outlasts(step.gap_seconds, (1 + PING_SHARE * pings) * lifetime)
+
+    def _pings(self, idle_seconds: float, lifetime: int) -> int:
+        return int(min(idle_seconds, self._pinged_seconds or 0) / (PING_SHARE * lifetime))
+
+
+def _added_calls_usd(
+    rates: Rates, step: Step, prompt: Prompt, cacheable: int, warm_tokens: int
+) -> float:
+    """The calls that the policy adds: compactions, and those that fetch what a limit cut off."""
+    # A compaction reads the history, from the cache if that is warm, and writes a summary.
+    read = 0 if prompt.is_summarized_uncached else min(warm_tokens, prompt.summarized_tokens)
+    usd = sum(costs_usd(rates, prompt.summarized_tokens - read, read, output=prompt.summary_tokens))
+    uncached = prompt.tokens - cacheable
+    if prompt.idle_summary_tokens:
+        usd += sum(
+            costs_usd(
+                rates, uncached + step.output_tokens, cacheable, output=prompt.idle_summary_tokens
+            )
+        )
+    return usd + prompt.extra_calls * sum(costs_usd(rates, uncached, cacheable))
