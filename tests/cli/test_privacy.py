@@ -98,7 +98,7 @@ def test_only_its_owner_can_read_the_ledger_and_what_lies_beside_it(logs, monkey
 def test_the_log_that_a_crash_leaves_beside_the_ledger_is_private_too(logs):
     script = (
         "import os, cachelens, cachelens.pipeline as pipeline\n"
-        "pipeline.fill_calls = lambda *arguments: os._exit(1)\n"
+        "pipeline.update_store = lambda *arguments: os._exit(1)\n"
         "cachelens.load('logs', db='ledger')"
     )
     subprocess.run([sys.executable, "-c", script], umask=0o022, check=False)
