@@ -20,7 +20,6 @@ def scope_digest(db: Database) -> int:
 
 def find_bundles(db: Database) -> dict[int, int]:
     """Creates `ledger.bundles`, once the calls are identified. Returns each one's sightings."""
-    db.create("ledger/sql/members")
     db.create("ledger/sql/seeds", today=_today())
     bridges = db.tuples(sql("ledger/sql/bridges"))
     if db.value("SELECT bool_or(has_messages) FROM ledger.seeds"):

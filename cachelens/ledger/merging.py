@@ -2,19 +2,50 @@
 
 from collections.abc import Iterable
 
-from cachelens.core.database import Database, listed
+from cachelens.core.database import Database, listed, sql
 from cachelens.ledger.bundles import find_bundles
 from cachelens.ledger.namesakes import part_namesakes
 from cachelens.ledger.remainders import settle_runs
-from cachelens.ledger.stitching import stitch_files
-from cachelens.ledger.twins import match_twins
+from cachelens.ledger.restated import Twins, Writer, restated_calls
+from cachelens.ledger.stitching import Stitch, found_stitches
+from cachelens.ledger.twins import match_twins, may_have_twins, overlap_warnings
 
 
 def identify_calls(db: Database) -> list[str]:
-    """Gives each call one key. Returns warnings about overlap that could not be matched."""
-    part_namesakes(db)
-    stitch_files(db)
-    return match_twins(db)
+    """Creates `ledger.members`, in which all sightings of a call have one key.
+
+    Returns warnings about overlap that could not be matched.
+    """
+    writers = db.rows(Writer, sql("ledger/sql/writers"))
+    _find_repeated(db, "ledger.sightings")
+    has_namesakes = part_namesakes(db, writers)
+    stitches = found_stitches(db) if any(each.has_turns for each in writers) else []
+    twins, shifts = restated_calls(db, writers), None
+    if may_have_twins(db, writers):
+        _rekey(db, stitches, twins)
+        shifts = match_twins(db, twins)
+    # Most logs need no correction, and even joins that change nothing take long to plan.
+    sightings = "ledger.sightings"
+    if has_namesakes or stitches or twins:
+        _find_repeated(db, sightings := _rekey(db, stitches, twins))
+    db.run(sql("ledger/sql/members").format(sightings=sightings))
+    return [] if shifts is None else overlap_warnings(db, shifts)
+
+
+def _find_repeated(db: Database, sightings: str) -> None:
+    db.run(sql("ledger/sql/repeated").format(sightings=sightings))
+
+
+def _rekey(db: Database, stitches: list[Stitch], twins: Twins) -> str:
+    def final(key: int | None) -> int | None:
+        """An echo's twin may itself be the twin of a gateway's call."""
+        while key is not None and key in twins:
+            key = twins[key]
+        return key
+
+    db.fill("ledger/sql/stitches", stitches)
+    db.fill("ledger/sql/twins", ({"key": key, "twin_key": final(key)} for key in twins))
+    return db.create("ledger/sql/rekeyed")
 
 
 def merge_calls(db: Database, bundles: Iterable[int]) -> None:

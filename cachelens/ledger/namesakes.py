@@ -1,15 +1,17 @@
 """Tells apart the calls that share an id. Some servers number their replies from a small range."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from msgspec import Struct
 
 from cachelens.core.database import Database, sql
 from cachelens.core.records import SHORT_ID_CHARS, digest
+from cachelens.ledger.restated import Writer
 from cachelens.ledger.twins import MAX_SKEW_SECONDS
 
 _ROUNDING_SECONDS = 1
+_TELLS_THEM_APART = "claude-code"  # the source whose reader does that itself
 
 
 class Named(Struct, gc=False):
@@ -26,16 +28,18 @@ class Named(Struct, gc=False):
     prompt_tokens: int
 
 
-def part_namesakes(db: Database) -> None:
-    """Creates `ledger.repeated` and `ledger.apart`. The earliest call keeps its key."""
+def part_namesakes(db: Database, writers: Sequence[Writer]) -> bool:
+    """Creates `ledger.apart`, in which the earliest keeps its key. Returns whether any changed."""
     named, query = [], sql("ledger/sql/namesake_candidates")
-    if db.value(f"SELECT count(*) FROM {db.create('ledger/sql/repeated')}"):
-        named = db.rows(Named, query, skew_seconds=MAX_SKEW_SECONDS)
+    is_in_doubt = any(each.source != _TELLS_THEM_APART for each in writers)
+    if is_in_doubt and db.value("SELECT count(*) FROM ledger.repeated"):
+        named = db.rows(Named, query, skew_seconds=MAX_SKEW_SECONDS, sure=_TELLS_THEM_APART)
     own_keys: dict[int, int] = {}
     for _, same_key in groupby(named, lambda each: each.key):
         own_keys |= _own_keys([each for each in same_key if each.prompt_tokens])
     db.fill("ledger/sql/namesakes", _rows(named, own_keys) if own_keys else ())
     db.create("ledger/sql/apart")
+    return bool(own_keys)
 
 
 def _own_keys(sightings: list[Named]) -> dict[int, int]:

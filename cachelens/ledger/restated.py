@@ -1,5 +1,9 @@
 """Finds the calls that a writer logs twice over: in a copy, under a second id, or within a sum."""
 
+from collections.abc import Sequence
+
+from msgspec import Struct
+
 from cachelens.core.database import Database, sql
 from cachelens.core.records import digest
 
@@ -8,14 +12,26 @@ from cachelens.core.records import digest
 Twins = dict[int, int | None]
 
 
-def restated_calls(db: Database, sources: set[str], has_batches: bool) -> Twins:
-    """`sources` are those of all sightings. Most runs then need no query."""
+class Writer(Struct):
+    """What one kind of log holds. It tells which searches for duplicates can find anything."""
+
+    source: str
+    vantage: str
+    has_batches: bool
+    has_turns: bool
+    is_exported: bool
+
+
+def restated_calls(db: Database, writers: Sequence[Writer]) -> Twins:
     twins: Twins = {}
+    sources = {each.source for each in writers}
+    if any(each.is_exported for each in writers):
+        twins |= db.tuples(sql("ledger/sql/exported_twins"))
     if sources & {"cline", "roo-code"}:
         twins |= db.tuples(sql("ledger/sql/copied_tasks"))
     if "litellm" in sources:
         twins |= {key: digest(own_id) for key, own_id in db.tuples(sql("ledger/sql/suffixed_ids"))}
-    if has_batches:
+    if any(each.has_batches for each in writers):
         twins |= {key: None for (key,) in db.tuples(sql("ledger/sql/restated_batches"))}
     if "copilot-cli" in sources:
         twins |= {key: None for (key,) in db.tuples(sql("ledger/sql/restated_sessions"))}

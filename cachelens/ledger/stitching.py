@@ -54,24 +54,22 @@ class Stitch(Struct, gc=False):
     findings: list[Finding] | None = None
 
 
-def stitch_files(db: Database) -> None:
-    """Fills `ledger.stitches`."""
+def found_stitches(db: Database) -> list[Stitch]:
     stitches: dict[int, Stitch] = {}
     continued: dict[str | None, End] = {}  # by thread, where it began
-    if db.value("SELECT count(turns) FROM ledger.sightings"):
-        for tail, stretch in _successions(db.rows(Stretch, sql("ledger/sql/stream_ends"))):
-            if links := _links(tail, stretch):
-                origin = continued[stretch.head.thread] = continued.get(tail.thread, tail)
-                for key, previous_key, findings in links:
-                    stitches[key] = Stitch(
-                        key, origin.thread, origin.session_id, previous_key, findings
-                    )
+    for tail, stretch in _successions(db.rows(Stretch, sql("ledger/sql/stream_ends"))):
+        if links := _links(tail, stretch):
+            origin = continued[stretch.head.thread] = continued.get(tail.thread, tail)
+            for key, previous_key, findings in links:
+                stitches[key] = Stitch(
+                    key, origin.thread, origin.session_id, previous_key, findings
+                )
     if continued:
         query = "SELECT key, thread FROM ledger.apart WHERE thread IN (SELECT unnest($names))"
         for key, thread in db.tuples(query, names=list(continued)):
             origin = continued[thread]
             stitches.setdefault(key, Stitch(key, origin.thread, origin.session_id))
-    db.fill("ledger/sql/stitches", stitches.values())
+    return list(stitches.values())
 
 
 def _successions(stretches: list[Stretch]) -> Iterator[tuple[End, Stretch]]:

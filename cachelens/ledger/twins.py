@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby, product
 
 from msgspec import Struct
@@ -10,7 +10,7 @@ from msgspec import Struct
 from cachelens.core.database import Database, sql
 from cachelens.core.names import public_name
 from cachelens.core.units import duration, plural
-from cachelens.ledger.restated import Twins, restated_calls
+from cachelens.ledger.restated import Twins, Writer
 
 # Clocks drift, and a log may stamp a call's start or its end.
 MAX_SKEW_SECONDS = 120
@@ -49,21 +49,15 @@ class Candidate(Struct, gc=False):
         return {name: value for name, value in traits.items() if value}
 
 
-def match_twins(db: Database) -> list[str]:
-    """Creates `ledger.rekeyed`. Returns warnings about overlap that could not be matched."""
-    logged = db.tuples(sql("ledger/sql/writers"))
-    sources, vantages, has_batches = ({row[number] for row in logged} for number in range(3))
-    twins: Twins = {}
-    if db.value("SELECT count(*) FROM ledger.files WHERE format = 'cachelens-export'"):
-        twins |= db.tuples(sql("ledger/sql/exported_twins"))
-    twins |= restated_calls(db, sources, any(has_batches))
-    _store(db, twins)
-    writers = {"client" if each == "echo" else each for each in vantages}
-    # An echo mostly has its original's key.
-    if len(writers) < 2 and not (
-        len(vantages) > 1 and db.value(sql("ledger/sql/has_loose_echoes"))
-    ):
-        return []
+def may_have_twins(db: Database, writers: Sequence[Writer]) -> bool:
+    vantages = {each.vantage for each in writers}
+    if vantages == {"client", "echo"}:  # an echo mostly has its original's key
+        return bool(db.value(sql("ledger/sql/has_loose_echoes")))
+    return len(vantages) > 1
+
+
+def match_twins(db: Database, twins: Twins) -> list[float]:
+    """Adds to `twins`. Returns how far apart the calls lie that only a time zone may set apart."""
     shifts: list[float] = []
     candidates = db.stream(Candidate, sql("ledger/sql/twin_candidates"))
     for _, same_size in groupby(candidates, lambda call: call.prompt_tokens):
@@ -78,8 +72,7 @@ def match_twins(db: Database) -> list[str]:
                 if own in (_APP, _SDK):
                     shifts += _zone_shifts(*_free(some, their_hosts, own, twins))
             group = [call for call in group if call.key not in twins]
-    _store(db, twins)
-    return _warnings(db, shifts)
+    return shifts
 
 
 def _free(
@@ -150,18 +143,7 @@ def _zone_shifts(calls: list[Candidate], hosts: list[Candidate]) -> Iterator[flo
                     break
 
 
-def _store(db: Database, twins: Twins) -> None:
-    def final(key: int | None) -> int | None:
-        """An echo's twin may itself be the twin of a gateway's call."""
-        while key is not None and key in twins:
-            key = twins[key]
-        return key
-
-    db.fill("ledger/sql/twins", ({"key": key, "twin_key": final(key)} for key in twins))
-    db.create("ledger/sql/rekeyed")
-
-
-def _warnings(db: Database, shifts: list[float]) -> list[str]:
+def overlap_warnings(db: Database, shifts: list[float]) -> list[str]:
     if shifts:
         usual = max(set(shifts), key=shifts.count)
         if (calls := shifts.count(usual)) > 1:

@@ -2,10 +2,7 @@
 WITH named AS MATERIALIZED (SELECT seed, previous_key FROM ledger.members WHERE previous_key NOTNULL),
 marks AS NOT MATERIALIZED (
     SELECT seed, key AS mark FROM ledger.members
-    WHERE key IN (
-        FROM ledger.repeated UNION ALL SELECT key FROM ledger.namesakes
-        UNION ALL SELECT twin_key FROM ledger.twins UNION ALL SELECT unnest(list(previous_key)) FROM named
-    )
+    WHERE key IN (FROM ledger.repeated UNION ALL SELECT unnest(list(previous_key)) FROM named)
     UNION ALL
     FROM named
     UNION ALL

@@ -3,8 +3,6 @@
 CREATE OR REPLACE TABLE ledger.calls AS
 WITH rekeyed AS NOT MATERIALIZED (SELECT * EXCLUDE (fingerprints) FROM ledger.due_sightings),
 
-repeated AS MATERIALIZED (SELECT key FROM rekeyed GROUP BY key HAVING count(*) > 1),
-
 ranked AS (
     SELECT
         *,
@@ -30,11 +28,11 @@ ranked AS (
             (cache_read_tokens > 0 IS NOT TRUE)::INTEGER + (cache_write_tokens > 0 IS NOT TRUE)::INTEGER,
             rank
         ) AS counts_rank
-    FROM rekeyed SEMI JOIN repeated USING (key)
+    FROM rekeyed SEMI JOIN ledger.repeated USING (key)
 ),
 
 merged AS (
-    SELECT *, is_present::INTEGER AS present_sightings FROM rekeyed ANTI JOIN repeated USING (key)
+    SELECT *, is_present::INTEGER AS present_sightings FROM rekeyed ANTI JOIN ledger.repeated USING (key)
     UNION ALL BY NAME
     SELECT
         key,

@@ -5,7 +5,7 @@ WITH named AS NOT MATERIALIZED (
         key, previous_key, file_id, line, source, vantage, request_id, session_id, started_at,
         if(is_copy, 0, whole_prompt(input_tokens, cache_read_tokens, cache_write_tokens)) AS prompt_tokens
     FROM ledger.sightings
-    WHERE request_id NOTNULL AND source != 'claude-code'  -- whose reader tells them apart
+    WHERE request_id NOTNULL AND source != $sure
 ),
 doubtful AS (
     SELECT key FROM named WHERE prompt_tokens > 0 AND key IN (FROM ledger.repeated) GROUP BY key
