@@ -73,13 +73,14 @@ def detect(
         refusal = RefusedFile if head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else NotALog
         raise refusal("not UTF-8 text (binary, or saved as UTF-16)")
     # JSON goes first where it can, because a transcript may quote the lines of a text log.
-    detected = (
-        _as_yaml(head, formats)
-        or _as_csv(head, formats)
-        or (not _STARTS_AS_JSON.match(head) and _as_text(path, formats, _MAX_EARLY_TEXT_BLOCKS))
-        or _as_json(path, formats)
-        or _as_text(path, formats, None)
-    )
+    detected = None
+    if not _STARTS_AS_JSON.match(head):
+        detected = (
+            _as_yaml(head, formats)
+            or _as_csv(head, formats)
+            or _as_text(path, formats, _MAX_EARLY_TEXT_BLOCKS)
+        )
+    detected = detected or _as_json(path, formats) or _as_text(path, formats, None)
     if not detected:
         is_quoting = _QUOTING.search(name or str(path)) or _REPORT.search(head)
         if not is_quoting and (_USAGE_COLUMN.search(head) or holds_usage(path, _USAGE_IN_ANY_TEXT)):
@@ -112,8 +113,6 @@ def _as_yaml(head: bytes, formats: Sequence[Format]) -> Detected | None:
 
 
 def _as_csv(head: bytes, formats: Sequence[Format]) -> Detected | None:
-    if _STARTS_AS_JSON.match(head):
-        return None
     lines = head.decode("utf-8", "replace").split("\n")
     for log_format in formats:
         if header := find_header(lines, log_format.claims_columns):

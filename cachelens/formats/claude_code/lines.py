@@ -92,7 +92,8 @@ class Line(Struct, gc=False, rename="camel"):
 
 _decode = msgspec.json.Decoder(Line).decode
 _decode_leniently = decoder(Line, strict=False)
-_STREAMED_TYPES = ("assistant", "user", "system")
+# A line with no id is ours if it has one of these types. Any other is shown to the other formats.
+_OWN_TYPES = frozenset(("assistant", "user", "system", "file-history-snapshot", "summary"))
 
 
 def decode_line(record: bytes) -> Line | Bookkeeping | Result | None:
@@ -104,4 +105,4 @@ def decode_line(record: bytes) -> Line | Bookkeeping | Result | None:
         return decode_bookkeeping(record)
     if line.type == "result" and line.stream_session_id:
         return decode_result(record)
-    return line if line.uuid or line.session_id or line.type in _STREAMED_TYPES else None
+    return line if line.uuid or line.session_id or line.type in _OWN_TYPES else None
