@@ -64,7 +64,7 @@ class Format:
     can_resume = True  # its reader keeps a checkpoint, or needs none
     can_be_joined = True  # to another log, by `cat`
     has_requests_with_ids = False  # a request stands in the same record as its call's id
-    heading_markers: ClassVar[tuple[bytes, ...]] = ()  # one is in each line that has a heading
+    heading_markers: ClassVar[tuple[bytes, ...]] = ()  # one is early in each line with a heading
     has_heading_first = False  # in its first record, in place of such lines
     tables: ClassVar[tuple[Tables, ...]] = ()  # if the client keeps a SQLite database
 

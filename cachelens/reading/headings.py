@@ -1,7 +1,9 @@
 """Finds the titles and pull requests in a log, without decoding its other lines."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -9,11 +11,12 @@ import msgspec
 
 from cachelens.formats.base import Format
 from cachelens.formats.headings import Heading
-from cachelens.inputs.layouts import marked_lines
 from cachelens.inputs.remotes import Remotes
-from cachelens.inputs.streams import RefusedFile, line_blocks, open_log
+from cachelens.inputs.streams import MAX_RECORD_BYTES, RefusedFile, open_log
 from cachelens.reading.copies import copies
 from cachelens.reading.rereading import reread
+
+_MARKED_BYTES = 256  # at the start of a line. To search all of it takes four times as long
 
 
 def read_headings(name: str, remotes: Remotes, log_format: Format) -> Iterator[Heading]:
@@ -26,9 +29,10 @@ def read_headings(name: str, remotes: Remotes, log_format: Format) -> Iterator[H
 
 
 def _headings(path: Path, log_format: Format) -> Iterator[Heading]:
+    has_marker = re.compile(b"|".join(map(re.escape, log_format.heading_markers))).search
     with suppress(OSError, RefusedFile), open_log(path) as stream:
-        for block in line_blocks(stream):
-            for start, end in marked_lines(block.data, list(log_format.heading_markers)):
+        for line in iter(partial(stream.readline, MAX_RECORD_BYTES), b""):
+            if has_marker(line, 0, _MARKED_BYTES):
                 with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
-                    if heading := log_format.heading(block.data[start:end]):
+                    if heading := log_format.heading(line):
                         yield heading

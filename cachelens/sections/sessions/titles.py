@@ -8,7 +8,6 @@ from cachelens.core.database import listed, sql
 from cachelens.core.masking import masked
 from cachelens.formats import BUILT_IN
 from cachelens.formats.headings import Heading
-from cachelens.reading.headings import read_headings
 from cachelens.results.calls import Calls
 from cachelens.sections.sessions import SessionTotal, costliest_sessions
 
@@ -31,6 +30,8 @@ def titled_sessions(calls: Calls) -> list[SessionTotal]:
 
 def namings(calls: Calls, session_ids: Sequence[str]) -> dict[str, Naming]:
     """Empty ones with --redact."""
+    from cachelens.reading.headings import read_headings  # most runs need none of the readers
+
     found: dict[str, list[Heading]] = {each: [] for each in session_ids}
     formats = {} if calls.settings.redact else {each.name: each for each in BUILT_IN}
     query = sql("sections/sessions/session_files")
