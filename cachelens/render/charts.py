@@ -22,9 +22,9 @@ def data(rows: Sequence[Mapping[str, Any]]) -> alt.InlineData:
     return alt.InlineData(values=list(rows))
 
 
-def colours(palette: Mapping[str, str], columns: int = 0) -> alt.Color:
+def colours(palette: Mapping[str, str], **legend: Any) -> alt.Color:
     scale = alt.Scale(domain=list(palette), range=list(palette.values()))
-    return alt.Color("part:N", scale=scale, legend=alt.Legend(columns=columns, title=None))
+    return alt.Color("part:N", scale=scale, legend=alt.Legend(title=None, **legend))
 
 
 def cost_axis(field: str, is_priced: bool = True) -> alt.Y:

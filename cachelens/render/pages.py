@@ -3,14 +3,12 @@
 from functools import cache
 from importlib import import_module
 
-import altair as alt
 import jinja2
 from altair.utils.schemapi import debug_mode
 
 from cachelens.core import units
 from cachelens.core.assets import asset_dir
 from cachelens.render import labels
-from cachelens.render.charts import BLUE, colours, cost_axis, data
 from cachelens.render.scripts import page_script
 from cachelens.render.svg import inline_svg, missing_svg
 
@@ -58,8 +56,8 @@ def render_page(name: str, has_charts: bool, /, **figures: object) -> str:
 
 def warm_up() -> None:
     """Does the part of a first page's work that needs no figures."""
-    with debug_mode(False):
-        bars = alt.Chart(data([{"part": "a", "cost": 1}])).mark_bar()
-        inline_svg(bars.encode(x="part:N", y=cost_axis("cost"), color=colours({"a": BLUE})), "")
+    import vl_convert
+
+    vl_convert.vega_to_svg(vl_convert.vegalite_to_vega({"mark": "bar"}))
     for path in asset_dir("reports").glob("sections/*.html.j2"):
         _environment(True).get_template(f"sections/{path.name}")

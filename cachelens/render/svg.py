@@ -15,6 +15,7 @@ _CONFIG = {
         "titleColor": GREY,
         "titleFontWeight": "normal",
         "labelFontSize": 12,
+        "labelLimit": 0,  # with a limit, each label is measured twice, at a millisecond a time
         "titleFontSize": 12,
         "gridColor": "#eceff2",
         "domainColor": "#c9cfd6",
@@ -27,6 +28,7 @@ _CONFIG = {
         "title": None,
         "labelFontSize": 12,
         "labelColor": GREY,
+        "labelLimit": 0,
         "offset": 14,
     },
 }

@@ -27,7 +27,7 @@ def policy_curves(report: Simulation, is_total: bool) -> alt.Chart:
         .encode(
             x=alt.X("turn:Q", title="Turn", axis=alt.Axis(format="d", tickMinStep=1)),
             y=cost_axis("cost"),
-            color=colours(palette, columns=2),
+            color=colours(palette, columns=2, labelLimit=160),
         )
     )
     return chart
