@@ -1,13 +1,13 @@
 """The Python API. The commands are thin layers over it."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import replace
 from datetime import date, datetime
 from os import PathLike, fspath
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Self, TypedDict, TypeVar, Unpack
 from weakref import WeakSet
 
 from msgspec import Struct
@@ -49,6 +49,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Logs", "Report", "export", "load", "simulate"]
 
+T = TypeVar("T")
 LogPath = str | PathLike[str]
 
 # The commands show progress and warnings. A program gets none.
@@ -85,21 +86,21 @@ class Logs:
         self._paths, self._given = paths, given
         self._views: Views | None = None
         self._present: Logs | None = None  # the same without the history, for a gate
-        self._explorers: WeakSet[Deferred[Explorer]] = WeakSet()
+        self._page_work: WeakSet[Deferred[Any]] = WeakSet()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
         if KeyboardInterrupt in exception[:1]:
-            for each in self._explorers:
+            for each in self._page_work:
                 each.cancel()
         self.close()
 
     def close(self) -> None:
         """Free the memory. Reports and frames that were already made stay usable."""
         try:
-            for each in self._explorers:
+            for each in self._page_work:
                 each.settle()
         finally:
             self._calls.db.close()
@@ -150,7 +151,7 @@ class Logs:
         found = analyze(self._calls)
         found.tripped_gates = tripped_gates(self._calls, found, max_waste, max_waste_usd, forbidden)
         session_ids = [each.session_id for each in found.sessions]
-        drawn = timelines(self._calls, session_ids, found.totals.is_priced)
+        drawn = self._for_page(lambda: timelines(self._calls, session_ids, found.totals.is_priced))
         explorer = self._explorer(self._calls, found.example_ids, has_plan=True)
         return Report("analysis", found, self._calls, explorer, timelines=drawn)
 
@@ -258,8 +259,11 @@ class Logs:
             source = source_arguments(self._paths, self._given)
             return explore(calls, source, examples, has_plan, quotes)
 
-        self._explorers.add(explorer := Deferred(make))
-        return explorer
+        return self._for_page(make)
+
+    def _for_page(self, make: Callable[[], T]) -> Deferred[T]:
+        self._page_work.add(work := Deferred(make))
+        return work
 
 
 def _settings(options: Options, labels: Mapping[str, str] | None = None) -> Settings:

@@ -13,6 +13,7 @@ from cachelens.pricing.book import PriceBook
 from cachelens.render.json_output import as_dict
 from cachelens.render.labels import capitalized, whose, without_home
 from cachelens.render.markdown import plain
+from cachelens.reports.deferred import Deferred
 from cachelens.results.calls import Calls
 from cachelens.sections.intake.caveats import withheld_caveats
 from cachelens.sections.spend.wording import price_name, price_note
@@ -20,7 +21,6 @@ from cachelens.sections.subscriptions import subscription_note, subscriptions
 
 if TYPE_CHECKING:
     from cachelens.render.charts import Chart
-    from cachelens.reports.deferred import Deferred
     from cachelens.reports.explorer import Explorer
 
 
@@ -94,8 +94,9 @@ class Report:
 
     def _forgo_page(self) -> None:
         """Spares the work that closing the logs would do for it."""
-        if self._explorer:
-            self._explorer.cancel()
+        for each in (self._explorer, *self._page_figures.values()):
+            if isinstance(each, Deferred):
+                each.cancel()
 
     def _for_drawing(self) -> "Report":
         """What `_page` needs, to send to another process."""
@@ -125,7 +126,10 @@ class Report:
             has_explorer=self._has_explorer,
             may_hold_text=self._may_hold_text,
             quotes=self._quotes,
-            **self._page_figures,
+            **{
+                name: each.settle() if isinstance(each, Deferred) else each
+                for name, each in self._page_figures.items()
+            },
         )
 
     def to_markdown(self) -> str:

@@ -96,5 +96,6 @@ def _code_digest() -> str:
     for folder, _, names in sorted(os.walk(_PACKAGE)):
         for name in sorted(names):
             if name.endswith((".py", ".sql", ".toml")):
-                digest.update(Path(folder, name).read_bytes())
+                with open(f"{folder}/{name}", "rb", buffering=0) as file:  # noqa: PTH123 (twice as fast)
+                    digest.update(file.read())
     return digest.hexdigest()

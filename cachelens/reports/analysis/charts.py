@@ -4,10 +4,9 @@ from cachelens.render.charts import Chart
 from cachelens.reports.analysis import Analysis
 from cachelens.sections.gaps.charts import gap_histogram
 from cachelens.sections.spend.charts import cost_per_day
-from cachelens.sections.timeline import Timeline
 
 
-def main_charts(report: Analysis, timelines: dict[str, Timeline]) -> dict[str, Chart]:
+def main_charts(report: Analysis, timelines: object) -> dict[str, Chart]:
     return {
         "daily": cost_per_day(report.days, report.totals.is_priced),
         "gaps": gap_histogram(report.gaps),
