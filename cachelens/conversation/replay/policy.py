@@ -62,6 +62,11 @@ class Policy(Struct, frozen=True):
         settings = self.caching, self.ttl_seconds, self.keepalive_seconds, self.model
         return any(each is not None for each in (*settings, self.mends_shared_prompt))
 
+    @property
+    def history_rule(self) -> "Policy":
+        """Policies that agree in this give each call the same prompt."""
+        return structs.replace(self, name="", keepalive_seconds=None, fixed_causes=())
+
     def joined(self, other: "Policy") -> "Policy":
         """Where both set a thing, this one holds."""
         fields = structs.asdict(other) | {

@@ -1,6 +1,6 @@
 """Tries policies on steps, and sums what each saves by slice."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
@@ -13,6 +13,7 @@ from cachelens.conversation.replay.steps import Step, Tariff
 
 # By the model that a policy switches to, or None for each call's own, and then by tariff id.
 Tariffs = Mapping[str | None, Mapping[int, Tariff]]
+_Prompts = list[tuple[Step, Prompt]]
 
 
 class Trial(Struct, frozen=True):
@@ -61,29 +62,63 @@ def savings(
     billers: dict[int, _Billers] = {}
     for (bundle, lane_id), lane in lanes.items():
         call_keys = {step.slice_id: step.key for step in lane.steps}
+        rewritten: dict[tuple[Policy, Assumptions], _Prompts] = {}  # many trials share a rule
         for trial_id, trial in trials_by_lane.get((bundle, lane_id), {}).items():
             if trial_id not in billers:
                 billers[trial_id] = _Billers(trial.policy, tariffs)
-            sums = _Sums(billers[trial_id], as_logged)
-            sums.try_on(lane, lane_id, trial, tariffs[None])
-            for slice_id in sums.usd | sums.compactions:
-                usd, compactions = sums.usd[slice_id], sums.compactions[slice_id]
-                if usd or compactions:
-                    yield Saving(bundle, trial_id, call_keys[slice_id], usd, compactions)
+            own = billers[trial_id]
+            if (rule := (own.history_rule, trial.assumed)) not in rewritten:
+                rewritten[rule] = lane.rewritten(lane_id, own, trial.assumed)
+            for slice_id, sums in _sums(lane, rewritten[rule], own, as_logged).items():
+                if any(sums):
+                    yield Saving(bundle, trial_id, call_keys[slice_id], *sums)
+
+
+def _sums(
+    lane: "_Lane", prompts: _Prompts, billers: "_Billers", as_logged: "_Billers"
+) -> dict[int, tuple[float, int]]:
+    """By slice, the dollars that a trial saves and the compactions that it adds.
+
+    It first bills each call with its logged prompt, and then what a new prompt changes.
+    """
+    saved_usd, compactions = defaultdict[int, float](float), Counter[int]()
+
+    def replayed_usd(step: Step) -> float:
+        if step.replayed_usd is None:
+            step.replayed_usd = as_logged[step.tariff_id].bill(step)[0]
+        return step.replayed_usd
+
+    is_every_call, fixed_causes = billers.bills_every_call, billers.policy.fixed_causes
+    for step in lane.steps if is_every_call or fixed_causes else ():
+        if (is_every_call or step.fault in fixed_causes) and billers.can_bill(step):
+            before_usd = (step.tokens_usd or 0) if billers.is_in_force else replayed_usd(step)
+            after_usd = billers[step.tariff_id].bill(step)[0]
+            saved_usd[step.slice_id] += (step.hits or 1) * (before_usd - after_usd)
+    for step, prompt in prompts:
+        compactions[step.slice_id] += prompt.compactions
+        if billers.can_bill(step):
+            bill = billers[step.tariff_id].bill
+            is_billed_anew = is_every_call or step.fault in fixed_causes
+            before_usd = bill(step)[0] if is_billed_anew else replayed_usd(step)
+            saved_usd[step.slice_id] += (step.hits or 1) * (before_usd - bill(step, prompt)[0])
+    return {each: (saved_usd[each], compactions[each]) for each in {*saved_usd, *compactions}}
 
 
 class _Billers(dict[int, Biller]):
     """A policy's billers, by tariff id."""
 
     def __init__(self, policy: Policy, tariffs: Tariffs) -> None:
-        self._policy, self._logged, self._used = policy, tariffs[None], tariffs[policy.model]
-        self.is_in_force = policy == IN_FORCE
+        self.policy, self.logged, self._used = policy, tariffs[None], tariffs[policy.model]
+        self.is_in_force, self.history_rule = policy == IN_FORCE, policy.history_rule
         self.bills_every_call = self.is_in_force or policy.changes_every_call
         self.drops_context, self.watched_tokens = policy.drops_context, policy.watched_tokens
 
     def __missing__(self, tariff_id: int) -> Biller:
-        biller = Biller(self._policy, self._logged[tariff_id], self._used[tariff_id])
+        biller = Biller(self.policy, self.logged[tariff_id], self._used[tariff_id])
         return self.setdefault(tariff_id, biller)
+
+    def can_bill(self, step: Step) -> bool:
+        return step.tokens_usd is not None and bool(self[step.tariff_id].tiers)
 
 
 class _History:
@@ -107,6 +142,27 @@ class _Lane:
     def means(self) -> dict[int | None, Step]:
         return {step.hits_id: step for step in self.steps if step.hits}
 
+    def rewritten(self, lane_id: int, billers: _Billers, assumed: Assumptions) -> _Prompts:
+        """The steps whose prompts a policy changes. A hit that stays plain only shifts its mean."""
+        policy, prompts = billers.policy, _Prompts()
+        shifts: dict[int, _Shift] = {}
+        for history in self.histories if billers.drops_context else ():
+            is_limited = policy.output_limits and history.has_large_results
+            if history.largest_tokens <= billers.watched_tokens and not is_limited:
+                continue
+            rewriter = Rewriter(policy, assumed, history.shape)
+            for step, prompt in rewriter.rewrite(history.steps, billers.logged):
+                if step.lane_id != lane_id:
+                    continue
+                if step.hits_id is not None and prompt.is_plain:
+                    if (shift := shifts.get(step.hits_id)) is None:
+                        sizes = billers[step.tariff_id].linear_sizes(step.prompt_tokens)
+                        shift = shifts[step.hits_id] = _Shift(*sizes)
+                    if shift.takes(step, prompt):
+                        continue
+                prompts.append((step, prompt))
+        return prompts + [each.applied_to(self.means[hits_id]) for hits_id, each in shifts.items()]
+
 
 class _Shift(Struct, gc=False):
     """By how much a policy changes the sizes of some hits, in sum, within which sizes."""
@@ -116,82 +172,21 @@ class _Shift(Struct, gc=False):
     tokens: int = 0
     previous_tokens: int = 0
 
-
-class _Sums:
-    """What one trial saves in one lane, by slice."""
-
-    def __init__(self, billers: _Billers, as_logged: _Billers) -> None:
-        self._billers, self._as_logged = billers, as_logged
-        self.usd: dict[int, float] = defaultdict(float)
-        self.compactions: dict[int, int] = defaultdict(int)
-
-    def try_on(self, lane: _Lane, lane_id: int, trial: Trial, logged: Mapping[int, Tariff]) -> None:
-        """First bills each call with its logged prompt, and then what a new prompt changes."""
-        policy, billers = trial.policy, self._billers
-        for step in lane.steps if billers.bills_every_call or policy.fixed_causes else ():
-            if billers.bills_every_call or step.fault in policy.fixed_causes:
-                before_usd = step.tokens_usd if billers.is_in_force else self._replayed_usd(step)
-                self._add(step, before_usd, None)
-        shifts: dict[int | None, _Shift] = {}
-        for history in lane.histories if billers.drops_context else ():
-            is_limited = policy.output_limits and history.has_large_results
-            if history.largest_tokens > billers.watched_tokens or is_limited:
-                rewriter = Rewriter(policy, trial.assumed, history.shape)
-                self._add_prompts(rewriter.rewrite(history.steps, logged), lane, lane_id, shifts)
-        for hits_id, shift in shifts.items():
-            mean = lane.means[hits_id]
-            tokens = mean.prompt_tokens + shift.tokens / mean.hits
-            previous_tokens = (mean.previous_prompt_tokens or 0) + shift.previous_tokens / mean.hits
-            self._add(mean, self._unchanged_usd(mean), Prompt(tokens, previous_tokens, 0))  # type: ignore[arg-type]
-
-    def _add_prompts(
-        self,
-        rewritten: Iterable[tuple[Step, Prompt]],
-        lane: _Lane,
-        lane_id: int,
-        shifts: dict[int | None, _Shift],
-    ) -> None:
-        """A hit that is still a plain hit only shifts its mean."""
-        for step, prompt in rewritten:
-            if step.lane_id != lane_id:
-                continue
-            if step.hits_id is not None and prompt.is_plain:
-                if (shift := shifts.get(step.hits_id)) is None:
-                    sizes = self._billers[step.tariff_id].linear_sizes(step.prompt_tokens)
-                    shift = shifts[step.hits_id] = _Shift(*sizes)
-                change = prompt.tokens - step.prompt_tokens
-                previous_change = (prompt.previous_tokens or 0) - (step.previous_prompt_tokens or 0)
-                least_tokens = step.previous_cached_tokens + previous_change
-                if (
-                    previous_change <= change
-                    and shift.least_tokens <= least_tokens
-                    and prompt.tokens <= shift.most_tokens
-                ):
-                    shift.tokens += change
-                    shift.previous_tokens += previous_change
-                    continue
-            self._add(step, self._unchanged_usd(step), prompt)
-            self.compactions[step.slice_id] += prompt.compactions
-
-    def _add(self, step: Step, before_usd: float | None, prompt: Prompt | None) -> None:
-        biller = self._billers[step.tariff_id]
-        if before_usd is not None and biller.tiers:
-            self.usd[step.slice_id] += (step.hits or 1) * (
-                before_usd - biller.bill(step, prompt)[0]
-            )
-
-    def _replayed_usd(self, step: Step) -> float | None:
-        if step.replayed_usd is None and step.tokens_usd is not None:
-            step.replayed_usd = self._as_logged[step.tariff_id].bill(step)[0]
-        return step.replayed_usd
-
-    def _unchanged_usd(self, step: Step) -> float | None:
-        """What the call costs under the policy with its logged prompt."""
-        biller = self._billers[step.tariff_id]
+    def takes(self, hit: Step, prompt: Prompt) -> bool:
+        """Adds a hit's change, unless its cost would then no longer be linear in its sizes."""
+        change = prompt.tokens - hit.prompt_tokens
+        previous_change = (prompt.previous_tokens or 0) - (hit.previous_prompt_tokens or 0)
         if (
-            step.tokens_usd is not None
-            and biller.tiers
-            and (self._billers.bills_every_call or step.fault in biller.fixed_causes)
+            previous_change > change
+            or hit.previous_cached_tokens + previous_change < self.least_tokens
+            or prompt.tokens > self.most_tokens
         ):
-            return biller.bill(step)[0]
-        return self._replayed_usd(step)
+            return False
+        self.tokens += change
+        self.previous_tokens += previous_change
+        return True
+
+    def applied_to(self, mean: Step) -> tuple[Step, Prompt]:
+        tokens = mean.prompt_tokens + self.tokens / mean.hits
+        previous_tokens = (mean.previous_prompt_tokens or 0) + self.previous_tokens / mean.hits
+        return mean, Prompt(tokens, previous_tokens, 0)  # type: ignore[arg-type]
