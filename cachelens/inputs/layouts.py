@@ -22,10 +22,9 @@ from cachelens.inputs.json_scan import (
     top_level_fields,
 )
 from cachelens.inputs.nesting import Nested
-from cachelens.inputs.streams import BLOCK_BYTES, Block, Stream, line_blocks
+from cachelens.inputs.streams import BLOCK_BYTES, CACHED_BLOCK_BYTES, Block, Stream, line_blocks
 from cachelens.inputs.unknown_counts import collected_in
 
-_CACHED_BLOCK_BYTES = 1 << 17  # a block and its objects then stay in the processor's cache
 _UNPARSABLE = (msgspec.DecodeError, UnicodeDecodeError)
 _IS_FALLBACK = attrgetter("is_fallback")
 
@@ -120,7 +119,7 @@ class JsonLines(Layout):
     name = "json-lines"
 
     def blocks(self, stream: Stream) -> Iterator[Block]:
-        return line_blocks(stream, _CACHED_BLOCK_BYTES)
+        return line_blocks(stream, CACHED_BLOCK_BYTES)
 
     def _fill(self, decoded: Decoded, log_format: RecordFormat, data: bytes) -> None:
         line = 0

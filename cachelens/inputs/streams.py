@@ -17,6 +17,7 @@ else:
     from backports import zstd as zstd
 
 BLOCK_BYTES = 1 << 20
+CACHED_BLOCK_BYTES = 1 << 17  # such a block and its objects stay in the processor's cache
 _BUFFER_BYTES = 1 << 15  # the line that ends a block tends to be long
 MAX_RECORD_BYTES = 128 << 20
 TOO_LARGE = f"larger than the limit of {MAX_RECORD_BYTES >> 20} MB for one record"

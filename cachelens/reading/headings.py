@@ -1,10 +1,9 @@
 """Finds the titles and pull requests in a log, without decoding its other lines."""
 
-import re
+import io
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import msgspec
@@ -12,7 +11,7 @@ import msgspec
 from cachelens.formats.base import Format
 from cachelens.formats.headings import Heading
 from cachelens.inputs.remotes import Remotes
-from cachelens.inputs.streams import MAX_RECORD_BYTES, RefusedFile, open_log
+from cachelens.inputs.streams import CACHED_BLOCK_BYTES, RefusedFile, line_blocks, open_log
 from cachelens.reading.copies import copies
 from cachelens.reading.rereading import reread
 
@@ -29,10 +28,12 @@ def read_headings(name: str, remotes: Remotes, log_format: Format) -> Iterator[H
 
 
 def _headings(path: Path, log_format: Format) -> Iterator[Heading]:
-    has_marker = re.compile(b"|".join(map(re.escape, log_format.heading_markers))).search
     with suppress(OSError, RefusedFile), open_log(path) as stream:
-        for line in iter(partial(stream.readline, MAX_RECORD_BYTES), b""):
-            if has_marker(line, 0, _MARKED_BYTES):
-                with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
-                    if heading := log_format.heading(line):
-                        yield heading
+        blocks = line_blocks(stream, CACHED_BLOCK_BYTES)
+        for line in chain.from_iterable(io.BytesIO(block.data) for block in blocks):
+            start = line[:_MARKED_BYTES]
+            for marker in log_format.heading_markers:
+                if marker in start:
+                    with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
+                        if heading := log_format.heading(line):
+                            yield heading
