@@ -14,6 +14,7 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from cachelens.core.assets import asset_dir
 from cachelens.core.errors import CachelensError
 
 if TYPE_CHECKING:
@@ -36,7 +37,13 @@ def page_process(has_charts: bool = True) -> Iterator[PageMaker]:
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},  # the same cachelens
+        env={
+            **os.environ,
+            "PYTHONPATH": os.pathsep.join(sys.path),  # the same cachelens
+            # vl-convert opens a system font's file anew for each letter that it measures. The
+            # font that it brings along has the same widths, and is four times as quick.
+            "FONTCONFIG_FILE": str(asset_dir("reports") / "no_fonts.conf"),
+        },
     )
 
     def send(pickled: bytes) -> None:

@@ -19,7 +19,7 @@ INK, BLUE, PALE, ORANGE, RED, GREEN, GREY = (
 
 
 def data(rows: Sequence[Mapping[str, Any]]) -> alt.InlineData:
-    return alt.InlineData(values=list(rows))
+    return alt.InlineData(values=tuple(rows))  # Altair would copy a list at every step
 
 
 def colours(palette: Mapping[str, str], **legend: Any) -> alt.Color:

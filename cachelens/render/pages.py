@@ -1,5 +1,6 @@
 """Self-contained HTML pages from the templates in `reports/`."""
 
+import re
 from functools import cache
 from importlib import import_module
 
@@ -12,6 +13,7 @@ from cachelens.render import labels
 from cachelens.render.scripts import page_script
 from cachelens.render.svg import inline_svg, missing_svg
 
+_SHARED_TEMPLATE = re.compile(r"sections/|page\.|parts\.")
 _FILTERS = (
     units.count,
     units.duration,
@@ -59,5 +61,5 @@ def warm_up() -> None:
     import vl_convert
 
     vl_convert.vega_to_svg(vl_convert.vegalite_to_vega({"mark": "bar"}))
-    for path in asset_dir("reports").glob("sections/*.html.j2"):
-        _environment(True).get_template(f"sections/{path.name}")
+    for name in filter(_SHARED_TEMPLATE.match, _environment(True).list_templates()):
+        _environment(True).get_template(name)

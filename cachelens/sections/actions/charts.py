@@ -23,11 +23,11 @@ def compaction_curve(action: Action) -> alt.LayerChart:
         x=alt.X("compactions:Q", title="More compactions than were logged", axis=axis),
         y=cost_axis("saving"),
     )
-    line = base.mark_line(color=BLUE).encode(order="tokens:Q")
+    line = base.mark_line(color=BLUE).encode(order=alt.Order("tokens:Q"))
     points = base.mark_circle(opacity=1).encode(
         color=alt.Color("colour:N", scale=None), size=alt.Size("size:Q", scale=None)
     )
     labels = base.mark_text(align="left", dx=8, dy=11, color=GREY, fontSize=12).encode(
-        text="label:N"
+        text=alt.Text("label:N")
     )
     return alt.LayerChart(layer=[line, points, labels], height=190)

@@ -43,7 +43,7 @@ def cost_per_day(
             color=colours(palette),
             order=alt.Order("part:N"),
             opacity=alt.Opacity("opacity:Q", scale=None),
-            description="date:N",  # by which a click finds its day
+            description=alt.Description("date:N"),  # by which a click finds its day
         )
     )
     return chart

@@ -82,7 +82,13 @@ def _chart(
     bars = (
         alt.Chart(data(stacks), name="stacks")
         .mark_rect()
-        .encode(x=x, x2="x2", y=y, y2="y2", color=alt.Color("part:N", scale=colours, legend=None))
+        .encode(
+            x=x,
+            x2=alt.X2("x2"),
+            y=y,
+            y2=alt.Y2("y2"),
+            color=alt.Color("part:N", scale=colours, legend=None),
+        )
     )
     line = alt.Chart(data(costs), name="cost").mark_line(color=GREEN).encode(x=x, y=cost_y)
     marks = (
