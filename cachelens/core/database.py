@@ -123,12 +123,6 @@ class Database:
             raise
         self.run("COMMIT")
 
-    def has_table(self, name: str) -> bool:
-        query = (
-            "SELECT count(*) FROM duckdb_tables() WHERE database_name || '.' || table_name = $name"
-        )
-        return bool(self.value(query, name=name))
-
     def drop(self, table: str) -> None:
         """Frees the memory of one that the next stage has used up."""
         self.run(f"DROP TABLE {table}")

@@ -12,7 +12,7 @@ from cachelens.conversation.diagnosis.causes.caching import (
 from cachelens.conversation.diagnosis.endpoints.prompts import Place
 from cachelens.core.database import sql
 from cachelens.core.lifetimes import LONG_TTL_SECONDS
-from cachelens.results.calls import Calls
+from cachelens.results.calls import Calls, once
 
 _PLACES = {
     "tools": "the last tool",
@@ -79,5 +79,6 @@ class Endpoint(Struct, frozen=True):
         return f"Mark {self.breakpoint} with {marker}, and nothing after it in these one-off calls."
 
 
+@once
 def endpoints(calls: Calls) -> list[Endpoint]:
     return calls.rows(Endpoint, sql("replay/sql/endpoints"))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import wraps
 from typing import Any, Self, TypeVar, cast
 
 from cachelens.conversation.cache import Floor
@@ -97,28 +98,23 @@ class Calls:
         query, parameters = self.selection.bound(self.table, query, parameters)
         self.db.run(query, **parameters)
 
-    def once(self, make: Callable[["Calls"], T]) -> T:
-        """For slow work that a report and its page both need."""
-        if (make, self.selection) not in self.made:
-            self.made[make, self.selection] = make(self)
-        return cast(T, self.made[make, self.selection])
-
-    def by_bundle(self, name: str, **parameters: object) -> str:
+    def by_bundle(self, query_file: str, **parameters: object) -> str:
         """Returns a table with the rows of a slow query, which it runs on `$bundles` in portions.
 
         The query must give each bundle a row. The rows for all calls are kept in the store, and
         only the bundles that it lacks are worked out.
         """
         is_kept = self.selection == Selection(Period(self.period.zone))
-        table = f"{'store' if is_kept else 'results'}.{name.rpartition('/')[2]}"
-        exists = is_kept and self.db.has_table(table)
+        name = query_file.rpartition("/")[2]
+        table = f"{'store' if is_kept else 'results'}.{name}"
+        exists = is_kept and (name,) in self.db.tuples("SHOW TABLES FROM store")
         lacking = f"bundle NOT IN (SELECT bundle FROM {table})" if exists else "true"
         due = dict(
             self.tuples(f"SELECT bundle, count(*) FROM $selected WHERE {lacking} GROUP BY 1")
         )
         for portion in portions(due) if due or exists else [set()]:
             filling = f"INSERT INTO {table}" if exists else f"CREATE OR REPLACE TABLE {table} AS"
-            self.run(f"{filling}\n{sql(name)}", bundles=listed(portion), **parameters)
+            self.run(f"{filling}\n{sql(query_file)}", bundles=listed(portion), **parameters)
             exists = True
         return table
 
@@ -135,3 +131,15 @@ class Calls:
 
     def row(self, shape: type[T], query: str, **parameters: object) -> T:
         return self.rows(shape, query, **parameters)[0]
+
+
+def once(make: Callable[[Calls], T]) -> Callable[[Calls], T]:
+    """For figures that several parts of a report need. They are shared, so none may change them."""
+
+    @wraps(make)
+    def remembered(calls: Calls) -> T:
+        if (make, calls.selection) not in calls.made:
+            calls.made[make, calls.selection] = make(calls)
+        return cast(T, calls.made[make, calls.selection])
+
+    return remembered

@@ -53,7 +53,6 @@ def add_savings(
             for (bundle, lane_id), ids in trial_ids.items()
         )
         db.insert("store.replayed", rows)
-    db.run("CHECKPOINT store")
 
 
 def drop_savings(db: Database) -> None:

@@ -72,7 +72,6 @@ def update_store(db: Database, recipe: Recipe) -> list[str]:
         _drop_bundles(db, due)
     query = "UPDATE store.overview SET scope_digest = $scope, overlap_warnings = $warnings"
     db.run(query, scope=scope, warnings=warnings)
-    db.run("CHECKPOINT store")
     return warnings
 
 

@@ -19,7 +19,7 @@ from cachelens.results.calls import Calls
 from cachelens.results.naming import current_name
 from cachelens.sections import spend, waste
 from cachelens.sections.comparison import logged_days
-from cachelens.sections.intake.caveats import has_calls, known_owners, period_caveats
+from cachelens.sections.intake.caveats import caveats, has_calls, known_owners
 
 MAX_EXPLAINED = 5  # of each kind: a message is a few lines, and each takes queries of its own
 
@@ -56,7 +56,7 @@ def alerts(calls: Calls, today: date, source: Source) -> Alerts:
     days = [until] if until else [today - ONE_DAY, today]
     first_logged, _ = logged_days(calls)
     calls = calls.during(Period(zone, days[0] - LOOK_BACK, days[-1]))
-    found, warnings = traffic(calls), period_caveats(calls)
+    found, warnings = traffic(calls), caveats(calls)
     blind = list(blind_spots(calls, days[-1], min(days[-1], today - ONE_DAY)))
     if len(earlier_days(found.whole, days[-1])) < MIN_ACTIVE_DAYS:
         warnings.append(

@@ -72,7 +72,8 @@ class Analysis(Advice, kw_only=True):
 def analyze(calls: Calls) -> Analysis:
     period = calls.period
     totals, causes, ingest = spend.totals(calls), waste.causes(calls), intake(calls)
-    carried, advised = context(calls, totals), advice(calls, totals.cost_usd)
+    carried, advised = context(calls), advice(calls, totals.cost_usd)
+    groups = spend.groups_by(calls, "source", "model_name", "project", "team", "user")
     return Analysis(
         timezone=period.zone.key,
         totals=totals,
@@ -83,11 +84,11 @@ def analyze(calls: Calls) -> Analysis:
         roots=waste.roots(calls),
         misses=waste.misses(calls),
         days=spend.days(calls),
-        sources=source_totals(calls),
-        models=spend.groups(calls, "model_name"),
-        projects=spend.groups(calls, "project"),
-        teams=spend.groups(calls, "team"),
-        users=spend.groups(calls, "user"),
+        sources=source_totals(groups["source"]),
+        models=groups["model_name"],
+        projects=groups["project"],
+        teams=groups["team"],
+        users=groups["user"],
         sessions=sessions.costliest_sessions(calls),
         thresholds=thresholds.thresholds(calls),
         crossings=thresholds.crossings(calls),
@@ -105,5 +106,5 @@ def analyze(calls: Calls) -> Analysis:
         unlogged=unlogged(calls),
         ingest=ingest.without_problems() if calls.selection.is_of_one_caller else ingest,
         found_agents=found_agents(calls),
-        warnings=caveats(calls, totals, ingest, period.is_bounded),
+        warnings=caveats(calls),
     )

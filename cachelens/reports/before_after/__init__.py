@@ -13,7 +13,7 @@ from cachelens.core.units import share
 from cachelens.results.calls import Calls
 from cachelens.sections import spend, waste
 from cachelens.sections.comparison import logged_days
-from cachelens.sections.intake import intake
+from cachelens.sections.intake import intake as intake
 from cachelens.sections.intake.caveats import caveats
 
 MIN_UNITS = 5  # sessions or days, on each side
@@ -74,7 +74,7 @@ def before_after(calls: Calls, at: date) -> BeforeAfter:
         before,
         after,
         [_difference(each, old[each], new[each]) for each in get_args(Measure)],
-        caveats(calls, spend.totals(calls), intake(calls), is_period=True),
+        caveats(calls, is_period=True),
     )
 
 

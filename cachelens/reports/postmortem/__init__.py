@@ -16,7 +16,7 @@ from cachelens.results.calls import Calls
 from cachelens.sections import spend, waste
 from cachelens.sections.comparison import Comparison, Stretch, compare, logged_days
 from cachelens.sections.comparison.drivers import Driver
-from cachelens.sections.intake import intake
+from cachelens.sections.intake import intake as intake
 from cachelens.sections.intake.caveats import caveats
 
 # A circumstance has changed if it has this share of the cost, and had under a third of that share.
@@ -71,7 +71,7 @@ def postmortem(calls: Calls, given_baseline: Period) -> Postmortem | NoIncident:
         search = find_incident(days)
         since, until = search.since, search.until
         if not since:
-            warnings = caveats(calls, spend.totals(calls), intake(calls), is_period=True)
+            warnings = caveats(calls, is_period=True)
             return NoIncident(timezone=zone.key, search=search, days=days, warnings=warnings)
     until = until or (logged[1] if since <= logged[1] else max(since, datetime.now(zone).date()))
     period, baseline = Period(zone, since, until), baseline_for(since, until, given_baseline, days)

@@ -9,7 +9,7 @@ from cachelens.core.database import sql
 from cachelens.core.lifetimes import LONG_TTL_SECONDS
 from cachelens.pricing.book import PriceBook, Terms
 from cachelens.results.calls import Calls
-from cachelens.sections.intake.caveats import period_caveats
+from cachelens.sections.intake.caveats import caveats
 
 
 class _Use(Struct):
@@ -55,7 +55,7 @@ def prices(calls: Calls) -> Prices:
     book = calls.book
     source = "the price list" if calls.settings.redact else book.price_list.source
     models = [_rates(book, each) for each in calls.rows(_Use, sql("reports/prices/uses"))]
-    return Prices(source, book.price_list.date, models, period_caveats(calls))
+    return Prices(source, book.price_list.date, models, caveats(calls))
 
 
 def _rates(book: PriceBook, use: _Use) -> ModelRates:

@@ -18,8 +18,8 @@ from cachelens.render.labels import whose
 from cachelens.reports.reconciliation.usage_prices import UsagePrices
 from cachelens.results.calls import Calls
 from cachelens.results.redaction import without_values
-from cachelens.sections import spend
-from cachelens.sections.intake import intake
+from cachelens.sections import spend as spend
+from cachelens.sections.intake import intake as intake
 from cachelens.sections.intake.caveats import caveats
 
 _SEARCH = "web search"
@@ -130,7 +130,7 @@ def reconcile(calls: Calls, path: Path) -> Reconciliation:
                 "lowest rate."
                 for model in sorted(prices.guessed_models)
             ),
-            *caveats(calls, spend.totals(calls), intake(calls), is_period=True),
+            *caveats(calls, is_period=True),
         ],
     )
 

@@ -17,7 +17,7 @@ from cachelens.sections.context import (
     unread_writes,
 )
 from cachelens.sections.cuts import CutPayoff, cut_payoffs
-from cachelens.sections.intake import intake
+from cachelens.sections.intake import intake as intake
 from cachelens.sections.intake.caveats import caveats
 
 
@@ -65,7 +65,7 @@ def session(calls: Calls, given_id: str) -> Session:
     session_id = whole_id(calls, "session_id", "session", given_id)
     calls = calls.at_any_time().of_sessions(session_id)
     totals = spend.totals(calls)
-    carried = context(calls, totals)
+    carried = context(calls)
     return Session(
         timezone=zone.key,
         session_id=session_id,
@@ -81,5 +81,5 @@ def session(calls: Calls, given_id: str) -> Session:
         unread_writes=unread_writes(calls),
         cut_payoffs=cut_payoffs(calls),
         calls=calls.rows(TimelineCall, sql("reports/session/timeline")),
-        warnings=caveats(calls, totals, intake(calls), is_period=False),
+        warnings=caveats(calls),
     )

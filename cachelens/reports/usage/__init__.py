@@ -74,7 +74,7 @@ def usage(calls: Calls, given_per: str, by: Sequence[str], now_seconds: float) -
         gone_requests=ingest.gone_requests,
         gone_usd=ingest.gone_usd,
         gone_files=ingest.gone_files,
-        warnings=caveats(calls, totals, ingest, calls.period.is_bounded),
+        warnings=caveats(calls),
     )
 
 

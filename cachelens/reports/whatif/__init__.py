@@ -21,7 +21,7 @@ from cachelens.replay.workloads import ByWorkload, ModelUse, Workload, model_use
 from cachelens.results.calls import Calls
 from cachelens.sections import spend
 from cachelens.sections.cuts import CutPayoff, cut_payoffs
-from cachelens.sections.intake.caveats import period_caveats
+from cachelens.sections.intake.caveats import caveats
 
 _IN_OWN_CODE = ("none", "ttl:5m", "fixed:4", "fixed:6", "fixed:10", "sliding:6")
 _MIN_SHOWN_SHARE = 0.0005  # of the cost: less would read as 0.0%
@@ -65,7 +65,7 @@ class _Application(Struct):
 
 
 def whatif(calls: Calls, given: Sequence[Policy]) -> WhatIf:
-    warnings = period_caveats(calls)
+    warnings = caveats(calls)
     totals = spend.totals(calls)
     if totals.input_usd is None:
         raise CachelensError(f"there is no call with known rates to replay. {' '.join(warnings)}")

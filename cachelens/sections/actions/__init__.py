@@ -14,7 +14,7 @@ from cachelens.replay.replayer import Replayer
 from cachelens.replay.settings import HowTo, Setting, how_to, how_to_end
 from cachelens.replay.snippets import Snippet
 from cachelens.replay.workloads import model_uses, wastes
-from cachelens.results.calls import Calls
+from cachelens.results.calls import Calls, once
 from cachelens.sections.actions import search
 from cachelens.sections.actions.phrases import finding, lifetime_seconds, tradeoff, what, where
 
@@ -78,7 +78,7 @@ class Advice(Struct, kw_only=True):
 
 
 def advice(calls: Calls, cost_usd: float | None) -> Advice:
-    adviser = calls.once(_Adviser)
+    adviser = _adviser(calls)
     steps, planned = adviser.steps, adviser.planned
     (low_usd, high_usd), *ranges = adviser.ranges([planned, *([each.candidate] for each in steps)])
     saving_usd = fsum(step.added_usd for step in steps if step.is_in_plan)
@@ -100,9 +100,14 @@ def plan_by_session(
     calls: Calls, session_ids: Sequence[str]
 ) -> tuple[list[str], dict[str, list[float]]]:
     """The titles of the plan's actions, and what each saves in a session after those before it."""
-    adviser = calls.once(_Adviser)
+    adviser = _adviser(calls)
     savings = search.added_by_session(adviser.replayer, adviser.planned, session_ids)
     return [*map(_title, adviser.planned)], savings
+
+
+@once
+def _adviser(calls: Calls) -> "_Adviser":
+    return _Adviser(calls)
 
 
 def _title(candidate: Candidate) -> str:

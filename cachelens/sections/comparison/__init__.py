@@ -14,7 +14,7 @@ from cachelens.sections import spend, waste
 from cachelens.sections.actions import Advice, advice
 from cachelens.sections.comparison.drivers import Driver, Sums, drivers, sums
 from cachelens.sections.context import ContextPart, context
-from cachelens.sections.intake import intake
+from cachelens.sections.intake import intake as intake
 from cachelens.sections.intake.caveats import all_caveats, caveats
 from cachelens.sections.sessions import SessionTotal
 from cachelens.sections.sessions.titles import titled_sessions
@@ -131,7 +131,7 @@ def compare(
     before.usual_days = len(baseline.usual_days) if baseline.usual_days else None
     after = _stretch(calls, period, new.totals, logged)
     causes = waste.causes(calls)
-    warnings = caveats(calls, new.totals, intake(calls), is_period=True)
+    warnings = caveats(calls, is_period=True)
     if old.totals.unpriced_requests:
         warnings.append(
             f"Unpriced, in the baseline: {old.totals.unpriced_requests:,} of its calls."
@@ -164,8 +164,9 @@ def _difference(after_usd: float | None, before_usd: float | None) -> float | No
 
 def _side(calls: Calls) -> _Side:
     totals = spend.totals(calls)
-    groups = {name: spend.groups(calls, column) for name, column in DIMENSIONS.items()}
-    return _Side(totals, sums(calls), groups, context(calls, totals).parts)
+    by_column = spend.groups_by(calls, *DIMENSIONS.values())
+    groups = {name: by_column[column] for name, column in DIMENSIONS.items()}
+    return _Side(totals, sums(calls), groups, context(calls).parts)
 
 
 def _stretch(

@@ -12,7 +12,7 @@ from cachelens.core.additions import CHARS_PER_TOKEN, CLIENT_MARK, MCP_SERVER, P
 from cachelens.core.database import sql
 from cachelens.core.units import share
 from cachelens.results.calls import Calls
-from cachelens.sections.spend import Totals
+from cachelens.sections import spend
 
 _COSTLIEST_RESULTS = 5
 
@@ -81,7 +81,8 @@ class UnreadWrites(Struct):
     premium_usd: float  # above the price of uncached input
 
 
-def context(calls: Calls, totals: Totals) -> Context:
+def context(calls: Calls) -> Context:
+    totals = spend.totals(calls)
     input_usd = fsum(
         filter(None, (totals.input_usd, totals.cache_read_usd, totals.cache_write_usd))
     )

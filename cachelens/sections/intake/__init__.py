@@ -4,7 +4,7 @@ from msgspec import Struct, field, json, structs
 
 from cachelens.core.database import sql
 from cachelens.inputs.discovery import HARMLESS_REASONS
-from cachelens.results.calls import Calls
+from cachelens.results.calls import Calls, once
 
 
 class Problem(Struct):
@@ -60,6 +60,7 @@ class Intake(Struct):
         )
 
 
+@once
 def intake(calls: Calls) -> Intake:
     result = calls.row(Intake, sql("sections/intake/intake"))
     result.formats = dict(sorted(result.formats.items()))

@@ -2,6 +2,8 @@
 
 from math import isclose
 
+from msgspec import Struct
+
 from cachelens.clients import Caveats, clients
 from cachelens.core.database import sql
 from cachelens.core.units import plural, series, usd
@@ -17,37 +19,36 @@ _NAMED_COUNTS = 8
 _TOLERATED_COST_SHARE = 0.02
 
 
-def caveats(calls: Calls, totals: spend.Totals, ingest: Intake, is_period: bool) -> list[str]:
+class _Doubts(Struct):
+    """Of one source: how many calls lack something, and what those with a stated charge cost."""
+
+    source: str
+    blind: int
+    sums: int
+    stubs: int
+    uncounted: int
+    free: int
+    charged: int
+    charged_usd: float
+    listed_usd: float
+    copilot_usd: float
+    copilot_claude_writes: int | None
+
+
+def caveats(calls: Calls, is_period: bool = False) -> list[str]:
+    """`is_period` says that calls with no time are left out, though the selection has no bounds."""
+    totals, ingest = spend.totals(calls), intake(calls)
+    doubts = calls.rows(_Doubts, sql("sections/intake/doubts"))
     notes = list(calls.overlap_warnings)
     notes += _unpriced(calls) if totals.unpriced_requests else []
-    notes += _disputed(calls)
-    notes += _through_copilot(calls)
-    query = (
-        "SELECT source, count(*) FILTER (is_blind), count(*) FILTER (is_sum) "
-        "FROM $selected WHERE is_blind OR is_sum GROUP BY source ORDER BY source"
-    )
-    unclear = calls.tuples(query)
-    for source, blind, sums in unclear:
-        notes += filter(None, (sums and _own(source).sums, blind and _own(source).blind))
-    blind_calls = {source: blind for source, blind, _ in unclear}
-    if blind := blind_calls.get("litellm"):
-        notes.append(
-            f"No cache counts in {plural(blind, 'spend row')} or payload{'s' * (blind > 1)}, so no "
-            "miss can be seen there. Each takes its logged cost, or is priced as uncached. Export "
-            "`metadata` too."
-        )
-    if blind := blind_calls.get("sdk"):
-        notes.append(
-            f"No cache counts in the spans of {plural(blind, 'call')}, so no miss can be seen "
-            "there, and each is priced as uncached. A newer instrumentation may log them."
-        )
-    notes += _of_counts_and_charges(calls)
+    notes += _disputed(calls) + _through_copilot(calls, doubts)
+    notes += _of_missing_cache_counts(doubts) + _of_counts_and_charges(doubts)
     notes += [
         f"Too low: {plural(sessions, 'session')} started {plural(agents, 'subagent')} whose logs "
         f"are absent, so their cost is not counted. {_own(source).absent_subagents}"
         for source, agents, sessions in calls.tuples(sql("sections/intake/absent_agents"))
     ]
-    if is_period and (
+    if (is_period or calls.period.is_bounded) and (
         undated := calls.value("SELECT count(*) FROM $chosen WHERE started_at IS NULL")
     ):
         notes.append(f"Left out of the period: {plural(undated, 'call')} with no timestamp.")
@@ -65,13 +66,9 @@ def withheld_caveats(calls: Calls) -> list[str]:
     return _about_everyone(calls, intake(calls)) if calls.selection.is_of_one_caller else []
 
 
-def period_caveats(calls: Calls) -> list[str]:
-    return caveats(calls, spend.totals(calls), intake(calls), calls.period.is_bounded)
-
-
 def all_caveats(calls: Calls) -> list[str]:
     """With the withheld ones, so for standard error and not for a page."""
-    return period_caveats(calls) + withheld_caveats(calls)
+    return caveats(calls) + withheld_caveats(calls)
 
 
 def known_owners(calls: Calls, column: str) -> str:
@@ -115,10 +112,33 @@ def _own(source: str) -> Caveats:
     return clients()[source].caveats if source in clients() else Caveats()
 
 
-def _of_counts_and_charges(calls: Calls) -> list[str]:
-    stubs, unknown, free, charged, charged_usd, listed_usd = calls.tuples(
-        sql("sections/intake/counts_and_charges")
-    )[0]
+def _of_missing_cache_counts(doubts: list[_Doubts]) -> list[str]:
+    notes: list[str] = []
+    for each in doubts:
+        own = _own(each.source)
+        notes += [
+            note for n, note in ((each.sums, own.sums), (each.blind, own.blind)) if n and note
+        ]
+    blind_calls = {each.source: each.blind for each in doubts}
+    if blind := blind_calls.get("litellm"):
+        notes.append(
+            f"No cache counts in {plural(blind, 'spend row')} or payload{'s' * (blind > 1)}, so no "
+            "miss can be seen there. Each takes its logged cost, or is priced as uncached. Export "
+            "`metadata` too."
+        )
+    if blind := blind_calls.get("sdk"):
+        notes.append(
+            f"No cache counts in the spans of {plural(blind, 'call')}, so no miss can be seen "
+            "there, and each is priced as uncached. A newer instrumentation may log them."
+        )
+    return notes
+
+
+def _of_counts_and_charges(doubts: list[_Doubts]) -> list[str]:
+    stubs, unknown = sum(each.stubs for each in doubts), sum(each.uncounted for each in doubts)
+    free, charged = sum(each.free for each in doubts), sum(each.charged for each in doubts)
+    charged_usd = sum(each.charged_usd for each in doubts)
+    listed_usd = sum(each.listed_usd for each in doubts)
     notes = {
         f"Too low: the output of {plural(stubs, 'call')} is missing, because their headless run "
         "has no `result` line. Add the session's transcript.": stubs,
@@ -144,8 +164,9 @@ def _unknown_counts(counts: list[UnknownCount]) -> list[str]:
     ]
 
 
-def _through_copilot(calls: Calls) -> list[str]:
-    cost_usd, hides_writes = calls.tuples(sql("sections/intake/copilot"))[0]
+def _through_copilot(calls: Calls, doubts: list[_Doubts]) -> list[str]:
+    cost_usd = sum(each.copilot_usd for each in doubts)
+    hides_writes = {each.copilot_claude_writes for each in doubts} - {None} == {0}
     price = "your price for" if calls.book.own_file else "the list price of"
     note = (
         f"{usd(cost_usd)} is {price} calls through GitHub Copilot, and not what you "

@@ -18,9 +18,9 @@ class FoundAgent(Struct):
     folders: list[str]  # none with --redact
 
 
-def source_totals(calls: Calls) -> list[SourceTotal]:
+def source_totals(by_source: list[spend.Group]) -> list[SourceTotal]:
     found = []
-    for group in spend.groups(calls, "source"):
+    for group in by_source:
         source = str(group.name)
         group.name = client_name(source)
         found.append(

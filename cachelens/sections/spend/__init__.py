@@ -1,5 +1,6 @@
 """Where the money went."""
 
+from collections.abc import Sequence
 from datetime import date
 from typing import Literal
 
@@ -8,7 +9,7 @@ from msgspec import Struct
 from cachelens.core.database import sql
 from cachelens.core.units import share
 from cachelens.pricing.rates import READ_RATIO
-from cachelens.results.calls import Calls
+from cachelens.results.calls import Calls, once
 from cachelens.sections.waste import CauseTotal
 
 Dimension = Literal["model_name", "project", "team", "user", "api_key", "agent_id", "source"]
@@ -99,6 +100,7 @@ class Group(Struct):
         return self.sums < self.requests or not self.requests
 
 
+@once
 def totals(calls: Calls) -> Totals:
     return calls.row(Totals, sql("sections/spend/totals"))
 
@@ -127,14 +129,27 @@ def days(calls: Calls) -> list[Day]:
 
 
 def groups(calls: Calls, dimension: Dimension) -> list[Group]:
-    return _groups(calls, f'"{dimension}"', "$selected")
+    return groups_by(calls, dimension)[dimension]
+
+
+def groups_by(calls: Calls, *dimensions: Dimension) -> dict[str, list[Group]]:
+    """Like `groups` for each, in one pass."""
+    return _groups(calls, dimensions, "$selected")
 
 
 def overlapping_groups(calls: Calls, listed: str) -> list[Group]:
     """`listed` is SQL for a call's names, joined by commas. The call counts under each."""
     names = f"unnest(list_distinct(string_split({listed}, ',')))"
-    return _groups(calls, "member", f"(SELECT *, {names} AS member FROM $selected)")
+    return _groups(calls, ["member"], f"(SELECT *, {names} AS member FROM $selected)")["member"]
 
 
-def _groups(calls: Calls, column: str, rows: str) -> list[Group]:
-    return calls.rows(Group, sql("sections/spend/groups").format(column=column, calls=rows))
+def _groups(calls: Calls, columns: Sequence[str], rows: str) -> dict[str, list[Group]]:
+    query = sql("sections/spend/groups").format(
+        columns=", ".join(f'"{each}"' for each in columns),
+        groupings=", ".join(f'grouping("{each}")' for each in columns),
+        calls=rows,
+    )
+    found: dict[str, list[Group]] = {each: [] for each in columns}
+    for number, *values in calls.tuples(query):
+        found[columns[number - 1]].append(Group(*values))
+    return found

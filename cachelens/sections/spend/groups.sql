@@ -1,6 +1,7 @@
--- One row per value of a column of some calls, costliest first.
+-- One row per value of each of some columns, costliest first: which column, and a spend.Group.
 SELECT
-    {column} AS name,
+    list_position([{groupings}], 0),
+    coalesce({columns}) AS name,
     count(*) FILTER (is_request) AS requests,
     usd_sum(cost_usd) AS cost_usd,
     waste_sum(waste_usd, cost_usd) AS waste_usd,
@@ -8,5 +9,5 @@ SELECT
     unpriced_count(unpriced_id, is_request) AS unpriced_requests,
     count(*) FILTER (is_sum) AS sums
 FROM {calls}
-GROUP BY name
+GROUP BY GROUPING SETS ({columns})
 ORDER BY cost_usd DESC, requests DESC, name

@@ -9,7 +9,7 @@ from cachelens.conversation.diagnosis.causes import CAUSES
 from cachelens.conversation.diagnosis.splitting import MissPart
 from cachelens.core.database import sql
 from cachelens.core.records import Finding
-from cachelens.results.calls import Calls
+from cachelens.results.calls import Calls, once
 
 
 class CauseTotal(Struct):
@@ -67,6 +67,7 @@ class Miss(Struct, gc=False):
     parts: list[PricedPart]
 
 
+@once
 def causes(calls: Calls) -> list[CauseTotal]:
     return calls.rows(CauseTotal, sql("sections/waste/causes"), agents=list(agents()))
 
