@@ -1,6 +1,7 @@
 """Runs a command, and measures its wall time and the peak memory. Linux only."""
 
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 CACHELENS = str(Path(sys.executable).with_name("cachelens"))
-_SAMPLE_SECONDS = 0.1
+_SAMPLE_SECONDS = 0.25  # a sample walks all pages, which takes milliseconds
 
 
 class Run(NamedTuple):
@@ -57,10 +58,11 @@ def analyze(logs: Path | str, ledger: Path, *options: Any) -> Run:
 
 
 def _memory_mb(pid: int) -> float:
-    """Resident memory. Pages that forked workers share count once for each, so this errs high."""
+    """Resident memory, in which a page that forked workers share counts once."""
     total_mb = 0.0
     with suppress(OSError):
-        total_mb += int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * 4096 / 1e6
+        sizes = Path(f"/proc/{pid}/smaps_rollup").read_text()
+        total_mb += sum(int(kib) for kib in re.findall(r"^Pss: +(\d+)", sizes, re.M)) * 1024 / 1e6
         for children in Path(f"/proc/{pid}/task").glob("*/children"):
             total_mb += sum(_memory_mb(int(child)) for child in children.read_text().split())
     return total_mb
