@@ -2,8 +2,10 @@
 
 import glob
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
+from copy import copy
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -19,6 +21,8 @@ T = TypeVar("T")
 
 MEMORY_LIMIT = "900MB"  # past this, DuckDB works on disk
 _FETCH_ROWS = 20_000
+_POLL_SECONDS = 0.01
+_QUIET = "SET enable_progress_bar = false"
 _PACKAGE = Path(__file__).parent.parent
 
 
@@ -73,7 +77,7 @@ class Database:
             }
         )
         self.run(
-            "SET enable_progress_bar = false; "
+            f"{_QUIET}; "
             "CREATE MACRO listed(numbers) AS TABLE "
             """SELECT unnest(from_json(numbers, '["UBIGINT"]')); """
             "CREATE MACRO listed_names(names) AS TABLE "
@@ -87,6 +91,20 @@ class Database:
             self.connection.interrupt()  # after Ctrl-C a query runs on, and closing waits for it
         self.connection.close()
         self._folder.close()
+
+    @contextmanager
+    def meanwhile(self, read: Callable[["Database"], T]) -> Iterator[Future[T]]:
+        """Runs queries that only read, in a thread. Planning a query takes one core only."""
+        other = copy(self)
+        with self.connection.cursor() as other.connection, ThreadPoolExecutor(1) as pool:
+            other.run(_QUIET)
+            reading = pool.submit(read, other)
+            try:
+                yield reading
+            finally:
+                while wait([reading], 0).not_done:  # the block was left by an error or Ctrl-C
+                    other.connection.interrupt()
+                    wait([reading], _POLL_SECONDS)
 
     def run(self, query: str, **parameters: object) -> None:
         self._execute(query, parameters)

@@ -1,5 +1,8 @@
 """Everything that `cachelens analyze` reports."""
 
+from dataclasses import replace
+from functools import partial
+
 from msgspec import field, structs
 
 from cachelens.results.calls import Calls
@@ -70,17 +73,30 @@ class Analysis(Advice, kw_only=True):
 
 
 def analyze(calls: Calls) -> Analysis:
-    period = calls.period
-    totals, causes, ingest = spend.totals(calls), waste.causes(calls), intake(calls)
-    carried, advised = context(calls), advice(calls, totals.cost_usd)
+    totals = spend.totals(calls)
+    with calls.db.meanwhile(lambda db: _tables(replace(calls, db=db))) as with_tables:
+        carried, advised = context(calls), advice(calls, totals.cost_usd)
+        findings, writes = endpoint_findings(calls, advised.actions), unread_writes(calls)
+        return with_tables.result()(
+            **structs.asdict(advised),
+            endpoints=findings,
+            context=carried.parts,
+            unused_mcp_servers=carried.unused_servers,
+            costliest_results=carried.costliest_results,
+            unread_writes=writes,
+        )
+
+
+def _tables(calls: Calls) -> partial[Analysis]:
+    """The parts that add nothing to the store."""
+    totals, ingest = spend.totals(calls), intake(calls)
     groups = spend.groups_by(calls, "source", "model_name", "project", "team", "user")
-    return Analysis(
-        timezone=period.zone.key,
+    return partial(
+        Analysis,
+        timezone=calls.period.zone.key,
         totals=totals,
         bill=spend.bill_lines(totals),
-        causes=causes,
-        **structs.asdict(advised),
-        endpoints=endpoint_findings(calls, advised.actions),
+        causes=waste.causes(calls),
         roots=waste.roots(calls),
         misses=waste.misses(calls),
         days=spend.days(calls),
@@ -99,10 +115,6 @@ def analyze(calls: Calls) -> Analysis:
         leaks=leaks.leaks(calls, calls.floor.tokens),
         estimates=estimates.estimates(calls),
         context_bands=context_bands(calls),
-        context=carried.parts,
-        unused_mcp_servers=carried.unused_servers,
-        costliest_results=carried.costliest_results,
-        unread_writes=unread_writes(calls),
         unlogged=unlogged(calls),
         ingest=ingest.without_problems() if calls.selection.is_of_one_caller else ingest,
         found_agents=found_agents(calls),
