@@ -177,25 +177,16 @@ class Database:
         return self.rows(shape, query, **parameters)[0]
 
     def insert(self, table: str, rows: Iterable[object]) -> None:
-        """Structs or dicts, by column name. A file is the fastest way from Python into DuckDB."""
-        spool, encode = self.scratch / "rows.jsonl", msgspec.json.Encoder().encode_lines
+        """Structs or dicts, by column name."""
         remaining = iter(rows)
-        with spool.open("wb") as file:
-            while batch := list(islice(remaining, _FETCH_ROWS)):
-                file.write(encode(batch))
-            if not file.tell():
-                return
-        self.insert_spools(table, [spool])
+        batches = iter(lambda: list(islice(remaining, _FETCH_ROWS)), [])
+        self.insert_lines(table, map(msgspec.json.Encoder().encode_lines, batches))
 
-    def insert_spools(self, table: str, spools: list[Path], clauses: str = "") -> None:
-        """Files of JSON Lines, which are then deleted."""
-        columns = {name: kind for name, kind, *_ in self.tuples(f"DESCRIBE {table}")}
-        names = ", ".join(f'"{name}"' for name in columns)
-        self.run(
-            f"INSERT INTO {table} SELECT {names} "
-            f"FROM read_ndjson($spools, columns = $columns, hive_partitioning = false) {clauses}",
-            spools=[literal_path(spool) for spool in spools],
-            columns=columns,
-        )
-        for spool in spools:
-            spool.unlink()
+    def insert_lines(self, table: str, json_lines: Iterable[bytes]) -> None:
+        """A file is the fastest way from Python into DuckDB."""
+        spool = self.scratch / "rows.jsonl"
+        with spool.open("wb") as file:
+            file.writelines(json_lines)
+        if spool.stat().st_size:
+            self.run(f"COPY {table} FROM $spool (FORMAT json)", spool=literal_path(spool))
+        spool.unlink()

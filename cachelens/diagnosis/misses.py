@@ -42,20 +42,14 @@ def diagnose_calls(db: Database, floor: Floor) -> None:
     """Creates `diagnosis.calls` from `pricing.calls`, which holds whole conversations."""
     link_threads(db)
     db.create("diagnosis/sql/pairs")
-    db.fill("diagnosis/sql/shares", shares(_independent_calls(db)))
-    db.fill(
-        "diagnosis/sql/verdicts", verdicts(_compared_pairs(db, floor), _races(db, floor), floor)
-    )
+    has_messages = db.value("SELECT count(*) > 0 FROM ledger.requests WHERE has_messages")
+    db.fill("diagnosis/sql/shares", shares(_independent_calls(db)) if has_messages else ())
+    races = _races(db, floor) if has_messages else {}
+    db.fill("diagnosis/sql/verdicts", verdicts(_compared_pairs(db, floor), races, floor))
     db.create("diagnosis/sql/calls")
 
 
-def _has_messages(db: Database) -> bool:
-    return bool(db.value("SELECT count(*) FROM ledger.requests WHERE has_messages"))
-
-
 def _independent_calls(db: Database) -> Iterator[Sent]:
-    if not _has_messages(db):
-        return
     query = sql("diagnosis/sql/independent")
     calls = db.stream(Independent, query, usual_minimum_tokens=DEFAULT_MIN_TOKENS)
     while batch := list(islice(calls, _COMPARED_AT_ONCE)):
@@ -88,8 +82,6 @@ def _shared_part(forms: list[Fingerprint] | None, share: Share | None) -> list[F
 
 
 def _races(db: Database, floor: Floor) -> dict[int, Race]:
-    if not _has_messages(db):
-        return {}
     query = sql("diagnosis/sql/concurrent")
     races = db.rows(Race, query, min_tokens=floor.tokens, min_share=floor.min_share)
     return {race.key: race for race in races}

@@ -69,11 +69,9 @@ class LedgerWriter:
             self._in_transaction = True
         waiting = [self._own, *self._waiting]
         for table in {table for spools in waiting for table in spools.paths}:
-            target = f"{self._catalog}.{table}"
-            # Pieces are named by their content, and shared among files.
-            only_new = f"ANTI JOIN {target} USING (hash) GROUP BY ALL" if table == "pieces" else ""
-            paths = [spools.paths[table] for spools in waiting if table in spools.paths]
-            self._db.insert_spools(target, paths, only_new)
+            self._insert_spools(
+                table, [each.paths[table] for each in waiting if table in each.paths]
+            )
         if self._parquets:
             self._db.run(
                 f"INSERT INTO {self._catalog}.sightings BY NAME "
@@ -83,6 +81,21 @@ class LedgerWriter:
         for parquet in self._parquets:
             parquet.unlink()
         self._own, self._waiting, self._parquets = Spools(self.scratch), [], []
+
+    def _insert_spools(self, table: str, spools: list[Path]) -> None:
+        target = f"{self._catalog}.{table}"
+        # Pieces are named by their content, and shared among files.
+        only_new = f"ANTI JOIN {target} USING (hash) GROUP BY ALL" if table == "pieces" else ""
+        columns = {name: kind for name, kind, *_ in self._db.tuples(f"DESCRIBE {target}")}
+        names = ", ".join(f'"{name}"' for name in columns)
+        self._db.run(
+            f"INSERT INTO {target} SELECT {names} "
+            f"FROM read_ndjson($spools, columns = $columns, hive_partitioning = false) {only_new}",
+            spools=[literal_path(spool) for spool in spools],
+            columns=columns,
+        )
+        for spool in spools:
+            spool.unlink()
 
 
 def _summary(outcome: Outcome) -> dict[str, object]:

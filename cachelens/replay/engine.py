@@ -31,8 +31,7 @@ class Engine:
         calls = self._calls
         work = _Replay(due, self._tariffs, calls.floor.tokens)
         parcels = self._parcels_for(self._reach_of(due), calls_by_bundle)
-        spools = list(map_calls(work, parcels, sum(calls_by_bundle.values())))
-        add_savings(calls.db, spools, due)
+        add_savings(calls.db, map_calls(work, parcels, sum(calls_by_bundle.values())), due)
 
     def _reach_of(self, due: Due) -> Reach:
         """Also looks up the tariffs of the models that the trials name."""
@@ -72,9 +71,7 @@ class _Replay:
     tariffs: Tariffs
     floor_tokens: int
 
-    def __call__(self, folder: Path) -> Path:
-        """Returns a file with the savings, as JSON Lines."""
+    def __call__(self, folder: Path) -> bytes:
+        """Returns the savings, as JSON Lines."""
         saved = savings(read_parcel(folder, self.floor_tokens), self.due, self.tariffs)
-        spool = folder.with_name(f"{folder.name.partition('=')[2]}.savings")
-        spool.write_bytes(msgspec.json.Encoder().encode_lines(saved))
-        return spool
+        return msgspec.json.Encoder().encode_lines(saved)

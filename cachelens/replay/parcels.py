@@ -47,15 +47,17 @@ def write_parcels(
     calls: Calls, calls_by_bundle: Mapping[int, int], reach: Reach
 ) -> Iterator[tuple[Path, Set[int]]]:
     """Yields a folder for `read_parcel` with each group of bundles."""
-    size_class = " + ".join(f"(tokens > {edge})::TINYINT" for edge in sorted(reach.edges)) or "0"
-    calls.db.run(f"CREATE OR REPLACE MACRO size_class(tokens) AS {size_class}")
+    steps = sql("replay/sql/steps").format(
+        prompt_class=_size_class("prompt_tokens", reach),
+        previous_class=_size_class("previous_cached_tokens", reach),
+    )
     for portion in portions(calls_by_bundle):
         folder = calls.db.scratch / os.urandom(8).hex()
         sizes = {each: calls_by_bundle[each] for each in portion}
         groups = list(portions(sizes, max(sum(sizes.values()) // _PARCELS, _LEAST_PARCEL_CALLS)))
         parcel = " + ".join(f"(bundle >= {min(each)})::INTEGER" for each in groups)
         calls.db.run(
-            f"COPY (SELECT {parcel} AS parcel, {_ARRAY} FROM ({sql('replay/sql/steps')})) "
+            f"COPY (SELECT {parcel} AS parcel, {_ARRAY} FROM ({steps})) "
             f"TO {quoted(str(folder))} ({_BARE_LINES}, PARTITION_BY parcel)",
             bundles=listed(portion),
             floor_tokens=calls.floor.tokens,
@@ -64,6 +66,10 @@ def write_parcels(
             has_limits=reach.has_limits,
         )
         yield from ((folder / f"parcel={number}", each) for number, each in enumerate(groups, 1))
+
+
+def _size_class(column: str, reach: Reach) -> str:
+    return " + ".join(f"({column} > {edge})::TINYINT" for edge in sorted(reach.edges)) or "0"
 
 
 def read_parcel(folder: Path, floor_tokens: int) -> list[Step]:

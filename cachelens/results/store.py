@@ -43,11 +43,11 @@ def attach_store(db: Database, ledger: Path | None, key: object) -> None:
 
 
 def add_savings(
-    db: Database, spools: list[Path], trial_ids: Mapping[tuple[int, int], Iterable[int]]
+    db: Database, json_lines: Iterable[bytes], trial_ids: Mapping[tuple[int, int], Iterable[int]]
 ) -> None:
-    """Stores what these trials, given by bundle and lane, save. `spools` are JSON Lines."""
+    """Stores what these trials, given by bundle and lane, save."""
     with db.transaction():
-        db.insert_spools("store.savings", spools)
+        db.insert_lines("store.savings", json_lines)
         rows = (
             {"bundle": bundle, "lane_id": lane_id, "trial_ids": [*ids]}
             for (bundle, lane_id), ids in trial_ids.items()

@@ -1,6 +1,6 @@
 -- One row per step of some bundles, as conversation/replay/steps.py describes it. Most calls are
 -- plain hits, and travel only as the mean of their group. A thread travels whole only if a policy
--- may change its history. `size_class` counts the minimums and price tiers below a size.
+-- may change its history. A size's class counts the minimums and price tiers below it.
 WITH successors AS (
     SELECT predecessor_key AS key, min(coalesce(gap_seconds, 0)) AS idle_seconds
     FROM store.calls WHERE bundle IN (FROM listed($bundles)) AND endpoint IS NULL GROUP BY 1
@@ -36,8 +36,8 @@ steps AS MATERIALIZED (
             WHEN cause IS NULL AND shortfall_tokens < $floor_tokens AND shortfall_tokens <= read_tokens
                 AND previous_cached_tokens BETWEEN 1 AND cached_tokens AND previous_prompt_tokens <= prompt_tokens
                 AND greatest(calls.gap_seconds, coalesce(successors.idle_seconds, 1e18)) < $pause_seconds
-                AND size_class(previous_cached_tokens) = size_class(prompt_tokens) AND tokens_usd NOTNULL
-            THEN hash(slice_id, thread_id, tariff_id, has_written, long_share, rate_ratio, size_class(prompt_tokens))
+                AND {previous_class} = {prompt_class} AND tokens_usd NOTNULL
+            THEN hash(slice_id, thread_id, tariff_id, has_written, long_share, rate_ratio, {prompt_class})
         END AS hits_id
     FROM store.calls LEFT JOIN successors USING (key) WHERE bundle IN (FROM listed($bundles))
 ),
