@@ -17,6 +17,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from hypothesis import given, settings
 from pytest import approx
 
 import cachelens
@@ -25,6 +26,20 @@ from tools.simulated.clients import write_log
 _ID = re.compile(rb'("(?:\w*[iI]d|base|requestRef)": ?"[^"]+)"')
 _MARK = re.compile(r"~\d+~")
 _COUNTS = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
+
+
+def examples_of(strategy, count=100):
+    """For a test that puts all its examples through one run, and then looks at each."""
+    examples = []
+
+    @settings(max_examples=count)
+    @given(strategy)
+    def note(example):
+        examples.append(example)
+
+    note()
+    assert len(examples) == count
+    return examples
 
 
 class SharedRun:

@@ -1,6 +1,10 @@
 """What a rule for the history makes of a thread, apart from what that costs."""
 
+from itertools import accumulate
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from cachelens.clients import Summarizing
 from cachelens.conversation.replay.history import Assumptions, Rewriter, shape_of
@@ -48,3 +52,13 @@ def test_a_window_keeps_the_first_prompt_and_the_latest_exchanges():
     calls = rewritten([1000, 1100, 1300, 1700, 2500], "fixed:2")
     prompts = {key: call.tokens for key, call in calls.items()}
     assert prompts == {4: 1000 + 200 + 400, 5: 1000 + 400 + 800}
+
+
+@settings(max_examples=200)
+@given(st.lists(st.integers(0, 40_000), min_size=1, max_size=15), st.integers(20, 200))
+def test_compaction_only_shortens_and_only_above_its_trigger(growths, thousands):
+    prompts = list(accumulate(growths, initial=10_000))
+    calls = rewritten(prompts, f"compact:{thousands}k")
+    assert all(10_000 < call.tokens < prompts[key - 1] for key, call in calls.items())
+    assert all(prompts[key - 1] > 1000 * thousands for key in calls)
+    assert bool(calls) == (prompts[-1] > 1000 * thousands)

@@ -1,9 +1,11 @@
-from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
 import cachelens
+from cachelens.sections import spend
+from cachelens.sections.context import context
 from tests.conftest import analyze, logs_of, run, run_json
+from tests.scenarios import examples_of
 from tools.simulated.clients import Transcript
 from tools.simulated.gateway import payload
 from tools.simulated.provider import Cache, Usage
@@ -70,15 +72,14 @@ def tool_loop(name, steps):
     return transcript.records
 
 
-@settings(max_examples=4)
-@given(st.fixed_dictionaries(dict.fromkeys("abcd", STEPS)))
-def test_no_part_is_negative_and_they_add_up_to_the_input_cost(sessions):
+def test_no_part_is_negative_and_they_add_up_to_the_input_cost():
+    sessions = {f"s{number}x": steps for number, steps in enumerate(examples_of(STEPS))}
     with cachelens.load(logs_of(*(tool_loop(*each) for each in sessions.items()))) as logs:
-        reports = [logs.session(name).to_dict() for name in sessions]
-    for report in reports:
-        costs, totals = parts(report).values(), report["totals"]
-        assert min(costs) > -1e-9
-        assert sum(costs) == approx(totals["cost_usd"] - totals["output_usd"])
+        for name, steps in sessions.items():
+            calls = logs._calls.of_sessions(name)
+            costs, totals = [each.cost_usd for each in context(calls).parts], spend.totals(calls)
+            assert min(costs) > -1e-9, steps
+            assert sum(costs) == approx(totals.cost_usd - totals.output_usd), steps
 
 
 def test_a_session_is_found_by_prefix_with_its_subagents():
