@@ -3,7 +3,7 @@ import os
 import pickle
 import subprocess
 import sys
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from pathlib import Path
 
 import duckdb
@@ -11,9 +11,15 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis.internal.conjecture import providers
+from msgspec.structs import asdict
 
 import cachelens
 from cachelens.cli import main
+from cachelens.core.database import Database
+from cachelens.formats import known_formats
+from cachelens.ledger.scope import read_scope
+from cachelens.ledger.store import attached_ledger, prepare_ledger
+from cachelens.sections import spend
 from tools.servers import s3_variables
 from tools.simulated.clients import write_log
 
@@ -111,9 +117,16 @@ def analyze(*arguments, stdin=None):
 
 def billed(*paths, **options):
     """What `counts` gives for a report on these paths, at half the cost of making one."""
-    sums = "sum(input_tokens), sum(cache_read_tokens), sum(cache_write_tokens), sum(output_tokens)"
     with cachelens.load(*paths, **options) as logs:
-        return logs.sql(f"SELECT count(*), {sums} FROM requests").row(0)
+        return counts({"totals": asdict(spend.totals(logs._calls))})
+
+
+def read_into(ledger, *paths):
+    """Only reads logs into a ledger, which takes a quarter of a run."""
+    with closing(Database()) as db:
+        prepare_ledger(db, Path(ledger))
+        with attached_ledger(db, Path(ledger), print):
+            read_scope(db, [*map(str, paths)], (), known_formats(), lambda done, total: None)
 
 
 def logs_of(*files):

@@ -12,10 +12,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-import cachelens
 from cachelens.formats.litellm.spend import SpendRows
 from cachelens.reading import bulk, scheduling
-from tests.conftest import billed
+from tests.conftest import billed, read_into
 from tools.simulated import gateway
 from tools.simulated.provider import Usage
 
@@ -116,7 +115,7 @@ def stored(log, ledger, in_bulk):
         monkeypatch.setattr(scheduling, "_HUGE_FILE_BYTES", 0)
         if not in_bulk:
             monkeypatch.setattr(SpendRows, "plain_rows", lambda self, names: None)
-        cachelens.load(log, db=ledger).close()
+        read_into(ledger, log)
     with closing(duckdb.connect(ledger)) as db:
         return (
             db.execute("SELECT * EXCLUDE (file_id) FROM sightings ORDER BY line").fetchall(),
