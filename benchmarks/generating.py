@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 from tools.simulated import agents, gateway, sdk
@@ -113,16 +113,23 @@ def add_spend_rows(path: Path, rows_before: int, rows: int) -> None:
             file.write(f"{copied}\n")
 
 
+def _payloads(calls: int) -> Iterator[Record]:
+    for usage, texts in _histories(calls):
+        yield gateway.payload(usage, None, gateway.conversation(_FILLER * 200, texts))
+
+
 def payloads(folder: Path, share: float) -> None:
     """2 GB of LiteLLM payloads with their messages and no session ids, in one JSON array."""
+    records = enumerate(_payloads(round(62_000 * share)))
+    lines = (("," if number else "[") + json.dumps(each) for number, each in records)
+    _write(folder / "payloads.json", chain(lines, ["]"]))
 
-    def lines() -> Iterator[str]:
-        for number, (usage, texts) in enumerate(_histories(round(62_000 * share))):
-            messages = gateway.conversation(_FILLER * 200, texts)
-            yield ("," if number else "[") + json.dumps(gateway.payload(usage, None, messages))
-        yield "]"
 
-    _write(folder / "payloads.json", lines())
+def payloads_in_two(first: Path, later: Path, calls: int, later_calls: int) -> None:
+    """Such payloads as JSON Lines. The later ones follow the first in time."""
+    lines = map(json.dumps, _payloads(calls + later_calls))
+    _write(first, islice(lines, calls))
+    _write(later, lines)
 
 
 def text_log(folder: Path, share: float) -> None:
