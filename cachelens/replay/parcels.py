@@ -49,6 +49,7 @@ def write_parcels(
     """Yields a folder for `read_parcel` with each group of bundles."""
     steps = sql("replay/sql/steps").format(
         prompt_class=_size_class("prompt_tokens", reach),
+        cached_class=_size_class("cached_tokens", reach),
         previous_class=_size_class("previous_cached_tokens", reach),
     )
     for portion in portions(calls_by_bundle):
@@ -77,7 +78,7 @@ def read_parcel(folder: Path, floor_tokens: int) -> list[Step]:
         Step(*_decode(line)) for path in folder.iterdir() for line in path.read_bytes().splitlines()
     ]
     for step in steps:
-        if step.hits_id is None:
+        if step.mean_of or step.mean_id is None:
             step.interpret(floor_tokens)
     return steps
 

@@ -95,7 +95,7 @@ class Replayer:
     def savings_by_session(
         self, changes: Sequence[Change], session_ids: Sequence[str]
     ) -> dict[Change, dict[str, float]]:
-        """Over all sessions, each change's add up to its `effect`."""
+        """Of sessions that are more than a lone call."""
         trials = {
             change: [(w, _trial_id(t)) for w, t in self._trials(change)] for change in changes
         }

@@ -20,7 +20,7 @@ function contextPanel({ context }) {
 }
 
 function planPanel({ details: { savings }, cost }) {
-  if (!data.plan?.length) return null;
+  if (!savings.length) return null;
   const rows = data.plan
     .map((title, place) => [title, savings[place]])
     .filter(([, saving]) => saving);

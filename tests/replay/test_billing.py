@@ -101,11 +101,11 @@ def saved_call_by_call(steps, policy):
 def test_hits_that_are_billed_as_their_mean_cost_what_they_do_one_by_one(growths, policy):
     first, *hits = steps = thread_of(growths)
     expected = saved_call_by_call(steps, policy)
-    hits = [structs.replace(each, hits_id=7) for each in hits]
+    hits = [structs.replace(each, mean_id=7) for each in hits]
     mean = following(
         fmean(each.previous_prompt_tokens for each in hits), fmean(h.prompt_tokens for h in hits)
     )
-    mean.hits_id, mean.hits, mean.tokens_usd = 7, len(hits), 1
+    mean.mean_id, mean.mean_of, mean.tokens_usd = 7, len(hits), 1
     trials, tariffs = {(0, 0): {1: Trial(policy)}}, {None: {0: EXPLICIT}}
     found = list(savings([first, *hits, mean], trials, tariffs))
     assert sum(each.usd for each in found) == approx(expected["usd"], abs=1e-12)

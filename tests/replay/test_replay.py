@@ -203,3 +203,16 @@ def test_a_senseless_policy_is_refused_in_one_line(policy):
 def test_a_senseless_policy_is_a_usage_error(policy):
     result = run("whatif", logs_of(paused().records), "--policy", policy)
     assert result.exit_code == 2 and len(result.stderr.splitlines()) == 1
+
+
+def test_lone_calls_are_replayed_as_one_by_one():
+    """Sonnet caches from 1,024 tokens. Each call has a session of its own."""
+    sizes = [(500, 0, 0), (4000, 0, 0), (6000, 0, 0), (10, 3000, 0), (20, 0, 2000), (0, 5000, 8000)]
+    usages = (Usage(f"msg_01n{n}", n, *each, output=0) for n, each in enumerate(sizes))
+    long, off, pinged = replayed(
+        [[gateway.payload(each, each.id) for each in usages]], "ttl:1h", "none", "keepalive:5"
+    )
+    uncached, read, written = 500 + 10 + 20, 3000 + 5000, 4000 + 6000 + 2000 + 8000
+    assert long == approx(uncached * INPUT + read * READ + written * LONG)
+    assert off == approx((uncached + read + written) * INPUT)
+    assert pinged == approx(uncached * INPUT + (2 * read + written) * READ + written * WRITE)

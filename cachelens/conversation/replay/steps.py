@@ -27,10 +27,11 @@ class Tariff(NamedTuple):
 
 
 class Step(Struct, gc=False, array_like=True):
-    """One call, or the mean of some plain hits.
+    """One call, or the mean of some plain hits or lone calls.
 
     A plain hit comes soon, is followed soon, and finds all that the call before it cached. Under
     any policy its cost is linear in its sizes, so a replay bills hits that are alike as their mean.
+    The same goes for lone calls, each of which is a session by itself.
     """
 
     key: int
@@ -44,8 +45,8 @@ class Step(Struct, gc=False, array_like=True):
     bundle: int = 0
     lane_id: int = 0
     slice_id: int = 0
-    hits_id: int | None = None  # the same for a mean and for each of its hits
-    hits: int = 0  # of which this is the mean
+    mean_id: int | None = None  # the same for a mean and for each of its calls
+    mean_of: int = 0  # how many calls; 0 if it is no mean
 
     # Its place in a thread whose history a policy may change.
     thread_id: int | None = None

@@ -54,7 +54,7 @@ def savings(
     """Tries trials, given by their ids, on the steps of each bundle and lane."""
     as_logged, lanes = _Billers(IN_FORCE, tariffs), defaultdict[tuple[int, int], _Lane](_Lane)
     for step in steps:
-        if step.hits or step.hits_id is None:
+        if step.mean_of or step.mean_id is None:
             lanes[step.bundle, step.lane_id].steps.append(step)
     for history in map(_History, histories(steps)):
         for place in {(step.bundle, step.lane_id) for step in history.steps}:
@@ -93,14 +93,14 @@ def _sums(
         if (is_every_call or step.fault in fixed_causes) and billers.can_bill(step):
             before_usd = (step.tokens_usd or 0) if billers.is_in_force else replayed_usd(step)
             after_usd = billers[step.tariff_id].bill(step)[0]
-            saved_usd[step.slice_id] += (step.hits or 1) * (before_usd - after_usd)
+            saved_usd[step.slice_id] += (step.mean_of or 1) * (before_usd - after_usd)
     for step, prompt in prompts:
         compactions[step.slice_id] += prompt.compactions
         if billers.can_bill(step):
             bill = billers[step.tariff_id].bill
             is_billed_anew = is_every_call or step.fault in fixed_causes
             before_usd = bill(step)[0] if is_billed_anew else replayed_usd(step)
-            saved_usd[step.slice_id] += (step.hits or 1) * (before_usd - bill(step, prompt)[0])
+            saved_usd[step.slice_id] += (step.mean_of or 1) * (before_usd - bill(step, prompt)[0])
     return {each: (saved_usd[each], compactions[each]) for each in {*saved_usd, *compactions}}
 
 
@@ -140,7 +140,7 @@ class _Lane:
 
     @cached_property
     def means(self) -> dict[int | None, Step]:
-        return {step.hits_id: step for step in self.steps if step.hits}
+        return {step.mean_id: step for step in self.steps if step.mean_of}
 
     def rewritten(self, lane_id: int, billers: _Billers, assumed: Assumptions) -> _Prompts:
         """The steps whose prompts a policy changes. A hit that stays plain only shifts its mean."""
@@ -154,14 +154,14 @@ class _Lane:
             for step, prompt in rewriter.rewrite(history.steps, billers.logged):
                 if step.lane_id != lane_id:
                     continue
-                if step.hits_id is not None and prompt.is_plain:
-                    if (shift := shifts.get(step.hits_id)) is None:
+                if step.mean_id is not None and prompt.is_plain:
+                    if (shift := shifts.get(step.mean_id)) is None:
                         sizes = billers[step.tariff_id].linear_sizes(step.prompt_tokens)
-                        shift = shifts[step.hits_id] = _Shift(*sizes)
+                        shift = shifts[step.mean_id] = _Shift(*sizes)
                     if shift.takes(step, prompt):
                         continue
                 prompts.append((step, prompt))
-        return prompts + [each.applied_to(self.means[hits_id]) for hits_id, each in shifts.items()]
+        return prompts + [each.applied_to(self.means[mean_id]) for mean_id, each in shifts.items()]
 
 
 class _Shift(Struct, gc=False):
@@ -187,6 +187,6 @@ class _Shift(Struct, gc=False):
         return True
 
     def applied_to(self, mean: Step) -> tuple[Step, Prompt]:
-        tokens = mean.prompt_tokens + self.tokens / mean.hits
-        previous_tokens = (mean.previous_prompt_tokens or 0) + self.previous_tokens / mean.hits
+        tokens = mean.prompt_tokens + self.tokens / mean.mean_of
+        previous_tokens = (mean.previous_prompt_tokens or 0) + self.previous_tokens / mean.mean_of
         return mean, Prompt(tokens, previous_tokens, 0)  # type: ignore[arg-type]

@@ -1,6 +1,6 @@
 -- One row per step of some bundles, as conversation/replay/steps.py describes it. Most calls are
--- plain hits, and travel only as the mean of their group. A thread travels whole only if a policy
--- may change its history. A size's class counts the minimums and price tiers below it.
+-- plain hits or lone calls, and travel only as the mean of their group. A thread travels whole only
+-- if a policy may change its history. A size's class counts the minimums and price tiers below it.
 WITH successors AS (
     SELECT predecessor_key AS key, min(coalesce(gap_seconds, 0)) AS idle_seconds
     FROM store.calls WHERE bundle IN (FROM listed($bundles)) AND endpoint IS NULL GROUP BY 1
@@ -8,11 +8,16 @@ WITH successors AS (
     SELECT key, lead(started_at) OVER (PARTITION BY endpoint ORDER BY started_at, key) - started_at
     FROM store.calls WHERE bundle IN (FROM listed($bundles)) AND endpoint NOTNULL
 ),
+sessions AS (
+    SELECT session_id, count(*) AS session_calls
+    FROM store.calls WHERE bundle IN (FROM listed($bundles)) GROUP BY session_id
+),
 steps AS MATERIALIZED (
     SELECT
         key, bundle, lane_id, started_at, file_rank, line, is_request, hash(thread) AS thread_id,
         hash(terms_key, does_cache, is_explicit, minimum_tokens) AS tariff_id,
-        hash(lane_id, session_id, day, project, "user", api_key) AS slice_id,
+        is_lone(session_calls, previous_key, endpoint) AS is_lone,
+        hash(lane_id, if(is_lone, NULL, session_id), day, project, "user", api_key) AS slice_id,
         prompt_tokens, read_tokens, read_tokens + write_tokens AS cached_tokens, output_tokens,
         CASE WHEN input_usd NOTNULL AND NOT is_sum AND rate_ratio > 0 THEN cost_usd - search_usd - media_usd END
             AS tokens_usd,
@@ -32,14 +37,16 @@ steps AS MATERIALIZED (
         cache_read_tokens NOTNULL AS has_cache_counts, starts_turn IS NOT FALSE AND kind = 'call' AS starts_turn,
         rate_ratio, large_results, base_tokens, common_tokens, endpoint_gap_seconds, is_endpoint_warm, flaws,
         cause, rivals, parts, rebilled_tokens, shortfall_tokens, has_cut_signal,
-        CASE
-            WHEN cause IS NULL AND shortfall_tokens < $floor_tokens AND shortfall_tokens <= read_tokens
-                AND previous_cached_tokens BETWEEN 1 AND cached_tokens AND previous_prompt_tokens <= prompt_tokens
-                AND greatest(calls.gap_seconds, coalesce(successors.idle_seconds, 1e18)) < $pause_seconds
-                AND {previous_class} = {prompt_class} AND tokens_usd NOTNULL
-            THEN hash(slice_id, thread_id, tariff_id, has_written, long_share, rate_ratio, {prompt_class})
-        END AS hits_id
-    FROM store.calls LEFT JOIN successors USING (key) WHERE bundle IN (FROM listed($bundles))
+        cause IS NULL AND shortfall_tokens < $floor_tokens AND shortfall_tokens <= read_tokens
+            AND previous_cached_tokens BETWEEN 1 AND cached_tokens AND previous_prompt_tokens <= prompt_tokens
+            AND greatest(calls.gap_seconds, coalesce(successors.idle_seconds, 1e18)) < $pause_seconds
+            AND {previous_class} = {prompt_class} AS is_plain_hit,
+        CASE WHEN tokens_usd NOTNULL AND (is_plain_hit OR is_lone AND kind = 'call' AND successors.key IS NULL) THEN hash(
+            slice_id, if(is_lone, (cached_tokens > 0)::INTEGER + {cached_class}, thread_id), {prompt_class},
+            tariff_id, has_written, long_share, rate_ratio, is_on, has_cache_counts, calls.ttl_seconds
+        ) END AS mean_id
+    FROM store.calls JOIN sessions USING (session_id) LEFT JOIN successors USING (key)
+    WHERE bundle IN (FROM listed($bundles))
 ),
 whole AS (
     SELECT DISTINCT thread_id, true AS is_whole FROM steps
@@ -51,11 +58,15 @@ SELECT
     (rivals ->> '$[*].cause') || coalesce(parts ->> '$[*].cause', []) AS other_causes
 FROM steps LEFT JOIN whole USING (thread_id)
 LEFT JOIN successors AS earlier ON earlier.key = steps.previous_key
-WHERE hits_id IS NULL OR is_whole
+WHERE mean_id IS NULL OR is_whole
 UNION ALL BY NAME
 SELECT
-    hits_id, bundle, lane_id, slice_id, tariff_id, has_written, long_share, rate_ratio,
-    count(*) AS hits, min(key) AS key, 0 AS gap_seconds, 0 AS idle_seconds, 0 AS previous_idle_seconds,
-    avg(COLUMNS('^(prompt|cached|output|previous_prompt|previous_cached)_tokens$|^tokens_usd$')) AS '\0'
-FROM (SELECT * REPLACE (coalesce(output_tokens, 0) AS output_tokens) FROM steps WHERE hits_id NOTNULL)
-GROUP BY hits_id, bundle, lane_id, slice_id, tariff_id, has_written, long_share, rate_ratio
+    bundle, mean_id, count(*) AS mean_of, min(key) AS key, 0 AS gap_seconds, 0 AS previous_idle_seconds,
+    if(bool_or(is_lone), 1e18, 0) AS idle_seconds,
+    any_value(COLUMNS([
+        'lane_id', 'slice_id', 'tariff_id', 'has_written', 'long_share', 'rate_ratio',
+        'is_on', 'has_cache_counts', 'ttl_seconds'
+    ])) AS '\0',
+    avg(COLUMNS('^(prompt|cached|read|output|previous_prompt|previous_cached)_tokens$|^tokens_usd$')) AS '\0'
+FROM (SELECT * REPLACE (coalesce(output_tokens, 0) AS output_tokens) FROM steps WHERE mean_id NOTNULL)
+GROUP BY bundle, mean_id

@@ -42,3 +42,7 @@ CREATE MACRO priced_parts(parts, of_cause, of_confidence, of_evidence, tokens, p
 
 -- The calls that one setting governs.
 CREATE MACRO workload_id(source, team, agent_id, endpoint) AS hash(source, team, agent_id NOTNULL, endpoint);
+
+-- A gateway may log millions of such calls. Their savings are kept in sum, and not by session.
+CREATE MACRO is_lone(session_calls, previous_key, endpoint) AS
+    session_calls = 1 AND previous_key IS NULL AND endpoint IS NULL;

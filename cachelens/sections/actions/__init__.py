@@ -7,6 +7,7 @@ from typing import get_args
 from msgspec import Struct, field
 
 from cachelens.conversation.replay.policy import Policy
+from cachelens.core.database import listed, sql
 from cachelens.core.units import share
 from cachelens.replay.aftermath import Aftermath, Outlook
 from cachelens.replay.candidates import NOTABLE_SHARE, Candidate, candidates
@@ -99,9 +100,15 @@ def advice(calls: Calls, cost_usd: float | None) -> Advice:
 def plan_by_session(
     calls: Calls, session_ids: Sequence[str]
 ) -> tuple[list[str], dict[str, list[float]]]:
-    """The titles of the plan's actions, and what each saves in a session after those before it."""
+    """The titles of the plan's actions, and what each saves in a session after those before it.
+
+    A lone call has no such figures.
+    """
     adviser = _adviser(calls)
-    savings = search.added_by_session(adviser.replayer, adviser.planned, session_ids)
+    apart = calls.tuples(sql("replay/sql/sessions_apart"), sessions=listed(session_ids))
+    savings = search.added_by_session(
+        adviser.replayer, adviser.planned, [each for (each,) in apart]
+    )
     return [*map(_title, adviser.planned)], savings
 
 
