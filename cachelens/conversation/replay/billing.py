@@ -92,14 +92,14 @@ class Biller:
 
         rates = self.tiers[0] if len(self.tiers) == 1 else tier_for(self.tiers, tokens)
         long_written = written * (step.long_share if self._long_share is None else self._long_share)
-        usd = sum(
-            costs_usd(
-                rates, tokens - read - written, read, written, long_written, step.output_tokens
-            )
-        )
+        uncached, pinged = tokens - read - written, 0
         if self._pinged_seconds:
-            pings = self._pings(step.idle_seconds, self._ttl_seconds or step.ttl_seconds)
-            usd += sum(costs_usd(rates, read=pings * cacheable))
+            pinged = cacheable * self._pings(
+                step.idle_seconds, self._ttl_seconds or step.ttl_seconds
+            )
+        usd = sum(
+            costs_usd(rates, uncached, read + pinged, written, long_written, step.output_tokens)
+        )
         if prompt and (prompt.summary_tokens or prompt.idle_summary_tokens or prompt.extra_calls):
             warm_tokens = max(previous_marked, 0) if is_caching and is_intact else 0
             usd += _added_calls_usd(rates, step, prompt, cacheable, warm_tokens)
@@ -132,7 +132,9 @@ class Biller:
         return not outlasts(step.gap_seconds, (1 + PING_SHARE * pings) * lifetime)
 
     def _pings(self, idle_seconds: float, lifetime: int) -> int:
-        return int(min(idle_seconds, self._pinged_seconds or 0) / (PING_SHARE * lifetime))
+        most_seconds = self._pinged_seconds or 0
+        pinged_seconds = idle_seconds if idle_seconds < most_seconds else most_seconds
+        return int(pinged_seconds / (PING_SHARE * lifetime))
 
 
 def _added_calls_usd(

@@ -1,6 +1,6 @@
 """Tries policies on steps, and sums what each saves by slice."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
@@ -67,41 +67,52 @@ def savings(
             if trial_id not in billers:
                 billers[trial_id] = _Billers(trial.policy, tariffs)
             own = billers[trial_id]
-            if (rule := (own.history_rule, trial.assumed)) not in rewritten:
-                rewritten[rule] = lane.rewritten(lane_id, own, trial.assumed)
-            for slice_id, sums in _sums(lane, rewritten[rule], own, as_logged).items():
-                if any(sums):
-                    yield Saving(bundle, trial_id, call_keys[slice_id], *sums)
+            prompts = _Prompts()
+            if own.drops_context and lane.histories:
+                if (rule := (own.history_rule, trial.assumed)) not in rewritten:
+                    rewritten[rule] = lane.rewritten(lane_id, own, trial.assumed)
+                prompts = rewritten[rule]
+            if prompts or own.bills_every_call or trial.policy.fixed_causes:
+                for slice_id, usd, compactions in _sums(lane, prompts, own, as_logged):
+                    yield Saving(bundle, trial_id, call_keys[slice_id], usd, compactions)
 
 
 def _sums(
     lane: "_Lane", prompts: _Prompts, billers: "_Billers", as_logged: "_Billers"
-) -> dict[int, tuple[float, int]]:
-    """By slice, the dollars that a trial saves and the compactions that it adds.
+) -> Iterator[tuple[int, float, int]]:
+    """Yields each slice that a trial changes, with the dollars saved and the compactions added.
 
     It first bills each call with its logged prompt, and then what a new prompt changes.
     """
-    saved_usd, compactions = defaultdict[int, float](float), Counter[int]()
-
-    def replayed_usd(step: Step) -> float:
-        if step.replayed_usd is None:
-            step.replayed_usd = as_logged[step.tariff_id].bill(step)[0]
-        return step.replayed_usd
-
+    saved_usd: dict[int, float] = defaultdict(float)
+    compactions: dict[int, int] = defaultdict(int)
     is_every_call, fixed_causes = billers.bills_every_call, billers.policy.fixed_causes
     for step in lane.steps if is_every_call or fixed_causes else ():
-        if (is_every_call or step.fault in fixed_causes) and billers.can_bill(step):
-            before_usd = (step.tokens_usd or 0) if billers.is_in_force else replayed_usd(step)
-            after_usd = billers[step.tariff_id].bill(step)[0]
-            saved_usd[step.slice_id] += (step.mean_of or 1) * (before_usd - after_usd)
+        biller = billers[step.tariff_id]
+        if (is_every_call or step.fault in fixed_causes) and biller.tiers:
+            before_usd = step.tokens_usd if billers.is_in_force else _replayed_usd(step, as_logged)
+            if before_usd is not None:
+                saved_usd[step.slice_id] += (step.mean_of or 1) * (
+                    before_usd - biller.bill(step)[0]
+                )
     for step, prompt in prompts:
+        biller, before_usd = billers[step.tariff_id], _replayed_usd(step, as_logged)
         compactions[step.slice_id] += prompt.compactions
-        if billers.can_bill(step):
-            bill = billers[step.tariff_id].bill
-            is_billed_anew = is_every_call or step.fault in fixed_causes
-            before_usd = bill(step)[0] if is_billed_anew else replayed_usd(step)
-            saved_usd[step.slice_id] += (step.mean_of or 1) * (before_usd - bill(step, prompt)[0])
-    return {each: (saved_usd[each], compactions[each]) for each in {*saved_usd, *compactions}}
+        if before_usd is not None and biller.tiers:
+            if is_every_call or step.fault in fixed_causes:
+                before_usd = biller.bill(step)[0]
+            saved = before_usd - biller.bill(step, prompt)[0]
+            saved_usd[step.slice_id] += (step.mean_of or 1) * saved
+    for each in saved_usd | compactions:
+        if saved_usd[each] or compactions[each]:
+            yield each, saved_usd[each], compactions[each]
+
+
+def _replayed_usd(step: Step, as_logged: "_Billers") -> float | None:
+    """None for a call whose cost no policy can change."""
+    if step.replayed_usd is None and step.tokens_usd is not None:
+        step.replayed_usd = as_logged[step.tariff_id].bill(step)[0]
+    return step.replayed_usd
 
 
 class _Billers(dict[int, Biller]):
@@ -116,9 +127,6 @@ class _Billers(dict[int, Biller]):
     def __missing__(self, tariff_id: int) -> Biller:
         biller = Biller(self.policy, self.logged[tariff_id], self._used[tariff_id])
         return self.setdefault(tariff_id, biller)
-
-    def can_bill(self, step: Step) -> bool:
-        return step.tokens_usd is not None and bool(self[step.tariff_id].tiers)
 
 
 class _History:
@@ -146,7 +154,7 @@ class _Lane:
         """The steps whose prompts a policy changes. A hit that stays plain only shifts its mean."""
         policy, prompts = billers.policy, _Prompts()
         shifts: dict[int, _Shift] = {}
-        for history in self.histories if billers.drops_context else ():
+        for history in self.histories:
             is_limited = policy.output_limits and history.has_large_results
             if history.largest_tokens <= billers.watched_tokens and not is_limited:
                 continue
