@@ -7,7 +7,7 @@ from cachelens.conversation.diagnosis.causes import CAUSES
 from cachelens.conversation.diagnosis.causes.definition import Cause
 
 OPENING = """\
-<!-- Generated from cachelens/diagnosis/causes/ by `make generated`. -->
+<!-- Generated from cachelens/conversation/diagnosis/causes/ by `make generated`. -->
 # Causes and fixes
 
 A miss gets one cause: the first that fits, roughly from the top. Others that fit are listed beside

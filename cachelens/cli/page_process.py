@@ -26,7 +26,7 @@ _SERVE = f"from {__name__} import serve; serve({{}})"
 
 
 class NoPage(CachelensError):
-    """Its process failed."""
+    """The process that makes the page failed."""
 
 
 @contextmanager

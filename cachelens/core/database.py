@@ -38,7 +38,7 @@ def quoted(text: str) -> str:
 
 
 def listed(values: Iterable[int] | Iterable[str]) -> str:
-    """For the macros `listed` and `listed_names`. DuckDB is slow to take a long Python list."""
+    """Encodes values for the macros `listed` and `listed_names`. A long Python list is slow."""
     return msgspec.json.encode(list(values)).decode()
 
 
@@ -142,14 +142,14 @@ class Database:
         self.run("COMMIT")
 
     def drop(self, table: str) -> None:
-        """Frees the memory of one that the next stage has used up."""
+        """Frees the memory of a table that the next stage has used up."""
         self.run(f"DROP TABLE {table}")
 
     def fill(self, name: str, rows: Iterable[object]) -> None:
         self.insert(self.create(name), rows)
 
     def define(self, **constants: object) -> None:
-        """Each as a macro with no arguments, so that SQL restates no value that Python owns."""
+        """Makes a macro of each constant, so that SQL restates no value that Python owns."""
         self.run(";".join(f"CREATE MACRO {name}() AS {each!r}" for name, each in constants.items()))
 
     def tuples(self, query: str, **parameters: object) -> list[tuple[Any, ...]]:
@@ -177,7 +177,7 @@ class Database:
         return self.rows(shape, query, **parameters)[0]
 
     def insert(self, table: str, rows: Iterable[object]) -> None:
-        """Structs or dicts, by column name."""
+        """Inserts structs or dicts, by column name."""
         remaining = iter(rows)
         batches = iter(lambda: list(islice(remaining, _FETCH_ROWS)), [])
         self.insert_lines(table, map(msgspec.json.Encoder().encode_lines, batches))

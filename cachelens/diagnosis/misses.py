@@ -24,7 +24,7 @@ _COMPARED_AT_ONCE = 10_000
 
 
 def prepare_diagnosis(db: Database) -> None:
-    """Once for a database. A trait becomes a list, such as `expected_causes()`."""
+    """Defines the diagnosis's macros. Each trait becomes a list, such as `expected_causes()`."""
     db.define(**{f"{trait.name}_causes".lower(): causes_with(trait) for trait in Trait})
     db.run(sql("diagnosis/sql/macros"))
 
@@ -34,7 +34,7 @@ def model_uses(db: Database, query: str) -> list[ModelUse]:
 
 
 def set_models(db: Database, models: Iterable[ModelCache]) -> None:
-    """All that a diagnosis takes from conversations other than its own."""
+    """Says how each model caches. A diagnosis takes nothing else from other conversations."""
     db.fill("diagnosis/sql/models", models)
 
 
@@ -65,7 +65,7 @@ def _how_hidden(form: Fingerprint) -> tuple[bool, bool, bool]:
 
 
 def _shared_part(forms: list[Fingerprint] | None, share: Share | None) -> list[Fingerprint]:
-    """Of independent calls, the rest differs by design."""
+    """Returns what an endpoint's calls should share. The rest of a prompt differs by design."""
     if share is None:
         return forms or []
     return [

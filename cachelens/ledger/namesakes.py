@@ -43,7 +43,7 @@ def part_namesakes(db: Database, writers: Sequence[Writer]) -> bool:
 
 
 def _own_keys(sightings: list[Named]) -> dict[int, int]:
-    """By sighting. They share a key, and come in order of time."""
+    """Returns new keys for those sightings of one key that are other calls. They come by time."""
     own_keys: dict[int, int] = {}
     by_prompt: dict[int, tuple[Named, int]] = {}
     latest = None
@@ -78,7 +78,7 @@ def _is_other(first: Named, later: Named) -> bool:
 
 
 def _is_same_session(first: Named, later: Named) -> bool:
-    """In two files, that is one call which was exported in two time zones."""
+    """An id that two files give to one session is one call, exported in two time zones."""
     return first.session_id is not None and first.session_id == later.session_id
 
 

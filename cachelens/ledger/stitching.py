@@ -73,7 +73,7 @@ def found_stitches(db: Database) -> list[Stitch]:
 
 
 def _successions(stretches: list[Stretch]) -> Iterator[tuple[End, Stretch]]:
-    """Each with the last call of the file that ended last before it began. The earliest first."""
+    """Yields each stretch after the call that it may continue, which ends the file before it."""
     families: dict[object, list[Stretch]] = defaultdict(list)
     for each in stretches:
         families[each.source, each.stream, each.place()[0]].append(each)

@@ -34,7 +34,7 @@ def ledger_files(path: Path | None) -> list[str]:
 
 
 def prepare_ledger(db: Database, path: Path | None, has_pipes: bool = False) -> None:
-    """Once for a database. What is held in memory stays attached to it."""
+    """Defines the ledger's macros, and attaches the ledgers that live in memory."""
     catalogs = [DURABLE, PIPED] if has_pipes else [DURABLE]
     for catalog in catalogs[bool(path) :]:
         db.run(f"ATTACH ':memory:' AS {catalog} (COMPRESS)")
@@ -77,7 +77,7 @@ def _open_file(db: Database, path: Path, notify: Callable[[str], None]) -> None:
 
 
 def _make_private(path: Path) -> None:
-    """Only once, so that a ledger which is then shared on purpose stays so."""
+    """Closes an old ledger to other users. That happens once, so it can be shared on purpose."""
     modes = dict.fromkeys(map(Path, ledger_files(path)), OWNER_ONLY)
     if path.parent == data_folder():
         modes[path.parent] = 0o700

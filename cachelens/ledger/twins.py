@@ -38,7 +38,7 @@ class Candidate(Struct, gc=False):
     request_id: str | None
 
     def traits(self, with_id: bool) -> dict[str, object]:
-        """Those that are known. Twins agree in all that both have."""
+        """Returns the traits that the log states. Twins agree in all that both have."""
         stub_tokens = 0 if self.vantages & (_GATEWAY | _APP | _SDK) else _MAX_STUB_TOKENS
         traits = {
             "cache": self.cache_counts,

@@ -19,7 +19,7 @@ _MARKED_BYTES = 256  # at the start of a line. To search all of it takes four ti
 
 
 def read_headings(name: str, remotes: Remotes, log_format: Format) -> Iterator[Heading]:
-    """In the order of the file. Nothing if it is gone."""
+    """Yields a log's headings in their order, or nothing if the log is gone."""
     if log_format.has_heading_first:
         headings = reread(name, remotes, [log_format], lambda own, record: own.heading(record))
         yield from filter(None, islice(headings, 1))

@@ -60,7 +60,7 @@ AGENTS_USUAL = Aftermath(
 
 
 def logged_compactions(calls: Calls) -> list[Compaction]:
-    """At any time: a week seldom holds enough of them."""
+    """Returns the compactions of all days, since a week seldom holds enough."""
     table = calls.at_any_time().by_bundle("replay/sql/compactions", calls=REREADING_CALLS)
     return calls.rows(Compaction, f"FROM {table} WHERE key NOTNULL ORDER BY source, thread, key")
 
@@ -72,13 +72,13 @@ def usual_aftermath(source: str) -> Aftermath:
 
 
 def aftermaths(calls: Calls) -> dict[str, Aftermath]:
-    """By source, for those that compacted."""
+    """Returns what followed the compactions of each source that has any."""
     by_source = groupby(logged_compactions(calls), lambda each: each.source)
     return {source: measured([*found], usual_aftermath(source)) for source, found in by_source}
 
 
 def measured(found: Sequence[Compaction], usual: Aftermath) -> Aftermath:
-    """Rounded, so that one more call seldom makes stored replays stale."""
+    """Sums up compactions. It rounds, so that one more call seldom makes stored savings stale."""
     carried = [each.carried_tokens for each in found if each.carried_tokens is not None]
     reread = [each.reread_tokens for each in found if each.reread_tokens is not None]
     seconds = [each.seconds for each in found if each.seconds is not None]

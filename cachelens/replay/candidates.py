@@ -43,12 +43,12 @@ class Candidate(Struct, frozen=True):
 
     @property
     def is_fix(self) -> bool:
-        """It ends a cause, and is no policy that a user could type."""
+        """Whether the candidate ends a cause, and so is no policy that a user could type."""
         return self.lever == self.cause
 
 
 def candidates(workloads: Sequence[Workload], wastes: ByWorkload[Waste]) -> Iterator[Candidate]:
-    """None that is already in force. Some may have no setting in their client."""
+    """Yields the changes that are not yet in force. A client may have no setting for some."""
     for _, grouped in groupby(workloads, lambda each: (each.source, each.team, each.endpoint)):
         owned = tuple(grouped)
         wasted = wastes.of(*owned)
@@ -62,7 +62,7 @@ def candidates(workloads: Sequence[Workload], wastes: ByWorkload[Waste]) -> Iter
 
 
 def knee(options: Sequence[T], effect: Callable[[T], Effect]) -> T:
-    """Of policies that drop context: the mildest that keeps most of the largest saving.
+    """Returns the mildest way to drop context that keeps most of the largest saving.
 
     Of equals it takes the last.
     """

@@ -34,7 +34,7 @@ class Engine:
         add_savings(calls.db, map_calls(work, parcels, sum(calls_by_bundle.values())), due)
 
     def _reach_of(self, due: Due) -> Reach:
-        """Also looks up the tariffs of the models that the trials name."""
+        """Returns what the steps must show, and looks up the models that the trials name."""
         trials = {trial_id: trial for own in due.values() for trial_id, trial in own.items()}
         policies, book = [each.policy for each in trials.values()], self._calls.book
         for model in {each.model for each in policies if each.model} - self._tariffs.keys():

@@ -88,14 +88,14 @@ class Replayer:
         return Effect(fsum(e.saving_usd for e in found), sum(e.compactions for e in found))
 
     def replayed_usd(self, of: Sequence[Workload]) -> float:
-        """The logs as they are. `IN_FORCE` must have been run."""
+        """Returns what a replay bills for the logs as they are. `IN_FORCE` must have been run."""
         error_usd = self.effect(Change(IN_FORCE, tuple(of))).saving_usd
         return fsum(each.cost_usd for each in of) - error_usd
 
     def savings_by_session(
         self, changes: Sequence[Change], session_ids: Sequence[str]
     ) -> dict[Change, dict[str, float]]:
-        """Of sessions that are more than a lone call."""
+        """Returns what each change saves in each session. None of them may be a lone call."""
         trials = {
             change: [(w, _trial_id(t)) for w, t in self._trials(change)] for change in changes
         }

@@ -99,13 +99,13 @@ class Report:
                 each.cancel()
 
     def _for_drawing(self) -> "Report":
-        """What `_page` needs, to send to another process."""
+        """Returns a copy with only what `_page` needs, to send to another process."""
         bare = copy(self)
         bare._explorer = None
         return bare
 
     def _page(self, has_charts: bool) -> str:
-        """All but its data."""
+        """Returns the page, without the data of its views."""
         from cachelens.render.pages import render_page
 
         if self._name == "alerts":
@@ -175,7 +175,7 @@ class Report:
 
 
 def _prices_file(book: PriceBook, calls: Calls | None) -> str | None:
-    """As a report that is sent on may name it."""
+    """Returns the name of the user's prices file, in a form that may be sent to others."""
     if not book.own_file:
         return None
     if calls and calls.settings.redact:

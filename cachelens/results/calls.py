@@ -26,7 +26,7 @@ class Selection:
 
     @property
     def is_of_one_caller(self) -> bool:
-        """Its report is handed to that team or person, so it must tell nothing of the others."""
+        """Such a report is handed to one team or person, and must tell nothing of the others."""
         return any(column != "project" for column, _ in self.owners)
 
     def bound(
@@ -58,7 +58,7 @@ class Selection:
 
 @dataclass(frozen=True)
 class Calls:
-    """Its queries read `$selected`. See `Selection.bound`."""
+    """The stored calls and a selection, which queries name `$selected`: see `Selection.bound`."""
 
     db: Database
     table: str  # with the rows of `results.calls`
@@ -78,7 +78,7 @@ class Calls:
 
     @property
     def owners(self) -> dict[str, str]:
-        """By column. With --redact, their pseudonyms."""
+        """The selected owner in each column. With --redact, it is a pseudonym."""
         return dict(self.selection.owners)
 
     def during(self, period: Period, days: tuple[date, ...] | None = None) -> Self:
@@ -134,7 +134,7 @@ class Calls:
 
 
 def once(make: Callable[[Calls], T]) -> Callable[[Calls], T]:
-    """For figures that several parts of a report need. They are shared, so none may change them."""
+    """Remembers figures that several parts of a report need. No part may change them."""
 
     @wraps(make)
     def remembered(calls: Calls) -> T:

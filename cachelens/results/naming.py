@@ -27,7 +27,7 @@ def name_callers(db: Database) -> str:
 
 
 def current_name(db: Database, column: str, given: str) -> str:
-    """For an id or a former name, the name that reports show."""
+    """Returns the name that reports show for an id or a former name."""
     name: str | None = db.value(
         'SELECT min(name) FROM results.spellings WHERE "column" = $column '
         "AND lower(spelling) = lower($given)",

@@ -90,7 +90,7 @@ def _part(folder: Path, key: object) -> Path:
 
 @cache
 def _code_digest() -> str:
-    """Of the rules themselves, so that no one has to remember to raise a version number."""
+    """Digests the source code, so that no one has to remember to raise a version number."""
     digest = xxh3_64(duckdb.__version__.encode())
     for folder, _, names in sorted(os.walk(_PACKAGE)):
         for name in sorted(names):

@@ -46,7 +46,7 @@ class Overview(Struct):
 
 
 def prepare_results(db: Database, is_redacted: bool) -> None:
-    """Once for a database."""
+    """Defines the macros that the reports' queries use."""
     db.define(is_redacted=is_redacted)
     db.run(sql("results/sql/macros"))
 

@@ -54,12 +54,12 @@ class Prompt(Struct, gc=False):
 
     @property
     def is_plain(self) -> bool:
-        """Whether only its size differs from the log."""
+        """Whether the prompt differs from the logged one in its size alone."""
         return self.kept_tokens is None and not (self.idle_summary_tokens or self.extra_calls)
 
     @property
     def compactions(self) -> int:
-        """How many more than the log has at this call."""
+        """Returns how many more compactions than the log has there are at this call."""
         return bool(self.summary_tokens) + bool(self.idle_summary_tokens) - self.is_undone
 
 
@@ -86,7 +86,7 @@ def shape_of(steps: Sequence[Step]) -> Shape:
 
 
 class Rewriter:
-    """One policy on one thread. A window replaces the logged cuts."""
+    """Applies one policy to one thread. A window replaces the logged cuts."""
 
     def __init__(self, policy: Policy, assumed: Assumptions, shape: Shape) -> None:
         self._policy, self._assumed, self._shape = policy, assumed, shape

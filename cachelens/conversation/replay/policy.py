@@ -19,7 +19,7 @@ _NUMBER = re.compile(r"(\d{1,3}(?:[,_]\d{3}){1,2}|\d{1,9})(k?)")
 
 
 class Policy(Struct, frozen=True):
-    """None leaves a thing as it was logged."""
+    """A change to how calls are cached or shortened. None leaves a thing as it was logged."""
 
     name: str
     caching: bool | None = None
@@ -68,7 +68,7 @@ class Policy(Struct, frozen=True):
         return structs.replace(self, name="", keepalive_seconds=None, fixed_causes=())
 
     def joined(self, other: "Policy") -> "Policy":
-        """Where both set a thing, this one holds."""
+        """Returns both policies as one. Where both set a thing, this one holds."""
         fields = structs.asdict(other) | {
             name: value for name, value in structs.asdict(self).items() if value is not None
         }

@@ -109,7 +109,7 @@ def _sums(
 
 
 def _replayed_usd(step: Step, as_logged: "_Billers") -> float | None:
-    """None for a call whose cost no policy can change."""
+    """Returns what a replay bills for the step as logged, or None if no policy changes that."""
     if step.replayed_usd is None and step.tokens_usd is not None:
         step.replayed_usd = as_logged[step.tariff_id].bill(step)[0]
     return step.replayed_usd
@@ -173,7 +173,7 @@ class _Lane:
 
 
 class _Shift(Struct, gc=False):
-    """By how much a policy changes the sizes of some hits, in sum, within which sizes."""
+    """The sum of what a policy adds to the prompts of some hits, whose cost stays linear."""
 
     least_tokens: float
     most_tokens: float

@@ -1,5 +1,5 @@
 -- One row per billed call, with its predecessor's figures and its miss, if it has them.
--- The columns are described in results/sql/calls.sql.
+-- The columns are described in results/sql/store.sql.
 CREATE OR REPLACE VIEW diagnosis.calls AS
 WITH paid AS (
     SELECT

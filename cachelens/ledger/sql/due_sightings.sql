@@ -1,4 +1,4 @@
--- One row per sighting of theirs. Its file and lines let DuckDB skip most of the ledger.
+-- One row per sighting in a bundle that is to be merged. Its file and lines let DuckDB skip most of the ledger.
 CREATE OR REPLACE VIEW ledger.due_sightings AS
 SELECT members.* EXCLUDE (seed), bundle
 FROM ledger.members

@@ -65,7 +65,7 @@ class Analysis(Advice, kw_only=True):
 
     @property
     def example_ids(self) -> list[str]:
-        """Of the calls that its page may name."""
+        """The ids of the calls that the page's summary may name."""
         examples = [each.example_request_id for each in self.roots]
         examples += (each.example_request_id for each in self.endpoints[:_NAMED])
         examples += (each.request_id for each in self.cut_payoffs[:_NAMED])
@@ -88,7 +88,7 @@ def analyze(calls: Calls) -> Analysis:
 
 
 def _tables(calls: Calls) -> partial[Analysis]:
-    """The parts that add nothing to the store."""
+    """Works out the parts of the report that add nothing to the store."""
     totals, ingest = spend.totals(calls), intake(calls)
     groups = spend.groups_by(calls, "source", "model_name", "project", "team", "user")
     return partial(

@@ -28,7 +28,7 @@ CREATE MACRO few(value) AS unnest(list(DISTINCT value));
 CREATE MACRO is_summarized(cause, prompt_tokens, previous_prompt_tokens) AS
     (cause = 'compaction' AND prompt_tokens < previous_prompt_tokens / 2) IS TRUE;
 
--- The ranges of a miss, each with its own cause. See diagnosis/splitting.py.
+-- The ranges of a miss, each with its own cause. See conversation/diagnosis/splitting.py.
 CREATE MACRO priced_parts(parts, of_cause, of_confidence, of_evidence, tokens, premium_rate) AS list_transform(
     coalesce(
         from_json(

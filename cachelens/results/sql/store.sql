@@ -34,7 +34,7 @@ CREATE TABLE store.calls (
     is_blind BOOLEAN,            -- its cache counts were cut from the log
     is_sum BOOLEAN,              -- of many calls, such as a batch
 
-    -- Its model. The last three may be inferred: see diagnosis/models.py.
+    -- Its model. The last three may be inferred: see conversation/models.py.
     model_name VARCHAR, route VARCHAR, cache_style VARCHAR, documented_tokens INTEGER,
     long_ttl_seconds INTEGER, does_cache BOOLEAN, is_explicit BOOLEAN, minimum_tokens INTEGER,
 
@@ -57,7 +57,7 @@ CREATE TABLE store.calls (
     shortfall_tokens INTEGER,    -- that it left, and this call did not read
     has_cut_signal BOOLEAN,      -- the log says that old messages were dropped
 
-    -- Its place among independent calls that share a prompt: see diagnosis/endpoints/.
+    -- Its place among independent calls that share a prompt: see conversation/diagnosis/endpoints/.
     endpoint VARCHAR, common_tokens INTEGER, is_common_measured BOOLEAN, common_place VARCHAR,
     endpoint_gap_seconds DOUBLE, endpoint_ttl_seconds INTEGER,
     is_endpoint_warm BOOLEAN,    -- an earlier call had answered, inside the lifetime

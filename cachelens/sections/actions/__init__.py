@@ -141,7 +141,7 @@ class _Adviser:
         )
 
     def _cheaper_models(self) -> Iterator[tuple[Candidate, float]]:
-        """In place of each workload's costliest model, with what that cost."""
+        """Yields a cheaper model for each workload's costliest, and what the costliest cost."""
         for workload in self.replayer.workloads:
             costs: dict[str, float] = {}
             for each in self._models.of(workload):

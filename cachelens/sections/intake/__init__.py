@@ -84,5 +84,5 @@ def intake(calls: Calls) -> Intake:
 
 
 def hidden_logs(calls: Calls) -> list[Problem]:
-    """Those that may hold calls that were not read. No gate passes with any."""
+    """Returns the files that may hold calls that were not read. No gate passes with any."""
     return [each for each in intake(calls).unread_logs if each.reason not in HARMLESS_REASONS]

@@ -20,7 +20,7 @@ _TOLERATED_COST_SHARE = 0.02
 
 
 class _Doubts(Struct):
-    """Of one source: how many calls lack something, and what those with a stated charge cost."""
+    """How many of a source's calls lack a count, and what those with a stated charge cost."""
 
     source: str
     blind: int
@@ -62,17 +62,17 @@ def caveats(calls: Calls, is_period: bool = False) -> list[str]:
 
 
 def withheld_caveats(calls: Calls) -> list[str]:
-    """For whoever runs the command, and left out of a report that goes to one team or person."""
+    """Returns the caveats that a report for one team or person leaves out, for its sender."""
     return _about_everyone(calls, intake(calls)) if calls.selection.is_of_one_caller else []
 
 
 def all_caveats(calls: Calls) -> list[str]:
-    """With the withheld ones, so for standard error and not for a page."""
+    """Includes the withheld caveats, so it is for standard error and not for a page."""
     return caveats(calls) + withheld_caveats(calls)
 
 
 def known_owners(calls: Calls, column: str) -> str:
-    """The costliest first."""
+    """Returns a sentence that lists the names in a column, the costliest first."""
     rows = calls.db.tuples(
         f'SELECT "{column}" AS name FROM results.calls WHERE name NOTNULL '
         "GROUP BY name ORDER BY usd_sum(cost_usd) DESC, name"
@@ -83,7 +83,7 @@ def known_owners(calls: Calls, column: str) -> str:
 
 
 def has_calls(calls: Calls) -> bool:
-    """At any time."""
+    """Whether the selected owners have a call on any day."""
     return bool(calls.tuples("SELECT 1 FROM $chosen LIMIT 1"))
 
 

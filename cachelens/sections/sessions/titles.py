@@ -29,7 +29,7 @@ def titled_sessions(calls: Calls) -> list[SessionTotal]:
 
 
 def namings(calls: Calls, session_ids: Sequence[str]) -> dict[str, Naming]:
-    """Empty ones with --redact."""
+    """Reads each session's title and pull requests from its log. --redact leaves them empty."""
     from cachelens.reading.headings import read_headings  # most runs need none of the readers
 
     found: dict[str, list[Heading]] = {each: [] for each in session_ids}

@@ -30,7 +30,7 @@ def source_totals(by_source: list[spend.Group]) -> list[SourceTotal]:
 
 
 def found_agents(calls: Calls) -> list[FoundAgent] | None:
-    """None if paths were given, so that none was looked for."""
+    """Returns None if paths were given, so that no agent's folder was looked for."""
     if calls.agent_folders is None:
         return None
     return [FoundAgent(each, client_name(each), at) for each, at in calls.agent_folders.items()]
