@@ -1,6 +1,6 @@
 """Runs trials on the stored calls, on all cores, and stores what they save."""
 
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,17 +50,16 @@ class Engine:
             frozenset(edges - {-1}),
         )
 
-    def _parcels_for(self, reach: Reach, calls_by_bundle: Mapping[int, int]) -> Iterator[Path]:
+    def _parcels_for(self, reach: Reach, calls_by_bundle: Mapping[int, int]) -> list[Path]:
+        """Writes all before the workers start.
+
+        A forked worker keeps a copy of each page that its parent changes, which can double memory.
+        """
         written = {bundle for _, bundles in self._parcels for bundle in bundles}
-        if self._reach and self._reach.covers(reach) and written >= calls_by_bundle.keys():
-            yield from (
-                folder for folder, bundles in self._parcels if bundles & calls_by_bundle.keys()
-            )
-            return
-        self._parcels, self._reach = [], reach
-        for folder, bundles in write_parcels(self._calls, calls_by_bundle, reach):
-            self._parcels.append((folder, bundles))
-            yield folder
+        if not (self._reach and self._reach.covers(reach) and written >= calls_by_bundle.keys()):
+            self._parcels = list(write_parcels(self._calls, calls_by_bundle, reach))
+            self._reach = reach
+        return [folder for folder, bundles in self._parcels if bundles & calls_by_bundle.keys()]
 
 
 @dataclass(frozen=True)
