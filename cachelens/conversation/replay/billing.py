@@ -14,6 +14,12 @@ PING_SHARE = 0.9  # of the lifetime, after which a keep-alive ping goes out and 
 PAUSE_SECONDS = PING_SHARE * SHORT_TTL_SECONDS  # before this, no cache expires or is pinged
 
 
+def may_be_pinged(step: Step) -> bool:
+    """Whether a pause lies before or after the step. If not, a keep-alive changes nothing there."""
+    has_waited = step.gap_seconds is not None and step.previous_idle_seconds >= PAUSE_SECONDS
+    return has_waited or step.idle_seconds >= PAUSE_SECONDS
+
+
 class Biller:
     """Bills the calls of one tariff under one policy."""
 

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from cachelens.conversation.replay.billing import Biller
+from cachelens.conversation.replay.billing import Biller, may_be_pinged
 from cachelens.conversation.replay.history import Assumptions, Prompt, Rewriter, Shape, shape_of
 from cachelens.conversation.replay.policy import IN_FORCE, Policy
 from cachelens.conversation.replay.steps import Step, Tariff
@@ -52,67 +53,24 @@ def savings(
     tariffs: Tariffs,
 ) -> Iterator[Saving]:
     """Tries trials, given by their ids, on the steps of each bundle and lane."""
-    as_logged, lanes = _Billers(IN_FORCE, tariffs), defaultdict[tuple[int, int], _Lane](_Lane)
+    lanes: dict[tuple[int, int], _Lane] = {}
+    as_logged = _Billers(IN_FORCE, tariffs)
+    for place in {(step.bundle, step.lane_id) for step in steps}:
+        lanes[place] = _Lane(place[1], as_logged)
     for step in steps:
         if step.mean_of or step.mean_id is None:
-            lanes[step.bundle, step.lane_id].steps.append(step)
+            lanes[step.bundle, step.lane_id].add(step)
     for history in map(_History, histories(steps)):
         for place in {(step.bundle, step.lane_id) for step in history.steps}:
             lanes[place].histories.append(history)
     billers: dict[int, _Billers] = {}
-    for (bundle, lane_id), lane in lanes.items():
-        call_keys = {step.slice_id: step.key for step in lane.steps}
-        rewritten: dict[tuple[Policy, Assumptions], _Prompts] = {}  # many trials share a rule
+    while lanes:
+        (bundle, lane_id), lane = lanes.popitem()
         for trial_id, trial in trials_by_lane.get((bundle, lane_id), {}).items():
             if trial_id not in billers:
                 billers[trial_id] = _Billers(trial.policy, tariffs)
-            own = billers[trial_id]
-            prompts = _Prompts()
-            if own.drops_context and lane.histories:
-                if (rule := (own.history_rule, trial.assumed)) not in rewritten:
-                    rewritten[rule] = lane.rewritten(lane_id, own, trial.assumed)
-                prompts = rewritten[rule]
-            if prompts or own.bills_every_call or trial.policy.fixed_causes:
-                for slice_id, usd, compactions in _sums(lane, prompts, own, as_logged):
-                    yield Saving(bundle, trial_id, call_keys[slice_id], usd, compactions)
-
-
-def _sums(
-    lane: "_Lane", prompts: _Prompts, billers: "_Billers", as_logged: "_Billers"
-) -> Iterator[tuple[int, float, int]]:
-    """Yields each slice that a trial changes, with the dollars saved and the compactions added.
-
-    It first bills each call with its logged prompt, and then what a new prompt changes.
-    """
-    saved_usd: dict[int, float] = defaultdict(float)
-    compactions: dict[int, int] = defaultdict(int)
-    is_every_call, fixed_causes = billers.bills_every_call, billers.policy.fixed_causes
-    for step in lane.steps if is_every_call or fixed_causes else ():
-        biller = billers[step.tariff_id]
-        if (is_every_call or step.fault in fixed_causes) and biller.tiers:
-            before_usd = step.tokens_usd if billers.is_in_force else _replayed_usd(step, as_logged)
-            if before_usd is not None:
-                saved_usd[step.slice_id] += (step.mean_of or 1) * (
-                    before_usd - biller.bill(step)[0]
-                )
-    for step, prompt in prompts:
-        biller, before_usd = billers[step.tariff_id], _replayed_usd(step, as_logged)
-        compactions[step.slice_id] += prompt.compactions
-        if before_usd is not None and biller.tiers:
-            if is_every_call or step.fault in fixed_causes:
-                before_usd = biller.bill(step)[0]
-            saved = before_usd - biller.bill(step, prompt)[0]
-            saved_usd[step.slice_id] += (step.mean_of or 1) * saved
-    for each in saved_usd | compactions:
-        if saved_usd[each] or compactions[each]:
-            yield each, saved_usd[each], compactions[each]
-
-
-def _replayed_usd(step: Step, as_logged: "_Billers") -> float | None:
-    """Returns what a replay bills for the step as logged, or None if no policy changes that."""
-    if step.replayed_usd is None and step.tokens_usd is not None:
-        step.replayed_usd = as_logged[step.tariff_id].bill(step)[0]
-    return step.replayed_usd
+            for sums in lane.sums(billers[trial_id], trial.assumed):
+                yield Saving(bundle, trial_id, *sums)
 
 
 class _Billers(dict[int, Biller]):
@@ -122,6 +80,7 @@ class _Billers(dict[int, Biller]):
         self.policy, self.logged, self._used = policy, tariffs[None], tariffs[policy.model]
         self.is_in_force, self.history_rule = policy == IN_FORCE, policy.history_rule
         self.bills_every_call = self.is_in_force or policy.changes_every_call
+        self.without_pings = self.is_in_force, replace(policy, name="", keepalive_seconds=None)
         self.drops_context, self.watched_tokens = policy.drops_context, policy.watched_tokens
 
     def __missing__(self, tariff_id: int) -> Biller:
@@ -142,15 +101,78 @@ class _History:
 
 
 class _Lane:
-    def __init__(self) -> None:
-        self.steps: list[Step] = []  # single calls and means, which together are each call once
+    """The steps of one lane. What several trials have in common is worked out once."""
+
+    def __init__(self, lane_id: int, as_logged: _Billers) -> None:
+        self._id, self._as_logged = lane_id, as_logged
+        # Single calls and means, which together are each call once.
+        self._beside_pauses: list[Step] = []
+        self._unpaused: list[Step] = []
+        self._means: dict[int | None, Step] = {}
+        self._call_keys: dict[int, int] = {}  # one in each slice
         self.histories: list[_History] = []  # of the threads that have a call in this lane
+        self._unpaused_usd: dict[object, dict[int, float]] = {}
+        self._prompts: dict[tuple[Policy, Assumptions], _Prompts] = {}
 
-    @cached_property
-    def means(self) -> dict[int | None, Step]:
-        return {step.mean_id: step for step in self.steps if step.mean_of}
+    def add(self, step: Step) -> None:
+        (self._beside_pauses if may_be_pinged(step) else self._unpaused).append(step)
+        self._call_keys[step.slice_id] = step.key
+        if step.mean_of:
+            self._means[step.mean_id] = step
 
-    def rewritten(self, lane_id: int, billers: _Billers, assumed: Assumptions) -> _Prompts:
+    def sums(self, billers: _Billers, assumed: Assumptions) -> Iterator[tuple[int, float, int]]:
+        """For each slice that a trial changes, yields a call's key, dollars and compactions.
+
+        It first bills each call with its logged prompt, and then what a new prompt changes.
+        """
+        saved_usd: dict[int, float] = {}
+        compactions: dict[int, int] = {}
+        if billers.bills_every_call or billers.policy.fixed_causes:
+            if billers.without_pings not in self._unpaused_usd:
+                self._unpaused_usd[billers.without_pings] = self._bill(self._unpaused, billers, {})
+            saved_usd |= self._unpaused_usd[billers.without_pings]
+            self._bill(self._beside_pauses, billers, saved_usd)
+        if billers.drops_context and self.histories:
+            if (rule := (billers.history_rule, assumed)) not in self._prompts:
+                self._prompts[rule] = self._rewritten(billers, assumed)
+            for step, prompt in self._prompts[rule]:
+                at = step.slice_id
+                compactions[at] = compactions.get(at, 0) + prompt.compactions
+                saved_usd[at] = saved_usd.get(at, 0) + self._saved_by(prompt, step, billers)
+        for slice_id, usd in saved_usd.items():
+            if usd or compactions.get(slice_id):
+                yield self._call_keys[slice_id], usd, compactions.get(slice_id, 0)
+
+    def _bill(
+        self, steps: list[Step], billers: _Billers, saved_usd: dict[int, float]
+    ) -> dict[int, float]:
+        """Adds what a policy saves on these steps to `saved_usd`, by slice, and returns that."""
+        is_every_call, fixed_causes = billers.bills_every_call, billers.policy.fixed_causes
+        for step in steps:
+            biller = billers[step.tariff_id]
+            if (is_every_call or step.fault in fixed_causes) and biller.tiers:
+                before_usd = step.tokens_usd if billers.is_in_force else self._replayed_usd(step)
+                if before_usd is not None:
+                    usd = (step.mean_of or 1) * (before_usd - biller.bill(step)[0])
+                    saved_usd[step.slice_id] = saved_usd.get(step.slice_id, 0) + usd
+        return saved_usd
+
+    def _saved_by(self, prompt: Prompt, step: Step, billers: _Billers) -> float:
+        """Returns what a new prompt saves, on top of the rest of its policy."""
+        biller, before_usd = billers[step.tariff_id], self._replayed_usd(step)
+        if before_usd is None or not biller.tiers:
+            return 0
+        if billers.bills_every_call or step.fault in billers.policy.fixed_causes:
+            before_usd = biller.bill(step)[0]
+        return (step.mean_of or 1) * (before_usd - biller.bill(step, prompt)[0])
+
+    def _replayed_usd(self, step: Step) -> float | None:
+        """Returns what a replay bills for the step as logged, or None if no policy changes that."""
+        if step.replayed_usd is None and step.tokens_usd is not None:
+            step.replayed_usd = self._as_logged[step.tariff_id].bill(step)[0]
+        return step.replayed_usd
+
+    def _rewritten(self, billers: _Billers, assumed: Assumptions) -> _Prompts:
         """The steps whose prompts a policy changes. A hit that stays plain only shifts its mean."""
         policy, prompts = billers.policy, _Prompts()
         shifts: dict[int, _Shift] = {}
@@ -160,7 +182,7 @@ class _Lane:
                 continue
             rewriter = Rewriter(policy, assumed, history.shape)
             for step, prompt in rewriter.rewrite(history.steps, billers.logged):
-                if step.lane_id != lane_id:
+                if step.lane_id != self._id:
                     continue
                 if step.mean_id is not None and prompt.is_plain:
                     if (shift := shifts.get(step.mean_id)) is None:
@@ -169,7 +191,7 @@ class _Lane:
                     if shift.takes(step, prompt):
                         continue
                 prompts.append((step, prompt))
-        return prompts + [each.applied_to(self.means[mean_id]) for mean_id, each in shifts.items()]
+        return prompts + [each.applied_to(self._means[mean_id]) for mean_id, each in shifts.items()]
 
 
 class _Shift(Struct, gc=False):
