@@ -20,7 +20,7 @@ def sent(monkeypatch):
 
         return send
 
-    for name in ("run", "tuples", "stream"):
+    for name in ("_execute", "stream"):
         monkeypatch.setattr(Database, name, noting(getattr(Database, name)))
     return texts
 

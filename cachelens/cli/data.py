@@ -103,7 +103,7 @@ def watch(paths: tuple[str, ...], min_usd: float, as_json: bool, **settings: Any
       cachelens watch sample_logs/ --min-usd 0.10
     """
     from cachelens.core.settings import Settings
-    from cachelens.render.json_output import as_dict
+    from cachelens.render.json_output import fields_of, json_pieces
     from cachelens.sections.running import wording
     from cachelens.watching import follow
 
@@ -120,7 +120,9 @@ def watch(paths: tuple[str, ...], min_usd: float, as_json: bool, **settings: Any
             for miss in misses:
                 if miss.rebilled_usd is None or miss.rebilled_usd >= min_usd:
                     click.echo(
-                        json.dumps(as_dict(miss)) if as_json else printable(wording.notice(miss))
+                        "".join(json_pieces(fields_of(miss)))
+                        if as_json
+                        else printable(wording.notice(miss))
                     )
             status = wording.status(running)
             if is_terminal or status != shown:

@@ -1,6 +1,5 @@
 """Loads logs with progress on standard error, and delivers a report."""
 
-import json
 import sys
 import time
 from collections.abc import Iterator
@@ -119,7 +118,8 @@ class Output:
 
     def _print(self, report: "Report") -> None:
         if self._form == "json":
-            click.echo(json.dumps(report.to_dict()))
+            report._write_json(sys.stdout)
+            click.echo()
         elif self._form == "markdown":
             click.echo(report.to_markdown(), nl=False)
         elif self._form == "csv":

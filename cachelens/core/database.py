@@ -170,8 +170,9 @@ class Database:
     def rows(self, shape: type[T], query: str, **parameters: object) -> list[T]:
         """Rows as structs, by column name, in the query's order."""
         decode = msgspec.json.Decoder(shape).decode
-        found = self.tuples(f"SELECT to_json(found) FROM (\n{query}\n) found", **parameters)
-        return [decode(text) for (text,) in found]
+        found = self._execute(f"SELECT to_json(found) FROM (\n{query}\n) found", parameters)
+        batches = iter(lambda: found.fetchmany(_FETCH_ROWS), [])
+        return [decode(text) for batch in batches for (text,) in batch]
 
     def row(self, shape: type[T], query: str, **parameters: object) -> T:
         return self.rows(shape, query, **parameters)[0]

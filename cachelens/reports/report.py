@@ -5,12 +5,13 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, TextIO
 
+import msgspec
 from msgspec import Struct
 
 from cachelens.core.errors import UsageError
 from cachelens.inputs.discovery import stored_name
 from cachelens.pricing.book import PriceBook
-from cachelens.render.json_output import as_dict
+from cachelens.render.json_output import fields_of, json_pieces
 from cachelens.render.labels import capitalized, whose, without_home
 from cachelens.render.markdown import plain
 from cachelens.reports.deferred import Deferred
@@ -70,7 +71,13 @@ class Report:
         return list(getattr(self._figures, "tripped_gates", ()))
 
     def to_dict(self) -> dict[str, Any]:
-        figures = as_dict(self._figures) | {
+        return dict(msgspec.to_builtins(self._fields()))
+
+    def _write_json(self, file: TextIO) -> None:
+        file.writelines(json_pieces(self._fields()))
+
+    def _fields(self) -> dict[str, Any]:
+        figures = fields_of(self._figures) | {
             "prices_file": self._prices_file,
             "price_list_date": self._list_date,
         }

@@ -77,7 +77,9 @@ def analyze(calls: Calls) -> Analysis:
     with calls.db.meanwhile(lambda db: _tables(replace(calls, db=db))) as with_tables:
         carried, advised = context(calls), advice(calls, totals.cost_usd)
         findings, writes = endpoint_findings(calls, advised.actions), unread_writes(calls)
+        misses = waste.misses(calls)  # the longest list, so it waits until the plan is done
         return with_tables.result()(
+            misses=misses,
             **structs.asdict(advised),
             endpoints=findings,
             context=carried.parts,
@@ -98,7 +100,6 @@ def _tables(calls: Calls) -> partial[Analysis]:
         bill=spend.bill_lines(totals),
         causes=waste.causes(calls),
         roots=waste.roots(calls),
-        misses=waste.misses(calls),
         days=spend.days(calls),
         sources=source_totals(groups["source"]),
         models=groups["model_name"],
