@@ -145,6 +145,17 @@ def test_a_session_shows_its_share_of_the_context_and_of_the_plan(page, logs, ht
     assert sum(parts) == pytest.approx(1.647, abs=0.011)
     assert f"About ${report['plan']['saving_usd']:.2f} " in page.inner_text("aside")
     page.goto(page.url.replace("=long", "=blog-1"))
+    assert "plan" not in page.inner_text("aside")  # Lone calls are replayed only as their mean.
+
+
+def test_a_session_that_the_plan_does_not_touch_says_so(page):
+    turns = (Usage(f"m{n}", n * 1200, write=100_000 + n * 1000) for n in range(4))
+    paused, haiku = Transcript("paused").turns(*turns), "claude-haiku-4-5"
+    brief = Transcript("brief").turns(
+        Usage("b1", 0, input=500, model=haiku), Usage("b2", 9, input=600, model=haiku)
+    )
+    with cachelens.load(logs_of(paused.records, brief.records)) as loaded:
+        opened(page, loaded.analyze().to_html(), address="#session=brief")
     assert "do not touch this session" in page.inner_text("aside")
 
 

@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 
 from cachelens.core.database import Database
+from cachelens.ledger import merging
 from cachelens.ledger.bundles import (
     PORTION_CALLS,
     conversations,
@@ -20,7 +21,8 @@ FIRST = CALL | {"key": 1, "session_id": "a", "thread": "t", "started_at": 1e9}
 SECOND = CALL | {"key": 2, "session_id": "b", "thread": "u", "started_at": 1e9 + 7200}
 WITH_MESSAGES = {"fingerprints": [{"offers": [5]}]}
 ZEROS = "size_bytes read_bytes reader_version registry_version records repeats unbilled"
-FILE = dict.fromkeys([*ZEROS.split(), "rejected", "modified_ns"], 0) | {"is_current": True}
+FILE = dict.fromkeys([*ZEROS.split(), "rejected", "modified_ns"], 0)
+FILE |= {"is_current": True, "format": "f"}
 
 
 @pytest.fixture(scope="module")
@@ -35,10 +37,10 @@ def bundles_of(db, *sightings, paths=("/logs/b",), is_on_disk=True, twins=()):
     db.insert("durable.files", (FILE | {"file_id": n, "path": p} for n, p in enumerate(paths, 1)))
     db.insert("durable.sightings", sightings)
     db.fill("ledger/sql/paths", ({"path": path, "is_on_disk": is_on_disk} for path in paths))
-    db.fill("ledger/sql/twins", twins)
     gather_sightings(db, has_history=True)
-    for relation in ("repeated", "namesakes", "apart", "stitches", "rekeyed"):
-        db.create(f"ledger/sql/{relation}")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(merging, "restated_calls", lambda *_: dict(twins))
+        merging.identify_calls(db)
     return set(find_bundles(db))
 
 
@@ -82,7 +84,7 @@ def test_logged_messages_tie_only_the_conversations_that_meet(db, first, form, b
 
 
 def test_twins_are_one_bundle(db):
-    assert len(bundles_of(db, FIRST, SECOND, twins=[{"key": 2, "twin_key": 1}])) == 1
+    assert len(bundles_of(db, FIRST, SECOND, twins={2: 1})) == 1
 
 
 def test_a_bundle_keeps_its_name_until_something_of_its_own_changes(db):

@@ -121,11 +121,12 @@ class Killed(BaseException):
 
 def killed_at(write, logs, ledger, **options):
     """Stops a run at one of its writes to the store. All earlier ones have reached the file."""
-    writes, real = count(), Database.run
+    writes, real, is_dead = count(), Database.run, False
 
     def dying(db, query, **parameters):
-        if "store." in query and next(writes) == write:
-            db.close()
+        nonlocal is_dead
+        is_dead = is_dead or ("store." in query and next(writes) == write)
+        if is_dead:
             raise Killed
         return real(db, query, **parameters)
 
