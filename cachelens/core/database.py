@@ -160,19 +160,12 @@ class Database:
 
     def stream(self, shape: type[T], query: str, **parameters: object) -> Iterator[T]:
         """Like `rows`, in bounded memory."""
-        decode = msgspec.json.Decoder(shape).decode
         with self.connection.cursor() as cursor:
-            cursor.execute(f"SELECT to_json(found) FROM (\n{query}\n) found", parameters or None)
-            while batch := cursor.fetchmany(_FETCH_ROWS):
-                for (text,) in batch:
-                    yield decode(text)
+            yield from _decoded(shape, cursor.execute(_as_json(query), parameters or None))
 
     def rows(self, shape: type[T], query: str, **parameters: object) -> list[T]:
         """Rows as structs, by column name, in the query's order."""
-        decode = msgspec.json.Decoder(shape).decode
-        found = self._execute(f"SELECT to_json(found) FROM (\n{query}\n) found", parameters)
-        batches = iter(lambda: found.fetchmany(_FETCH_ROWS), [])
-        return [decode(text) for batch in batches for (text,) in batch]
+        return list(_decoded(shape, self._execute(_as_json(query), parameters)))
 
     def row(self, shape: type[T], query: str, **parameters: object) -> T:
         return self.rows(shape, query, **parameters)[0]
@@ -191,3 +184,15 @@ class Database:
         if spool.stat().st_size:
             self.run(f"COPY {table} FROM $spool (FORMAT json)", spool=literal_path(spool))
         spool.unlink()
+
+
+def _as_json(query: str) -> str:
+    return f"SELECT to_json(found) FROM (\n{query}\n) found"
+
+
+def _decoded(shape: type[T], json_rows: duckdb.DuckDBPyConnection) -> Iterator[T]:
+    """Fetches in batches, so that the text of all rows is never in memory at once."""
+    decode = msgspec.json.Decoder(shape).decode
+    while batch := json_rows.fetchmany(_FETCH_ROWS):
+        for (text,) in batch:
+            yield decode(text)
