@@ -19,7 +19,7 @@ from cachelens.core.scratch import ScratchFolder
 
 T = TypeVar("T")
 
-MEMORY_LIMIT = "900MB"  # past this, DuckDB works on disk
+MEMORY_LIMIT = "750MB"  # past this, DuckDB works on disk
 _FETCH_ROWS = 20_000
 _POLL_SECONDS = 0.01
 _QUIET = "SET enable_progress_bar = false"

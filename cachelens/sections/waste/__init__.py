@@ -1,6 +1,7 @@
 """The misses, and what each cause and fault cost."""
 
 from datetime import datetime
+from sys import intern
 
 from msgspec import Struct
 
@@ -65,6 +66,14 @@ class Miss(Struct, gc=False):
     endpoint: str | None
     stopped_at: str | None
     parts: list[PricedPart]
+
+    def __post_init__(self) -> None:
+        """Shares the texts that repeat, since a gateway's report may hold a million misses."""
+        self.cause, self.confidence = intern(self.cause), intern(self.confidence)
+        self.evidence, self.file = intern(self.evidence), intern(self.file)
+        self.model = self.model and intern(self.model)
+        for part in self.parts:
+            part.cause, part.evidence = intern(part.cause), intern(part.evidence)
 
 
 @once
