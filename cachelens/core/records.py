@@ -135,6 +135,8 @@ class Call(Struct, kw_only=True, omit_defaults=True, gc=False):
     added_chars: dict[str, int] | None = None  # since the predecessor, by tool; see additions.py
     large_results: dict[str, tuple[int, ...]] | None = None  # the characters of each, by tool
     compaction_seconds: float | None = None  # that the compaction before this call took
+    # The size at which the client made that compaction by itself; 0 if the user asked for it.
+    auto_compacted_tokens: int | None = None
     launched_agents: list[str] | None = None  # the `agent_id` of each subagent that it started
 
     project: str | None = None

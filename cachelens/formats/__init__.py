@@ -30,7 +30,7 @@ class Listed(Format):
 
 
 BUILT_IN = [
-    Listed("claude-code", 7, "claude_code:ClaudeCode"),
+    Listed("claude-code", 8, "claude_code:ClaudeCode"),
     Listed("pi", 4, "pi:Pi"),
     Listed("codex", 5, "codex:Codex"),
     Listed("gemini-cli", 2, "gemini_cli:GeminiCli"),

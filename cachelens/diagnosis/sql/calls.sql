@@ -21,7 +21,7 @@ SELECT
     input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, logged_cost_usd,
     estimated_tokens, base_tokens, caching, turns, starts_turn, added_chars,
     has_output_stub, lacks_input_count, run_cost_usd,
-    thinking_tokens, large_results, compaction_seconds, launched_agents,
+    thinking_tokens, large_results, compaction_seconds, auto_compacted_tokens, launched_agents,
     read_tokens, write_tokens, long_write_tokens, prompt_tokens, is_blind, is_sum,
     terms_key, priced_at, model_name, route, cache_style, documented_tokens, long_ttl_seconds,
     input_rate, read_rate, input_usd, read_usd, output_usd, search_usd,

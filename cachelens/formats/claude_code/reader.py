@@ -151,7 +151,11 @@ class TranscriptReader(Reader):
             # It often lies beside the path that the next request takes.
             self._tree.responses[node.response].later_findings += (signals.REMOTE_CONTROL,)
         if line.subtype == "compact_boundary":
-            return replace(node, compaction_seconds=signals.compaction_seconds(line, node.sent_at))
+            return replace(
+                node,
+                compaction_seconds=signals.compaction_seconds(line, node.sent_at),
+                auto_compacted_tokens=signals.auto_compacted_tokens(line),
+            )
         if line.subtype == "api_error":  # the request that was billed is the retry
             return replace(node, sent_at=line.timestamp)
         return node
@@ -287,6 +291,7 @@ class TranscriptReader(Reader):
             provider=provider_of(request_id),
             starts_turn=node.is_prompted,
             compaction_seconds=node.compaction_seconds,
+            auto_compacted_tokens=node.auto_compacted_tokens,
         )
         if line.request_session_id or len(line.forked_from) > _NULL_CHARS:
             call.is_copy = tree.is_fork = True

@@ -4,7 +4,7 @@ Only events that predicted misses in public transcripts are here. Changes of per
 folder, date and deferred tools did not.
 """
 
-from cachelens.core.records import Finding
+from cachelens.core.records import MAX_TOKENS, Finding
 from cachelens.core.timestamps import epoch_seconds, seconds_between
 from cachelens.formats.claude_code.lines import Line
 from cachelens.formats.findings import CLEARED, RESUMED
@@ -43,6 +43,15 @@ def compaction_seconds(boundary: Line, sent_at: str | None) -> float | None:
             return milliseconds / 1e3
         case {"trigger": "auto"}:
             return seconds_between(epoch_seconds(sent_at), epoch_seconds(boundary.timestamp))
+    return None
+
+
+def auto_compacted_tokens(boundary: Line) -> int | None:
+    match boundary.compact_metadata:
+        case {"trigger": "auto", "preTokens": int(tokens)} if 0 < tokens <= MAX_TOKENS:
+            return int(tokens)
+        case {"trigger": "manual"}:
+            return 0
     return None
 
 

@@ -25,6 +25,7 @@ class Node(Struct, gc=False, array_like=True):
     added_chars: dict[str, int] | None = None  # but for tool results
     findings: tuple[Finding, ...] = ()
     compaction_seconds: float | None = None
+    auto_compacted_tokens: int | None = None
 
 
 class Response(Struct, gc=False, array_like=True):

@@ -135,6 +135,7 @@ def bill(call: Call, message: Message, usage: Usage) -> tuple[list[Call], int]:
                 added_chars=None,
                 large_results=None,
                 compaction_seconds=None,
+                auto_compacted_tokens=None,
                 launched_agents=None,
                 starts_turn=False,
             )

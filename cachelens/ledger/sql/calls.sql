@@ -68,7 +68,7 @@ SELECT
     caching, ttl_seconds, settings, findings, turns, starts_turn, added_positions, added_chars,
     has_output_stub, audio_input_tokens, audio_read_tokens, audio_output_tokens, image_output_tokens,
     logged_fees_usd, logged_write_usd, charged_usd, lacks_input_count,
-    thinking_tokens, large_results, compaction_seconds, launched_agents,
+    thinking_tokens, large_results, compaction_seconds, auto_compacted_tokens, launched_agents,
     project, branch, client_version, policy, "user", team, api_key, labels,
     bundle, file_id, file_rank, line, is_present, present_sightings,
     NULL::DOUBLE AS run_cost_usd  -- see remainders.py

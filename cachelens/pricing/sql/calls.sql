@@ -81,7 +81,7 @@ SELECT
     input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, logged_cost_usd,
     estimated_tokens, base_tokens, caching, turns, starts_turn, added_chars,
     has_output_stub, lacks_input_count, run_cost_usd,
-    thinking_tokens, large_results, compaction_seconds, launched_agents,
+    thinking_tokens, large_results, compaction_seconds, auto_compacted_tokens, launched_agents,
     file_rank, vantage, session_id, thread, previous_key, continues_thread, answered_at,
     ttl_seconds, settings, findings, added_positions,
     -- As priced

@@ -25,7 +25,8 @@ CREATE TABLE store.calls (
     long_write_tokens INTEGER, output_tokens INTEGER, logged_cost_usd DOUBLE,
     estimated_tokens BIGINT, base_tokens INTEGER, caching BOOLEAN, turns INTEGER,
     starts_turn BOOLEAN, added_chars JSON, has_output_stub BOOLEAN, lacks_input_count BOOLEAN,
-    thinking_tokens INTEGER, large_results JSON, compaction_seconds DOUBLE, launched_agents JSON,
+    thinking_tokens INTEGER, large_results JSON, compaction_seconds DOUBLE,
+    auto_compacted_tokens INTEGER, launched_agents JSON,
     run_cost_usd DOUBLE,         -- what a headless client states for the whole session and model
     dated_at DOUBLE,             -- its start; for a coding agent its reply, as their other tools count
     day DATE,                    -- of that, in the report's time zone
