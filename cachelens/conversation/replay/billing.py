@@ -27,7 +27,7 @@ class Biller:
         """`used` is the tariff under the policy. It has other rates if the policy names a model."""
         self._policy, self._logged = policy, logged
         _, self.tiers, self._does_cache, self._is_explicit, self._minimum_tokens = used
-        if policy.replaced_model not in (None, logged.model_name):
+        if policy.replaced_models and logged.model_name not in policy.replaced_models:
             self.tiers = ()
         # An automatic cache cannot be turned off, given a lifetime, or kept alive.
         self._ttl_seconds = policy.ttl_seconds if self._is_explicit else None
@@ -36,7 +36,7 @@ class Biller:
         self._keeps_tail = (
             self._is_explicit and logged.is_explicit and not policy.caches_whole_prompt
         )
-        has_one_model = policy.model and not policy.replaced_model
+        has_one_model = policy.model and not policy.replaced_models
         self.fixed_causes = {*policy.fixed_causes, *["model_switch"] * bool(has_one_model)}
         self._long_share: float | None = None  # None is as logged
         if self._ttl_seconds or self._is_explicit != logged.is_explicit:
@@ -52,6 +52,8 @@ class Biller:
         if prompt is None:
             tokens, previous_tokens = step.prompt_tokens, step.previous_prompt_tokens
             shared, kept = step.shared_tokens, None
+        elif prompt.is_spared:
+            return 0, 0
         else:
             tokens, previous_tokens = prompt.tokens, prompt.previous_tokens
             shared, kept = prompt.shared_tokens, prompt.kept_tokens
@@ -109,6 +111,9 @@ class Biller:
         if prompt and (prompt.summary_tokens or prompt.idle_summary_tokens or prompt.extra_calls):
             warm_tokens = max(previous_marked, 0) if is_caching and is_intact else 0
             usd += _added_calls_usd(rates, step, prompt, cacheable, warm_tokens)
+        if prompt and prompt.spared_summary_tokens:
+            read_tokens, summary = step.previous_prompt_tokens or 0, prompt.spared_summary_tokens
+            usd -= sum(costs_usd(rates, read=read_tokens, output=summary))
         return usd if policy.model else usd * step.rate_ratio, read + written
 
     def linear_sizes(self, tokens: int) -> tuple[float, float]:

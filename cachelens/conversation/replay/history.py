@@ -9,15 +9,14 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from cachelens.clients import Summarizing
-from cachelens.conversation.replay.policy import Policy
-from cachelens.conversation.replay.steps import Step, Tariff
+from cachelens.conversation.replay.policy import NEAR_TRIGGER_SHARE, Defaults, Policy
+from cachelens.conversation.replay.steps import IDLE_SECONDS, Step, Tariff
 from cachelens.core.additions import CHARS_PER_TOKEN
 from cachelens.core.compacting import summary_tokens
 from cachelens.core.lifetimes import LONG_TTL_SECONDS
 
 # A thread whose base prompt is near the trigger would otherwise be compacted on every call.
 _MAX_LEFT_SHARE = 0.75
-IDLE_SECONDS = 0.9 * LONG_TTL_SECONDS
 REREADING_CALLS = 20  # after a compaction, in which the agent reads its files again
 REFETCHED_SHARE = 0.5  # of the part of a tool result that a limit cut off. No log shows it
 
@@ -30,6 +29,8 @@ class Assumptions(Struct, frozen=True):
     kept_share: float = 1  # of the base prompt, that stays cached
     refetched_share: float = REFETCHED_SHARE
     summarizing: Summarizing = Summarizing()
+    # By a pattern for the tool: all that is left of a result above its limit, if not the limit.
+    preview_tokens: tuple[tuple[str, int], ...] = ()
 
 
 class Prompt(Struct, gc=False):
@@ -40,9 +41,12 @@ class Prompt(Struct, gc=False):
     opening_tokens: int  # which no rule cuts
     exchanges: tuple[int, ...] = ()  # the size of each, kept for a window only
     calls_since_summary: int | None = None  # that the policy made
+    calls_since_undone: int | None = None
     shared_tokens: int = 0
     kept_tokens: int | None = None  # after a cut, the start of the prompt that is unchanged
     is_undone: bool = False  # the compaction that the log has here would not have happened
+    is_spared: bool = False  # this call wrote the summary of such a one, and so is not made
+    spared_summary_tokens: int = 0  # of such a one, where the log lacks that call
     extra_calls: float = 0  # that fetch what a limit cut off
     # Of a compaction just before the call.
     summarized_tokens: int = 0
@@ -55,7 +59,8 @@ class Prompt(Struct, gc=False):
     @property
     def is_plain(self) -> bool:
         """Whether the prompt differs from the logged one in its size alone."""
-        return self.kept_tokens is None and not (self.idle_summary_tokens or self.extra_calls)
+        is_whole = self.kept_tokens is None and not self.is_spared
+        return is_whole and not (self.idle_summary_tokens or self.extra_calls)
 
     @property
     def compactions(self) -> int:
@@ -74,7 +79,7 @@ def shape_of(steps: Sequence[Step]) -> Shape:
     """A thread's typical sizes, from the calls on which it simply grew."""
     growths, messages = [], []
     for step in steps:
-        growth = step.prompt_tokens - (step.previous_prompt_tokens or step.prompt_tokens)
+        growth = _growth_tokens(step)
         if growth > 0 and not (step.is_cut or step.is_compacted):
             growths.append(growth)
             if step.starts_turn:
@@ -91,8 +96,11 @@ class Rewriter:
     def __init__(self, policy: Policy, assumed: Assumptions, shape: Shape) -> None:
         self._policy, self._assumed, self._shape = policy, assumed, shape
         self._is_window = policy.is_window
+        self._defaults = defaults = policy.defaults or Defaults()
+        self._triggers = dict(defaults.trigger_tokens if policy.compact_tokens is None else ())
         self._trigger = inf if policy.compact_tokens is None else policy.compact_tokens
-        self._idle_trigger = inf if policy.idle_tokens is None else policy.idle_tokens
+        idle_tokens = defaults.idle_tokens if policy.idle_tokens is None else policy.idle_tokens
+        self._idle_trigger = inf if idle_tokens is None else idle_tokens
         self._kept_tokens = round(assumed.kept_share * min(shape.system_tokens, shape.least_tokens))
 
     def rewrite(
@@ -102,18 +110,35 @@ class Rewriter:
         prompts: dict[int | None, Prompt] = {}
         is_window, trigger, idle_trigger = self._is_window, self._trigger, self._idle_trigger
         watched_tokens, has_limits = self._policy.watched_tokens, bool(self._policy.output_limits)
+        triggers, rested_keys = (
+            self._triggers,
+            {step.previous_key for step in steps if step.is_rested},
+        )
         reread_tokens = round(self._assumed.reread_tokens / REREADING_CALLS)
         for step in steps:
             before, logged_tokens = prompts.get(step.previous_key), step.prompt_tokens
+            if triggers:
+                trigger = triggers.get(tariffs[step.tariff_id].model_name or "", inf)
             if before is not None:
-                prompt = self._grown(before, step)
+                prompt = self._grown(before, step, trigger)
                 if prompt.calls_since_summary is not None:
                     prompt.calls_since_summary += 1
                     if prompt.calls_since_summary <= REREADING_CALLS:
                         prompt.tokens += reread_tokens
+                if prompt.calls_since_undone is not None:
+                    prompt.calls_since_undone += 1
+                    if 0 < prompt.calls_since_undone <= REREADING_CALLS:
+                        # The logged growth includes what the agent had to read again.
+                        prompt.tokens -= min(reread_tokens, max(0, _growth_tokens(step)))
+                if prompt.is_undone and step.summarizing:
+                    yield step.summarizing, Prompt(0, None, 0, is_spared=True)
                 if prompt.tokens < prompt.opening_tokens:
                     prompt.opening_tokens = prompt.tokens
-            elif logged_tokens > watched_tokens or (has_limits and step.large_results):
+            elif (
+                logged_tokens > watched_tokens
+                or (has_limits and step.large_results)
+                or step.key in rested_keys
+            ):
                 opening_tokens = logged_tokens if is_window else self._shape.least_tokens
                 prompt = Prompt(logged_tokens, step.previous_prompt_tokens, opening_tokens)
             else:
@@ -124,7 +149,8 @@ class Rewriter:
                 self._slide(prompt, step)
             if prompt.tokens > trigger and step.previous_key is not None:
                 self._compact(prompt)
-            if prompt.tokens > idle_trigger and step.idle_seconds >= IDLE_SECONDS:
+            is_idle = step.idle_seconds >= IDLE_SECONDS
+            if is_idle and prompt.tokens > idle_trigger and step.key not in rested_keys:
                 self._rest(prompt, step, tariffs[step.tariff_id])
             prompts[step.key] = prompt
             if (
@@ -140,17 +166,24 @@ class Rewriter:
                     self._keep_misses(prompt, step)
                 yield step, prompt
 
-    def _grown(self, before: Prompt, step: Step) -> Prompt:
+    def _grown(self, before: Prompt, step: Step, trigger: float) -> Prompt:
         """The prompt as this call would send it, before any rule acts on it."""
         opening, since = before.opening_tokens, before.calls_since_summary
-        prompt = Prompt(before.tokens, before.tokens, opening, before.exchanges, since)
+        prompt = Prompt(
+            before.tokens,
+            before.tokens,
+            opening,
+            before.exchanges,
+            since,
+            before.calls_since_undone,
+        )
         if before.rested_tokens is not None:
             prompt.tokens, prompt.kept_tokens = before.rested_tokens, self._kept_tokens
         logged_before = step.previous_prompt_tokens or 0
         growth = step.prompt_tokens - logged_before
-        if step.is_summarized:
-            prompt.is_undone = since is not None and logged_before > self._trigger
-        if prompt.is_undone or (step.is_cut and self._is_window):
+        if step.is_summarized and self._undoes(step, before, trigger):
+            self._undo(prompt, step)
+        elif step.is_cut and self._is_window:
             # The log hides how much was added, so the thread's usual growth stands in.
             prompt.tokens += self._shape.exchange_tokens
         elif step.is_compacted:
@@ -168,24 +201,42 @@ class Rewriter:
             prompt.tokens += growth
         return prompt
 
+    def _undoes(self, step: Step, before: Prompt, trigger: float) -> bool:
+        """Whether the compaction that the log has before this step would not have happened."""
+        logged_tokens = step.auto_compacted_tokens or step.previous_prompt_tokens or 0
+        if step.is_rested and logged_tokens < self._policy.least_idle_tokens:
+            return True
+        if before.calls_since_summary is not None and logged_tokens > trigger:
+            return not step.is_rested
+        undone = self._policy.undone_trigger_tokens
+        if not undone or step.auto_compacted_tokens == 0 or step.is_rested:
+            return False
+        return abs(logged_tokens / undone - 1) <= NEAR_TRIGGER_SHARE and undone < trigger < inf
+
+    def _undo(self, prompt: Prompt, step: Step) -> None:
+        prompt.is_undone, prompt.calls_since_undone = True, -1
+        logged_before = step.previous_prompt_tokens or 0
+        # Where the log hides how much was added, the thread's usual growth stands in.
+        added_tokens = (step.auto_compacted_tokens or 0) - logged_before
+        prompt.tokens += added_tokens if added_tokens > 0 else self._shape.exchange_tokens
+        if not step.summarizing:
+            least = self._shape.least_tokens
+            prompt.spared_summary_tokens = min(
+                summary_tokens(logged_before - least), max(1, step.prompt_tokens - least)
+            )
+
     def _limit(self, prompt: Prompt, step: Step) -> None:
         excesses = [
-            chars // CHARS_PER_TOKEN - limit
+            chars // CHARS_PER_TOKEN - (_least_for(tool, self._assumed.preview_tokens) or limit)
             for tool, sizes in (step.large_results or {}).items()
-            if (limit := self._limit_of(tool))
+            if (limit := _least_for(tool, self._policy.output_limits))
             for chars in sizes
             if chars // CHARS_PER_TOKEN > limit
         ]
-        growth = step.prompt_tokens - (step.previous_prompt_tokens or step.prompt_tokens)
-        if excesses and growth > 0:
+        if excesses and (growth := _growth_tokens(step)) > 0:
             refetched = self._assumed.refetched_share
             prompt.tokens -= round(min(sum(excesses), growth) * (1 - refetched))
             prompt.extra_calls = refetched
-
-    def _limit_of(self, tool: str) -> int | None:
-        limits = self._policy.output_limits
-        fitting = (size for tools, size in limits if fnmatchcase(tool.lower(), tools.lower()))
-        return min(fitting, default=None)
 
     def _slide(self, prompt: Prompt, step: Step) -> None:
         pairs, steps = self._policy.window_pairs, self._policy.step_tokens
@@ -212,8 +263,16 @@ class Rewriter:
 
     def _rest(self, prompt: Prompt, step: Step, tariff: Tariff) -> None:
         """Compacts during a pause, just before a cache of an hour would expire."""
-        is_long = (self._policy.ttl_seconds or step.ttl_seconds) >= LONG_TTL_SECONDS
-        if tariff.is_explicit and is_long and (summarized := self._summarize(prompt)):
+        policy = self._policy
+        is_long = (policy.ttl_seconds or step.ttl_seconds) >= LONG_TTL_SECONDS
+        is_as_logged = (
+            policy.idle_tokens is None
+            and step.ttl_seconds >= LONG_TTL_SECONDS
+            and step.started_at >= self._defaults.idle_logged_since
+        )
+        if not (tariff.is_explicit and is_long) or is_as_logged or policy.caching is False:
+            return
+        if summarized := self._summarize(prompt):
             prompt.idle_summary_tokens, prompt.rested_tokens = summarized
 
     def _summarize(self, prompt: Prompt) -> tuple[int, int] | None:
@@ -236,3 +295,13 @@ class Rewriter:
         prompt.shared_tokens = max(min(shared, self._shape.least_tokens), shared - shortened)
         if step.is_cut and prompt.kept_tokens is None and not self._is_window:
             prompt.kept_tokens = self._shape.system_tokens
+
+
+def _growth_tokens(step: Step) -> int:
+    return step.prompt_tokens - (step.previous_prompt_tokens or step.prompt_tokens)
+
+
+def _least_for(tool: str, sizes: Sequence[tuple[str, int]]) -> int | None:
+    """Returns the least of the sizes whose pattern fits the tool's name."""
+    fitting = (size for tools, size in sizes if fnmatchcase(tool.lower(), tools.lower()))
+    return min(fitting, default=None)

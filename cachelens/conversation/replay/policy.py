@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 
 from cachelens.core.additions import CHARS_PER_TOKEN, LARGE_RESULT_CHARS
 from cachelens.core.errors import UsageError
-from cachelens.core.lifetimes import TTL_SECONDS
+from cachelens.core.lifetimes import SHORT_TTL_SECONDS, TTL_SECONDS
 from cachelens.core.records import MAX_TOKENS
 
 FORMS = (
@@ -16,6 +16,20 @@ FORMS = (
 )
 MIN_LIMIT_TOKENS = LARGE_RESULT_CHARS // CHARS_PER_TOKEN  # smaller results are not kept singly
 _NUMBER = re.compile(r"(\d{1,3}(?:[,_]\d{3}){1,2}|\d{1,9})(k?)")
+
+
+# A logged compaction came from a trigger if its size is within this share of that. One large tool
+# result can carry a prompt well past it.
+NEAR_TRIGGER_SHARE = 0.15
+
+
+class Defaults(Struct, frozen=True):
+    """When a client compacts with nothing set, where the logs do not show that already."""
+
+    trigger_tokens: tuple[tuple[str, int], ...] = ()  # by model
+    idle_tokens: int | None = None
+    # From this time on, the logs show what the client does in a pause on the 1-hour cache.
+    idle_logged_since: float = inf
 
 
 class Policy(Struct, frozen=True):
@@ -37,7 +51,10 @@ class Policy(Struct, frozen=True):
     # Only the plan sets these.
     fixed_causes: tuple[str, ...] = ()
     caches_whole_prompt: bool | None = None
-    replaced_model: str | None = None  # the policy holds only for its calls
+    replaced_models: tuple[str, ...] | None = None  # the policy holds only for their calls
+    defaults: Defaults | None = None
+    undone_trigger_tokens: int | None = None  # the logged compactions that it caused do not happen
+    undone_idle_tokens: float | None = None  # nor do those of idle threads below this size
 
     @property
     def is_window(self) -> bool:
@@ -52,9 +69,28 @@ class Policy(Struct, frozen=True):
         return self.is_window or self.compacts or bool(self.output_limits)
 
     @property
+    def least_idle_tokens(self) -> float:
+        """Below this size, a logged idle compaction does not happen. It needs the 1-hour cache."""
+        is_short = self.caching is False or self.ttl_seconds == SHORT_TTL_SECONDS
+        return inf if is_short else self.undone_idle_tokens or 0
+
+    @property
+    def changes_history(self) -> bool:
+        """On any thread. One with a logged idle compaction may change without this."""
+        return bool(self.output_limits) or self.watched_tokens < inf
+
+    @property
     def watched_tokens(self) -> float:
         """A thread whose prompts stay at or below this size is neither cut nor compacted."""
-        triggers = self.compact_tokens, self.idle_tokens, -1 if self.is_window else inf
+        defaults, undone = self.defaults or Defaults(), self.undone_trigger_tokens
+        triggers = (
+            self.compact_tokens,
+            self.idle_tokens,
+            defaults.idle_tokens,
+            *(tokens for _, tokens in defaults.trigger_tokens),
+            undone and undone / 2,  # the prompt before a compaction lacks what set it off
+            -1 if self.is_window else inf,
+        )
         return min(each for each in triggers if each is not None)
 
     @property
@@ -72,13 +108,14 @@ class Policy(Struct, frozen=True):
         fields = structs.asdict(other) | {
             name: value for name, value in structs.asdict(self).items() if value is not None
         }
-        fields["name"] = f"{self.name}+{other.name}"
+        fields["name"] = "+".join(filter(None, (self.name, other.name)))
         fields["output_limits"] = self.output_limits + other.output_limits
         fields["fixed_causes"] = self.fixed_causes + other.fixed_causes
         return Policy(**fields)
 
 
 IN_FORCE = Policy("as logged")
+NO_CHANGE = Policy("")
 
 
 def parse_policy(given: str) -> Policy:

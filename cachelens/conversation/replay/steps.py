@@ -7,10 +7,11 @@ from msgspec import Struct
 
 from cachelens.conversation.diagnosis.causes import Trait, causes_with
 from cachelens.core.compacting import is_summarized
-from cachelens.core.lifetimes import SHORT_TTL_SECONDS
+from cachelens.core.lifetimes import LONG_TTL_SECONDS, SHORT_TTL_SECONDS
 from cachelens.pricing.rates import Rates
 
 NEVER_SECONDS = 1e18  # JSON has no infinity
+IDLE_SECONDS = 0.9 * LONG_TTL_SECONDS  # into a pause, when a client compacts an idle thread
 
 _CUTS, _RESTARTS = {*causes_with(Trait.DROPS_OLDEST)}, {*causes_with(Trait.RESTART)}
 _REPLAYED, _MENDED = {*causes_with(Trait.REPLAYED)}, {*causes_with(Trait.SPOILS_SHARED_PROMPT)}
@@ -47,6 +48,7 @@ class Step(Struct, gc=False, array_like=True):
     slice_id: int = 0
     mean_id: int | None = None  # the same for a mean and for each of its calls
     mean_of: int = 0  # how many calls; 0 if it is no mean
+    is_lone: bool = False
 
     # Its place in a thread whose history a policy may change.
     thread_id: int | None = None
@@ -57,6 +59,8 @@ class Step(Struct, gc=False, array_like=True):
     starts_turn: bool = True
     base_tokens: int | None = None
     large_results: dict[str, list[int]] | None = None
+    is_summarizing: bool = False  # it writes a compaction's summary
+    auto_compacted_tokens: int | None = None  # see records.Call
 
     previous_key: int | None = None
     previous_prompt_tokens: int | None = None
@@ -90,8 +94,10 @@ class Step(Struct, gc=False, array_like=True):
     is_cut: bool = False
     is_compacted: bool = False
     is_summarized: bool = False
+    is_rested: bool = False  # the client made that summary by itself, in the pause before the call
     is_flawed: bool = False  # its endpoint's prompt varies, or is marked after text that does
 
+    summarizing: "Step | None" = None  # the logged call that wrote that summary
     replayed_usd: float | None = None  # what a replay bills for it as it was logged
 
     def interpret(self, floor_tokens: int) -> None:
@@ -118,4 +124,10 @@ class Step(Struct, gc=False, array_like=True):
         self.is_compacted = self.cause == "compaction"
         self.is_summarized = self.is_compacted and is_summarized(
             self.prompt_tokens, self.previous_prompt_tokens or 0
+        )
+        self.is_rested = (
+            self.is_summarized
+            and bool(self.auto_compacted_tokens)
+            and self.previous_ttl_seconds >= LONG_TTL_SECONDS
+            and (self.gap_seconds or 0) >= IDLE_SECONDS
         )

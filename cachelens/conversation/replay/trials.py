@@ -1,7 +1,7 @@
 """Tries policies on steps, and sums what each saves by slice."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from msgspec import Struct
@@ -31,16 +31,20 @@ class Saving(Struct, gc=False):
     bundle: int
     trial_id: int
     call_key: int  # of any call in the slice
+    is_lone: bool  # the slice is one of lone calls
     usd: float = 0
     compactions: int = 0  # more than were logged
 
 
-def histories(steps: Iterable[Step]) -> list[list[Step]]:
+def histories(steps: Sequence[Step]) -> list[list[Step]]:
     """Returns the steps of each thread that came whole, in order."""
     threads: dict[int, list[Step]] = defaultdict(list)
+    summarizing = {step.previous_key: step for step in steps if step.is_summarizing}
     for step in steps:
         if step.thread_id is not None:
             threads[step.thread_id].append(step)
+            if step.is_summarized and step.previous_key is not None:
+                step.summarizing = summarizing.pop(step.previous_key, None)
     return [
         sorted(each, key=lambda s: (s.started_at, s.file_rank, s.line, not s.is_request, s.key))
         for each in threads.values()
@@ -69,8 +73,8 @@ def savings(
         for trial_id, trial in trials_by_lane.get((bundle, lane_id), {}).items():
             if trial_id not in billers:
                 billers[trial_id] = _Billers(trial.policy, tariffs)
-            for sums in lane.sums(billers[trial_id], trial.assumed):
-                yield Saving(bundle, trial_id, *sums)
+            for step, usd, compactions in lane.sums(billers[trial_id], trial.assumed):
+                yield Saving(bundle, trial_id, step.key, step.is_lone, usd, compactions)
 
 
 class _Billers(dict[int, Biller]):
@@ -81,7 +85,7 @@ class _Billers(dict[int, Biller]):
         self.is_in_force, self.history_rule = policy == IN_FORCE, policy.history_rule
         self.bills_every_call = self.is_in_force or policy.changes_every_call
         self.without_pings = self.is_in_force, replace(policy, name="", keepalive_seconds=None)
-        self.drops_context, self.watched_tokens = policy.drops_context, policy.watched_tokens
+        self.changes_history, self.watched_tokens = policy.changes_history, policy.watched_tokens
 
     def __missing__(self, tariff_id: int) -> Biller:
         biller = Biller(self.policy, self.logged[tariff_id], self._used[tariff_id])
@@ -94,6 +98,7 @@ class _History:
         later = [step for step in steps if step.previous_key is not None]
         self.largest_tokens = max([step.prompt_tokens for step in later], default=-1)
         self.has_large_results = any(step.large_results for step in later)
+        self.has_rested = any(step.is_rested for step in later)
 
     @cached_property
     def shape(self) -> Shape:
@@ -109,19 +114,19 @@ class _Lane:
         self._beside_pauses: list[Step] = []
         self._unpaused: list[Step] = []
         self._means: dict[int | None, Step] = {}
-        self._call_keys: dict[int, int] = {}  # one in each slice
+        self._examples: dict[int, Step] = {}  # one in each slice
         self.histories: list[_History] = []  # of the threads that have a call in this lane
         self._unpaused_usd: dict[object, dict[int, float]] = {}
         self._prompts: dict[tuple[Policy, Assumptions], _Prompts] = {}
 
     def add(self, step: Step) -> None:
         (self._beside_pauses if may_be_pinged(step) else self._unpaused).append(step)
-        self._call_keys[step.slice_id] = step.key
+        self._examples[step.slice_id] = step
         if step.mean_of:
             self._means[step.mean_id] = step
 
-    def sums(self, billers: _Billers, assumed: Assumptions) -> Iterator[tuple[int, float, int]]:
-        """For each slice that a trial changes, yields a call's key, dollars and compactions.
+    def sums(self, billers: _Billers, assumed: Assumptions) -> Iterator[tuple[Step, float, int]]:
+        """For each slice that a trial changes, yields one of its steps, dollars and compactions.
 
         It first bills each call with its logged prompt, and then what a new prompt changes.
         """
@@ -132,7 +137,7 @@ class _Lane:
                 self._unpaused_usd[billers.without_pings] = self._bill(self._unpaused, billers, {})
             saved_usd |= self._unpaused_usd[billers.without_pings]
             self._bill(self._beside_pauses, billers, saved_usd)
-        if billers.drops_context and self.histories:
+        if self.histories and (billers.changes_history or billers.policy.least_idle_tokens):
             if (rule := (billers.history_rule, assumed)) not in self._prompts:
                 self._prompts[rule] = self._rewritten(billers, assumed)
             for step, prompt in self._prompts[rule]:
@@ -141,7 +146,7 @@ class _Lane:
                 saved_usd[at] = saved_usd.get(at, 0) + self._saved_by(prompt, step, billers)
         for slice_id, usd in saved_usd.items():
             if usd or compactions.get(slice_id):
-                yield self._call_keys[slice_id], usd, compactions.get(slice_id, 0)
+                yield self._examples[slice_id], usd, compactions.get(slice_id, 0)
 
     def _bill(
         self, steps: list[Step], billers: _Billers, saved_usd: dict[int, float]
@@ -178,7 +183,8 @@ class _Lane:
         shifts: dict[int, _Shift] = {}
         for history in self.histories:
             is_limited = policy.output_limits and history.has_large_results
-            if history.largest_tokens <= billers.watched_tokens and not is_limited:
+            is_undone = history.has_rested and policy.least_idle_tokens
+            if history.largest_tokens <= billers.watched_tokens and not (is_limited or is_undone):
                 continue
             rewriter = Rewriter(policy, assumed, history.shape)
             for step, prompt in rewriter.rewrite(history.steps, billers.logged):

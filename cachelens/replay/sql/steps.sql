@@ -35,6 +35,7 @@ steps AS MATERIALIZED (
         END AS long_share,
         asks_for_caching(cached_tokens, caching, prompt_tokens, coalesce(minimum_tokens, 0)) AS is_on,
         cache_read_tokens NOTNULL AS has_cache_counts, starts_turn IS NOT FALSE AND kind = 'call' AS starts_turn,
+        kind = 'compaction' AS is_summarizing, auto_compacted_tokens,
         rate_ratio, large_results, base_tokens, common_tokens, endpoint_gap_seconds, is_endpoint_warm, flaws,
         cause, rivals, parts, rebilled_tokens, shortfall_tokens, has_cut_signal,
         cause IS NULL AND shortfall_tokens < $floor_tokens AND shortfall_tokens <= read_tokens
@@ -50,7 +51,8 @@ steps AS MATERIALIZED (
 ),
 whole AS (
     SELECT DISTINCT thread_id, true AS is_whole FROM steps
-    WHERE previous_key NOTNULL AND (prompt_tokens > $watched_tokens OR $has_limits AND large_results NOTNULL)
+    WHERE previous_key NOTNULL
+        AND (prompt_tokens > $watched_tokens OR auto_compacted_tokens > 0 OR $has_limits AND large_results NOTNULL)
 )
 SELECT
     steps.* EXCLUDE (thread_id), CASE WHEN is_whole AND is_in_conversation THEN thread_id END AS thread_id,
@@ -65,7 +67,7 @@ SELECT
     if(bool_or(is_lone), 1e18, 0) AS idle_seconds,
     any_value(COLUMNS([
         'lane_id', 'slice_id', 'tariff_id', 'has_written', 'long_share', 'rate_ratio',
-        'is_on', 'has_cache_counts', 'ttl_seconds'
+        'is_lone', 'is_on', 'has_cache_counts', 'ttl_seconds'
     ])) AS '\0',
     avg(COLUMNS('^(prompt|cached|read|output|previous_prompt|previous_cached)_tokens$|^tokens_usd$')) AS '\0'
 FROM (SELECT * REPLACE (coalesce(output_tokens, 0) AS output_tokens) FROM steps WHERE mean_id NOTNULL)

@@ -1,8 +1,8 @@
 -- One row per workload with a price.
 WITH daily AS MATERIALIZED (
     SELECT
-        workload_id(source, team, agent_id, endpoint) AS id,
-        source, team, agent_id NOTNULL AS is_subagent, endpoint AS endpoint_name, day,
+        workload_id(source, team, agent_id, kind, endpoint) AS id,
+        source, team, is_delegated(agent_id, kind) AS is_subagent, endpoint AS endpoint_name, day,
         count(*) FILTER (is_request) AS requests,
         count(*) FILTER (is_request AND is_explicit IS NOT TRUE) AS automatic_requests,
         sum(picodollars(cost_usd)) AS picos,

@@ -40,8 +40,12 @@ CREATE MACRO priced_parts(parts, of_cause, of_confidence, of_evidence, tokens, p
     lambda part: struct_insert(part, rebilled_usd := part.rebilled_tokens * premium_rate)
 );
 
+-- A call that writes a summary is logged apart, but reads the cache of the thread that it sums up.
+CREATE MACRO is_delegated(agent_id, kind) AS agent_id NOTNULL AND kind <> 'compaction';
+
 -- The calls that one setting governs.
-CREATE MACRO workload_id(source, team, agent_id, endpoint) AS hash(source, team, agent_id NOTNULL, endpoint);
+CREATE MACRO workload_id(source, team, agent_id, kind, endpoint) AS
+    hash(source, team, is_delegated(agent_id, kind), endpoint);
 
 -- A gateway may log millions of such calls. Their savings are kept in sum, and not by session.
 CREATE MACRO is_lone(session_calls, previous_key, endpoint) AS

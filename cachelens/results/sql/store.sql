@@ -75,7 +75,9 @@ CREATE TABLE store.calls (
 );
 
 -- One row per trial and slice in which it changes something. See conversation/replay/trials.py.
-CREATE TABLE store.savings (bundle UBIGINT, trial_id UBIGINT, call_key UBIGINT, usd DOUBLE, compactions INTEGER);
+CREATE TABLE store.savings (
+    bundle UBIGINT, trial_id UBIGINT, call_key UBIGINT, is_lone BOOLEAN, usd DOUBLE, compactions INTEGER
+);
 
 -- Says that `savings` has all that these trials save in one lane of a bundle.
 CREATE TABLE store.replayed (bundle UBIGINT, lane_id UBIGINT, trial_ids UBIGINT[])

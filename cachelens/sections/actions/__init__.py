@@ -148,7 +148,7 @@ class _Adviser:
                 costs[each.model_name] = costs.get(each.model_name, 0) + each.cost_usd
             for name in sorted(costs, key=lambda name: -costs[name])[:1]:
                 if cheaper := self._book.cheaper_model(name):
-                    policy = Policy(f"model:{cheaper}", model=cheaper, replaced_model=name)
+                    policy = Policy(f"model:{cheaper}", model=cheaper, replaced_models=(name,))
                     yield Candidate("model", policy, (workload,)), costs[name]
 
     def ranges(self, groups: Sequence[Sequence[Candidate]]) -> list[tuple[float, float]]:
@@ -197,7 +197,10 @@ class _Adviser:
     def model_options(self) -> Iterator[ModelOption]:
         least_usd = NOTABLE_SHARE * fsum(each.cost_usd for each in self.replayer.workloads)
         for candidate, cost_usd in self._cheaper.items():
-            model, replaced = candidate.policy.model or "", candidate.policy.replaced_model or ""
+            model, replaced = (
+                candidate.policy.model or "",
+                (candidate.policy.replaced_models or "")[0],
+            )
             saving_usd, way = (
                 self.replayer.effect(candidate.change).saving_usd,
                 self._way(candidate),
