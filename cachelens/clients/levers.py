@@ -29,6 +29,7 @@ class SizeLever(Lever, frozen=True):
     # By a pattern for provider/model. With these, the value is what the tokens leave of the window.
     windows: dict[str, int] = field(default_factory=dict)
     tools: str = "*"  # whose results it limits
+    preview_tokens: int | None = None  # all that it leaves of a longer result, if not the limit
 
     def accepts(self, tokens: int) -> bool:
         return self.least_tokens <= tokens <= (self.most_tokens or tokens)
@@ -48,8 +49,17 @@ class SizeLever(Lever, frozen=True):
         return next(fitting, None)
 
 
+class PingRule(Struct, frozen=True, forbid_unknown_fields=True):
+    """A client pings only where it expects that to save this much, at this chance of a return."""
+
+    return_chance: float
+    least_usd: float
+    unpinged_models: str = ""  # a pattern
+
+
 class KeepAlive(Lever, frozen=True):
     minutes: int = 0
+    rule: PingRule | None = None
 
 
 class Levers(Struct, frozen=True, forbid_unknown_fields=True):

@@ -3,6 +3,10 @@
 SHORT_TTL_SECONDS = 300
 LONG_TTL_SECONDS = 3600
 TTL_SECONDS = {"5m": SHORT_TTL_SECONDS, "1h": LONG_TTL_SECONDS}
+# The lifetimes that OpenAI's automatic cache can be given, from GPT-5.6 on.
+SHORT_RETENTION_SECONDS = 1800
+LONG_RETENTION_SECONDS = 12 * 3600
+RETENTION_SECONDS = {"30m": SHORT_RETENTION_SECONDS, "12h": LONG_RETENTION_SECONDS}
 DEFAULT_MIN_TOKENS = 1024  # a smaller shortfall is no miss
 CACHE_STEP_TOKENS = 128  # automatic caches are read in steps of this size
 

@@ -3,6 +3,7 @@
 from cachelens.conversation.replay.steps import Tariff
 from cachelens.core.database import sql
 from cachelens.core.errors import UsageError
+from cachelens.core.lifetimes import LONG_RETENTION_SECONDS
 from cachelens.pricing.book import PriceBook, Terms
 from cachelens.results.calls import Calls
 
@@ -32,4 +33,6 @@ def switched_tariff(book: PriceBook, logged: Terms, model: str) -> Tariff:
         for tier in book.tiers(terms)
     )
     minimum_tokens = int((rules.minimum_tokens or 0) / ratio)
-    return Tariff(model, tuple(tiers), bool(rules.style), rules.style == "explicit", minimum_tokens)
+    has_options = rules.long_ttl_seconds == LONG_RETENTION_SECONDS
+    is_explicit = rules.style == "explicit"
+    return Tariff(model, tuple(tiers), bool(rules.style), is_explicit, minimum_tokens, has_options)

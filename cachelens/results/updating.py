@@ -10,6 +10,7 @@ from cachelens.conversation.cache import Floor
 from cachelens.conversation.models import ModelUse, model_caches
 from cachelens.core.callers import ID_LABELS
 from cachelens.core.database import Database, listed, sql
+from cachelens.core.lifetimes import LONG_RETENTION_SECONDS
 from cachelens.core.settings import Settings
 from cachelens.diagnosis.misses import diagnose_calls, model_uses, set_models
 from cachelens.ledger.bundles import find_bundles, portions, scope_digest
@@ -47,7 +48,7 @@ class Overview(Struct):
 
 def prepare_results(db: Database, is_redacted: bool) -> None:
     """Defines the macros that the reports' queries use."""
-    db.define(is_redacted=is_redacted)
+    db.define(is_redacted=is_redacted, long_retention_seconds=LONG_RETENTION_SECONDS)
     db.run(sql("results/sql/macros"))
 
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from msgspec import structs
 from pytest import approx
 
+from cachelens.clients.levers import PingRule
 from cachelens.conversation.replay.billing import Biller
 from cachelens.conversation.replay.history import Assumptions, Rewriter, shape_of
 from cachelens.conversation.replay.policy import IN_FORCE, Policy, parse_policy
@@ -110,3 +111,42 @@ def test_hits_that_are_billed_as_their_mean_cost_what_they_do_one_by_one(growths
     found = list(savings([first, *hits, mean], trials, tariffs))
     assert sum(each.usd for each in found) == approx(expected["usd"], abs=1e-12)
     assert sum(each.compactions for each in found) == expected["compactions"]
+
+
+WITH_OPTIONS = EXPLICIT._replace(is_explicit=False, has_options=True)
+
+
+def kept_for_half_a_day(gap_seconds):
+    step = following(9000, 10_000, gap_seconds)
+    step.previous_ttl_seconds, step.long_share = 43_200, 1
+    return step
+
+
+@pytest.mark.parametrize(
+    ("step", "policy", "expected"),
+    [
+        (following(9000, 10_000), "none", 10_000 * 4),
+        (following(9000, 10_000), "ttl:1h", 9000 * 0.4 + 1000 * 5),
+        (following(9000, 10_000), "ttl:12h", 9000 * 0.4 + 1000 * 8),
+        # A pause of three hours holds the end of the twelve one time in four.
+        (following(9000, 10_000, 10_800, "idle_ttl"), "ttl:12h", 6750 * 0.4 + 3250 * 8),
+        (following(9000, 10_000, 50_000, "idle_ttl"), "ttl:12h", 10_000 * 8),
+        # The short lifetime is a minimum, so it cannot be what ended this one.
+        (following(9000, 10_000, 900, "idle_ttl"), "ttl:12h", 10_000 * 8),
+        (kept_for_half_a_day(900), "ttl:30m", 9000 * 0.4 + 1000 * 5),
+        (kept_for_half_a_day(3600), "ttl:30m", 10_000 * 5),
+    ],
+)
+def test_an_automatic_cache_with_options_takes_its_own_lifetimes(step, policy, expected):
+    assert microdollars(step, policy, WITH_OPTIONS) == approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("tokens", "model", "rate"), [(170_000, "m", 5), (175_000, "m", 0.4), (175_000, "old", 5)]
+)
+def test_a_client_may_ping_only_where_that_is_likely_to_pay(tokens, model, rate):
+    """0.15 x (5 - 0.4) - 0.4 is $0.29 a million, which reaches five cents at 172,414 tokens."""
+    rule = PingRule(return_chance=0.15, least_usd=0.05, unpinged_models="old")
+    policy = structs.replace(parse_policy("keepalive:30"), ping_rule=rule)
+    step, tariff = following(tokens, tokens, 400, "idle_ttl"), EXPLICIT._replace(model_name=model)
+    assert microdollars(step, policy, tariff) == approx(tokens * rate)

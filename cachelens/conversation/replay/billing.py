@@ -1,5 +1,6 @@
 """The cache model: what a call would have read, written and cost under a policy."""
 
+import re
 from math import inf
 
 from cachelens.conversation.cache import outlasts
@@ -7,7 +8,7 @@ from cachelens.conversation.cost import costs_usd, tier_for
 from cachelens.conversation.replay.history import Prompt
 from cachelens.conversation.replay.policy import Policy
 from cachelens.conversation.replay.steps import Step, Tariff
-from cachelens.core.lifetimes import SHORT_TTL_SECONDS
+from cachelens.core.lifetimes import SHORT_RETENTION_SECONDS, SHORT_TTL_SECONDS
 from cachelens.pricing.rates import Rates
 
 PING_SHARE = 0.9  # of the lifetime, after which a keep-alive ping goes out and renews the cache
@@ -26,12 +27,19 @@ class Biller:
     def __init__(self, policy: Policy, logged: Tariff, used: Tariff) -> None:
         """`used` is the tariff under the policy. It has other rates if the policy names a model."""
         self._policy, self._logged = policy, logged
-        _, self.tiers, self._does_cache, self._is_explicit, self._minimum_tokens = used
+        _, self.tiers, self._does_cache, self._is_explicit, self._minimum_tokens, has_options = used
         if policy.replaced_models and logged.model_name not in policy.replaced_models:
             self.tiers = ()
-        # An automatic cache cannot be turned off, given a lifetime, or kept alive.
+        if has_options and policy.caching is False:
+            self._does_cache = False
+        self._retention_seconds = policy.retention_seconds if has_options else None
+        # An automatic cache takes none of Claude's lifetimes, and cannot be kept alive.
         self._ttl_seconds = policy.ttl_seconds if self._is_explicit else None
         self._pinged_seconds = policy.keepalive_seconds if self._is_explicit else None
+        if (rule := policy.ping_rule) and re.fullmatch(
+            rule.unpinged_models, used.model_name or "?"
+        ):
+            self._pinged_seconds = None
         # Tokens past the last breakpoint stay there, unless the policy moves the breakpoint.
         self._keeps_tail = (
             self._is_explicit and logged.is_explicit and not policy.caches_whole_prompt
@@ -41,6 +49,8 @@ class Biller:
         self._long_share: float | None = None  # None is as logged
         if self._ttl_seconds or self._is_explicit != logged.is_explicit:
             self._long_share = (self._ttl_seconds or 0) > SHORT_TTL_SECONDS
+        if self._retention_seconds:
+            self._long_share = self._retention_seconds > SHORT_RETENTION_SECONDS
 
     def bill(self, step: Step, prompt: Prompt | None = None) -> tuple[float, int]:
         """Returns what the call's tokens cost, and how many of them it read or wrote.
@@ -80,7 +90,11 @@ class Biller:
 
         # What it finds in the cache.
         lifetime = self._ttl_seconds or step.previous_ttl_seconds
-        is_alive = self._is_alive(step, lifetime) if self._is_explicit else not step.has_expired
+        if self._is_explicit:
+            alive_share: float = self._is_alive(step, lifetime, previous_marked)
+        else:
+            alive_share = self._retained_share(step)
+        is_alive = alive_share > 0
         is_fixed = fault in self.fixed_causes
         is_intact = is_alive and not (
             is_cut or (fault and not is_fixed) or (step.is_flawed and not mends)
@@ -96,15 +110,19 @@ class Biller:
             read = max(read, shared if kept is None else min(shared, kept))
         if read > cacheable:
             read = cacheable
-        written = cacheable - read if self._is_explicit or step.has_written else 0
+        has_written = self._is_explicit or step.has_written
+        if self._retention_seconds and step.has_expired:
+            read = round(alive_share * read + (1 - alive_share) * min(shared, read))
+        elif self._retention_seconds and not is_alive:
+            read, has_written = 0, True
+        written = cacheable - read if has_written else 0
 
         rates = self.tiers[0] if len(self.tiers) == 1 else tier_for(self.tiers, tokens)
         long_written = written * (step.long_share if self._long_share is None else self._long_share)
         uncached, pinged = tokens - read - written, 0
         if self._pinged_seconds:
-            pinged = cacheable * self._pings(
-                step.idle_seconds, self._ttl_seconds or step.ttl_seconds
-            )
+            own_lifetime = self._ttl_seconds or step.ttl_seconds
+            pinged = cacheable * self._pings(step.idle_seconds, own_lifetime, cacheable)
         usd = sum(
             costs_usd(rates, uncached, read + pinged, written, long_written, step.output_tokens)
         )
@@ -129,7 +147,17 @@ class Biller:
         is_short = prompt_tokens < self._logged.minimum_tokens
         return 0 if self._policy.caching or is_short else prompt_tokens
 
-    def _is_alive(self, step: Step, lifetime: int) -> bool:
+    def _retained_share(self, step: Step) -> float:
+        """The chance that an automatic cache still holds what the call before left there."""
+        lifetime, gap_seconds = self._retention_seconds, step.gap_seconds or 0
+        if not lifetime or gap_seconds <= SHORT_RETENTION_SECONDS:
+            return not step.has_expired
+        if not step.has_expired:
+            return lifetime >= step.previous_ttl_seconds
+        # A read does not renew the long lifetime, so its end may fall into any pause.
+        return max(0, 1 - gap_seconds / lifetime) if lifetime > step.previous_ttl_seconds else 0
+
+    def _is_alive(self, step: Step, lifetime: int, cached_tokens: int) -> bool:
         """Whether an explicit cache still holds what the call before left there."""
         # A cache that the logs show outliving its lifetime would have done so again.
         has_lasted = (
@@ -139,11 +167,18 @@ class Biller:
             return True
         if step.gap_seconds is None:
             return not step.has_expired
-        pings = self._pings(step.previous_idle_seconds, lifetime) if self._pinged_seconds else 0
+        pings = self._pings(step.previous_idle_seconds, lifetime, cached_tokens)
         return not outlasts(step.gap_seconds, (1 + PING_SHARE * pings) * lifetime)
 
-    def _pings(self, idle_seconds: float, lifetime: int) -> int:
-        most_seconds = self._pinged_seconds or 0
+    def _pings(self, idle_seconds: float, lifetime: int, cached_tokens: int) -> int:
+        most_seconds = self._pinged_seconds
+        if not most_seconds or idle_seconds < PAUSE_SECONDS:
+            return 0
+        if rule := self._policy.ping_rule:
+            rates = tier_for(self.tiers, cached_tokens)
+            _, read_usd, write_usd, _ = costs_usd(rates, read=cached_tokens, written=cached_tokens)
+            if rule.return_chance * (write_usd - read_usd) - read_usd < rule.least_usd:
+                return 0
         pinged_seconds = idle_seconds if idle_seconds < most_seconds else most_seconds
         return int(pinged_seconds / (PING_SHARE * lifetime))
 

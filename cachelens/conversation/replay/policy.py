@@ -5,14 +5,16 @@ from math import inf
 
 from msgspec import Struct, structs
 
+from cachelens.clients.levers import PingRule
 from cachelens.core.additions import CHARS_PER_TOKEN, LARGE_RESULT_CHARS
 from cachelens.core.errors import UsageError
-from cachelens.core.lifetimes import SHORT_TTL_SECONDS, TTL_SECONDS
+from cachelens.core.lifetimes import RETENTION_SECONDS, SHORT_TTL_SECONDS, TTL_SECONDS
 from cachelens.core.records import MAX_TOKENS
 
 FORMS = (
-    "none, ttl:5m, ttl:1h, fixed:PAIRS, sliding:PAIRS, stepped:LOW-HIGH, compact:TOKENS, "
-    "idle:TOKENS, limit:[TOOL=]TOKENS, keepalive:MINUTES, prefix or model:NAME, joined by +"
+    "none, ttl:5m, ttl:1h, ttl:30m, ttl:12h, fixed:PAIRS, sliding:PAIRS, stepped:LOW-HIGH, "
+    "compact:TOKENS, idle:TOKENS, limit:[TOOL=]TOKENS, keepalive:MINUTES, prefix or model:NAME, "
+    "joined by +"
 )
 MIN_LIMIT_TOKENS = LARGE_RESULT_CHARS // CHARS_PER_TOKEN  # smaller results are not kept singly
 _NUMBER = re.compile(r"(\d{1,3}(?:[,_]\d{3}){1,2}|\d{1,9})(k?)")
@@ -38,6 +40,7 @@ class Policy(Struct, frozen=True):
     name: str
     caching: bool | None = None
     ttl_seconds: int | None = None
+    retention_seconds: int | None = None  # the lifetime of an automatic cache that takes one
     keepalive_seconds: int | None = None
     model: str | None = None
     mends_shared_prompt: bool | None = None  # an endpoint's: nothing in it varies, and it is marked
@@ -52,6 +55,7 @@ class Policy(Struct, frozen=True):
     fixed_causes: tuple[str, ...] = ()
     caches_whole_prompt: bool | None = None
     replaced_models: tuple[str, ...] | None = None  # the policy holds only for their calls
+    ping_rule: PingRule | None = None  # of the client, if it does not ping every thread
     defaults: Defaults | None = None
     undone_trigger_tokens: int | None = None  # the logged compactions that it caused do not happen
     undone_idle_tokens: float | None = None  # nor do those of idle threads below this size
@@ -95,8 +99,9 @@ class Policy(Struct, frozen=True):
 
     @property
     def changes_every_call(self) -> bool:
-        settings = self.caching, self.ttl_seconds, self.keepalive_seconds, self.model
-        return any(each is not None for each in (*settings, self.mends_shared_prompt))
+        lifetimes = self.ttl_seconds, self.retention_seconds, self.keepalive_seconds
+        settings = *lifetimes, self.caching, self.model, self.mends_shared_prompt
+        return any(each is not None for each in settings)
 
     @property
     def history_rule(self) -> "Policy":
@@ -150,6 +155,8 @@ def _part(part: str) -> Policy:
             return Policy(part, mends_shared_prompt=True)
         case "ttl" if ttl_seconds := TTL_SECONDS.get(argument.lower().replace("60m", "1h")):
             return Policy(part, caching=True, ttl_seconds=ttl_seconds)
+        case "ttl" if retention_seconds := RETENTION_SECONDS.get(argument.lower()):
+            return Policy(part, retention_seconds=retention_seconds)
         case "fixed" | "sliding":
             return Policy(part, caching=kind.lower() == "sliding", window_pairs=number(argument))
         case "stepped":

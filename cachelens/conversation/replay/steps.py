@@ -25,6 +25,7 @@ class Tariff(NamedTuple):
     does_cache: bool
     is_explicit: bool  # caching must be asked for
     minimum_tokens: int
+    has_options: bool = False  # it is automatic, but takes a lifetime and can be turned off
 
 
 class Step(Struct, gc=False, array_like=True):

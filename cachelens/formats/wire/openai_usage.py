@@ -8,6 +8,7 @@ count left out Anthropic's writes.
 from msgspec import UNSET, Struct, UnsetType
 
 from cachelens.core.errors import BadRecord
+from cachelens.core.lifetimes import RETENTION_SECONDS
 from cachelens.core.records import (
     Call,
     Harmless,
@@ -19,7 +20,7 @@ from cachelens.formats.wire import anthropic
 from cachelens.formats.wire.charges import Charges, set_charge
 from cachelens.formats.wire.totals import adding_up
 
-LIFETIME_SECONDS = {"30m": 1800, "12h": 12 * 3600, "24h": 24 * 3600}
+LIFETIME_SECONDS = RETENTION_SECONDS | {"24h": 24 * 3600}
 
 
 class WriteTiers(Struct, gc=False, forbid_unknown_fields=True):

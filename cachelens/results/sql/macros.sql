@@ -40,6 +40,10 @@ CREATE MACRO priced_parts(parts, of_cause, of_confidence, of_evidence, tokens, p
     lambda part: struct_insert(part, rebilled_usd := part.rebilled_tokens * premium_rate)
 );
 
+-- An automatic cache that takes a lifetime, and can be turned off.
+CREATE MACRO has_options(is_explicit, long_ttl_seconds) AS
+    is_explicit IS NOT TRUE AND long_ttl_seconds IS NOT DISTINCT FROM long_retention_seconds();
+
 -- A call that writes a summary is logged apart, but reads the cache of the thread that it sums up.
 CREATE MACRO is_delegated(agent_id, kind) AS agent_id NOTNULL AND kind <> 'compaction';
 
