@@ -87,7 +87,8 @@ class Pipeline:
             overlap_warnings = update_store(db, recipe)
             for relation in ("files", "session_totals", "limit_readings"):
                 db.create(f"results/sql/{relation}")
-            owners, found = settings.owners, None if self._paths else agents_found(db)
+            owners, own = settings.owners, agents_found(db)
+            found = None if self._paths else {source: each.folders for source, each in own.items()}
             if names := settings.pseudonyms:
                 found = found and {source: [] for source in found}
                 redact_records(db, names)
@@ -108,6 +109,7 @@ class Pipeline:
                 overlap_warnings,
                 self._remotes,
                 found,
+                {source: each.logs for source, each in own.items() if each.logs},
             )
             if self._is_repeated and ledger:  # between its updates, other runs may have the store
                 db.run("DETACH store")

@@ -8,7 +8,7 @@ from tests.conftest import ROOT
 STAGES = [
     "core",
     "clients",
-    "inputs",
+    "inputs settings_files",
     "formats",
     "reading",
     "ledger",

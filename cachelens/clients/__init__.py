@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from cachelens.clients.folders import LogFolders
+from cachelens.clients.folders import LogFolders, SettingsPlaces
 from cachelens.clients.levers import Levers
 from cachelens.core.tomlfile import load_toml
 from cachelens.core.units import series
@@ -41,6 +41,7 @@ class Client(Struct, forbid_unknown_fields=True):
     # An agent's user cannot edit its requests.
     kind: Literal["agent", "gateway", "library"] = "agent"
     logs: list[LogFolders] = field(default_factory=list)
+    settings: SettingsPlaces | None = None
     subscription: Subscription = Subscription()
     summarizing: Summarizing = Summarizing()
     levers: Levers = Levers()

@@ -6,7 +6,7 @@ import stat
 import sys
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from cachelens.clients import agent_log_folders, agents
 from cachelens.core.database import Database
@@ -49,15 +49,35 @@ def walked_paths(paths: Sequence[str]) -> list[Path]:
     return [log for each in folders for root in each.paths() for log in each.logs_in(_real(root))]
 
 
-def agents_found(db: Database) -> dict[str, list[str]]:
-    """By source, its folders in which a log was read."""
-    logs = [name for (name,) in db.tuples("SELECT path FROM ledger.files WHERE format NOTNULL")]
-    found: dict[str, list[str]] = {}
-    for source, agent in agents().items():
-        paths = (path for each in agent.logs for path in each.paths() if path.exists())
-        for name in dict.fromkeys(stored_name(_real(path)) for path in paths):
-            if any(is_under(log, [name]) for log in logs):
-                found.setdefault(source, []).append(name)
+class OwnLogs(NamedTuple):
+    """What was read in the folders of an agent on this machine."""
+
+    folders: list[str]
+    logs: list[str]  # the newest first; none if logs of their kind were read elsewhere too
+
+
+def agents_found(db: Database) -> dict[str, OwnLogs]:
+    """By source."""
+    folders = {
+        source: [
+            stored_name(_real(path))
+            for each in agent.logs
+            for path in each.paths()
+            if path.exists()
+        ]
+        for source, agent in agents().items()
+    }
+    query = "SELECT path, format FROM ledger.files WHERE format NOTNULL ORDER BY modified_ns DESC"
+    logs = db.tuples(query) if any(folders.values()) else []
+    found = {}
+    for source, names in folders.items():
+        if own := [(path, kind) for path, kind in logs if names and is_under(path, names)]:
+            paths, kinds = [path for path, _ in own], {kind for _, kind in own}
+            used = [
+                name for name in dict.fromkeys(names) if any(is_under(p, [name]) for p in paths)
+            ]
+            is_all = len(own) == sum(kind in kinds for _, kind in logs)
+            found[source] = OwnLogs(used, paths if is_all else [])
     return found
 
 

@@ -70,6 +70,8 @@ class Calls:
     overlap_warnings: Sequence[str]
     remotes: Remotes  # where logs that are not on disk can be read again
     agent_folders: Mapping[str, list[str]] | None = None  # by source, if no path was given
+    # By source, its logs, if all lie in its folders on this machine. No report shows these paths.
+    own_logs: Mapping[str, Sequence[str]] = field(default_factory=dict)
     made: dict[object, object] = field(default_factory=dict)  # see `once`
 
     @property
