@@ -130,6 +130,11 @@ class PriceBook:
         )
         return new.ratio / old.ratio if old and new else 1
 
+    def newest_model(self, model: str) -> str | None:
+        """Of the same tier. None if that is this model."""
+        rule = rule_for(own_table().newest, self.name(model).canonical)
+        return rule.model if rule else None
+
     def cheaper_model(self, model: str) -> str | None:
         rule = rule_for(own_table().cheaper, self.name(model).canonical)
         return rule.model if rule else None

@@ -37,7 +37,7 @@ class Ratio(NamedTuple):
     names: Sequence[str] = ()  # of the service tiers to which it applies
 
 
-class Cheaper(NamedTuple):
+class Replacement(NamedTuple):
     models: str
     model: str
 
@@ -80,7 +80,9 @@ class OwnTable:
             [Ratio(**each) for each in table[name]]
             for name in ("fast", "service_tiers", "regional", "gov", "tokenizers")
         )
-        self.cheaper = [Cheaper(**each) for each in table["cheaper"]]
+        self.newest, self.cheaper = (
+            [Replacement(**each) for each in table[name]] for name in ("newest", "cheaper")
+        )
 
 
 own_table = cache(OwnTable)
