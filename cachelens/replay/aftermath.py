@@ -1,6 +1,7 @@
 """What follows when context is dropped, measured from the logs' own compactions."""
 
 from collections.abc import Sequence
+from datetime import date
 from itertools import groupby
 from statistics import fmean, median, quantiles
 from typing import Literal
@@ -9,8 +10,11 @@ from msgspec import Struct, structs
 
 from cachelens.clients import Summarizing, agents
 from cachelens.conversation.replay.history import REFETCHED_SHARE, REREADING_CALLS, Assumptions
+from cachelens.conversation.replay.steps import IDLE_SECONDS
 from cachelens.core.compacting import USUAL_CARRIED_TOKENS, USUAL_KEPT_SHARE, USUAL_REREAD_TOKENS
-from cachelens.results.calls import Calls
+from cachelens.core.database import sql
+from cachelens.core.lifetimes import LONG_TTL_SECONDS
+from cachelens.results.calls import Calls, once
 
 Outlook = Literal["expected", "best", "worst"]
 _ENOUGH_FOR_QUARTILES = 5
@@ -22,6 +26,13 @@ class Compaction(Struct):
     source: str
     thread: str
     key: int  # of the call after it
+    workload: int
+    day: date | None
+    started_at: float
+    model_name: str | None
+    tokens: int  # the size at which it came; 0 if the user asked for it
+    is_stated: bool  # else that is the prompt before it, and the user may have asked
+    is_idle: bool
     carried_tokens: int | None  # None if the thread began above its size afterwards
     kept_share: float
     reread_tokens: float | None  # None if too few calls lie around it
@@ -41,6 +52,8 @@ class Aftermath(Struct, frozen=True):
     reread_tokens: Spread = Spread(0, 0, 0)
     kept_share: float = 1
     summarizing: Summarizing = Summarizing()
+    preview_tokens: tuple[tuple[str, int], ...] = ()
+    has_idle_ones: bool = False  # among those compactions
 
     def assumed(self, outlook: Outlook) -> Assumptions:
         return Assumptions(
@@ -49,6 +62,7 @@ class Aftermath(Struct, frozen=True):
             self.kept_share,
             _REFETCHED_SHARES[outlook],
             self.summarizing,
+            self.preview_tokens,
         )
 
 
@@ -60,15 +74,29 @@ AGENTS_USUAL = Aftermath(
 
 
 def logged_compactions(calls: Calls) -> list[Compaction]:
-    """Returns the compactions of all days, since a week seldom holds enough."""
-    table = calls.at_any_time().by_bundle("replay/sql/compactions", calls=REREADING_CALLS)
-    return calls.rows(Compaction, f"FROM {table} WHERE key NOTNULL ORDER BY source, thread, key")
+    """Returns all up to the period's end, since a week seldom holds enough."""
+    until = calls.period.until
+    found = _all_compactions(calls.at_any_time())
+    return [each for each in found if not (until and each.day and each.day > until)]
+
+
+@once
+def _all_compactions(calls: Calls) -> list[Compaction]:
+    table = calls.by_bundle(
+        "replay/sql/compactions",
+        calls=REREADING_CALLS,
+        idle_seconds=IDLE_SECONDS,
+        long_ttl_seconds=LONG_TTL_SECONDS,
+    )
+    return calls.rows(Compaction, sql("replay/sql/dated_compactions").format(compactions=table))
 
 
 def usual_aftermath(source: str) -> Aftermath:
     if source not in agents():
         return Aftermath()
-    return structs.replace(AGENTS_USUAL, summarizing=agents()[source].summarizing)
+    agent = agents()[source]
+    previews = [(e.tools, e.preview_tokens) for e in agent.levers.limits if e.preview_tokens]
+    return structs.replace(AGENTS_USUAL, summarizing=agent.summarizing, preview_tokens=(*previews,))
 
 
 def aftermaths(calls: Calls) -> dict[str, Aftermath]:
@@ -89,6 +117,8 @@ def measured(found: Sequence[Compaction], usual: Aftermath) -> Aftermath:
         _spread(reread, usual.reread_tokens) if reread else usual.reread_tokens,
         round(fmean(each.kept_share for each in found), 1),
         usual.summarizing,
+        usual.preview_tokens,
+        any(each.is_idle for each in found),
     )
 
 

@@ -1,18 +1,19 @@
 """The policies that are worth trying on the logs, and the choice among a lever's values."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
+from functools import cached_property
 from typing import TypeVar
 
 from msgspec import Struct
 
 from cachelens.clients.levers import SizeLever
 from cachelens.conversation.diagnosis.causes import Trait, causes_with
-from cachelens.conversation.replay.policy import Policy, parse_policy
-from cachelens.core.lifetimes import SHORT_TTL_SECONDS, TTL_SECONDS
-from cachelens.replay.endpoints import Endpoint
-from cachelens.replay.replayer import Change, Effect
-from cachelens.replay.workloads import ByWorkload, Waste, Workload
+from cachelens.conversation.replay.policy import NO_CHANGE, WHOLE_PROMPT, Policy, parse_policy
+from cachelens.core.lifetimes import RETENTION_SECONDS, SHORT_TTL_SECONDS, TTL_SECONDS
+from cachelens.replay.endpoints import MENDED_CAUSES, Endpoint
+from cachelens.replay.replayer import Change, Effect, Side
+from cachelens.replay.uses import ByWorkload, Waste
+from cachelens.replay.workloads import Owned, Workload, by_owner
 
 T = TypeVar("T")
 NOTABLE_SHARE = 0.005  # of the cost: less is within the replay's own error
@@ -21,22 +22,23 @@ _COMPACT_TOKENS = [n * 1000 for n in (50, 75, 100, 125, 150, 200, 250, 300, 400,
 _OWN_LIMITS = [SizeLever([], tried_tokens=[5000, 10_000])]
 _KEEPALIVE_MINUTES = {"5m": (15, 30, 60), "1h": (60, 120, 240)}
 _STEP_RATIOS = (1.5, 2, 3)  # of the size at which a history is cut to the size that it is cut to
-# A few short sessions say too little: one ordinary one costs several times as much uncached.
-_MIN_UNCACHED_REQUESTS = 100
-_WHOLE_PROMPT = Policy("cache_not_requested", caching=True, caches_whole_prompt=True)
-MENDED_CAUSES = causes_with(Trait.SPOILS_SHARED_PROMPT)
+SHORT_WINDOW = parse_policy("fixed:6")  # often all that a chat's replies need
+UPGRADE = "upgrade"
 _NO_FIX = {*causes_with(Trait.REPLAYED), *causes_with(Trait.LAST_RESORT)}
 
 
-class Candidate(Struct, frozen=True):
+class Candidate(Struct, frozen=True, dict=True, cache_hash=True):
     lever: str  # those with the same lever and workloads are alternatives
     policy: Policy
-    workloads: tuple[Workload, ...]
+    workloads: Owned
     cause: str | None = None  # of misses, that it ends
 
-    @property
+    @cached_property
     def change(self) -> Change:
-        return Change(self.policy, self.workloads)
+        if self.lever == UPGRADE:
+            sides = (Side(w, w.baseline, w.outdated_baseline or w.baseline) for w in self.workloads)
+            return Change(tuple(sides))
+        return Change.of(self.policy, self.workloads)
 
     def ends(self, cause: str) -> bool:
         return cause in MENDED_CAUSES if self.policy.mends_shared_prompt else cause == self.cause
@@ -49,10 +51,12 @@ class Candidate(Struct, frozen=True):
 
 def candidates(workloads: Sequence[Workload], wastes: ByWorkload[Waste]) -> Iterator[Candidate]:
     """Yields the changes that are not yet in force. A client may have no setting for some."""
-    for _, grouped in groupby(workloads, lambda each: (each.source, each.team, each.endpoint)):
-        owned = tuple(grouped)
+    for owned in by_owner(workloads):
         wasted = wastes.of(*owned)
+        if any(each.outdated_baseline for each in owned):
+            yield Candidate(UPGRADE, NO_CHANGE, owned)
         yield from _lifetimes(owned, wasted)
+        yield from _retentions(owned)
         if owned[0].endpoint:
             yield from _mends(owned, owned[0].endpoint)
             wasted = [each for each in wasted if each.cause not in MENDED_CAUSES]
@@ -74,7 +78,7 @@ def knee(options: Sequence[T], effect: Callable[[T], Effect]) -> T:
     )
 
 
-def _lifetimes(owned: tuple[Workload, ...], wasted: Sequence[Waste]) -> Iterator[Candidate]:
+def _lifetimes(owned: Owned, wasted: Sequence[Waste]) -> Iterator[Candidate]:
     # An agent that writes no cache has no use for a lifetime. Own code can ask for both at once.
     asking = tuple(e for e in owned if e.asks_for_cache and (e.write_tokens or not e.is_agent))
     lever = owned[0].levers.long_ttl
@@ -92,13 +96,27 @@ def _lifetimes(owned: tuple[Workload, ...], wasted: Sequence[Waste]) -> Iterator
                 names += [f"ttl:{ttl}+keepalive:{minutes}" for minutes in _KEEPALIVE_MINUTES[ttl]]
             yield from (Candidate("lifetime", parse_policy(name), scope) for name in names)
     # Where reads are twice the writes, even the dearer lifetime has paid for itself.
-    is_read_little = any(each.read_tokens < 2 * each.write_tokens for each in asking)
-    is_known = not owned[0].is_agent or sum(e.requests for e in asking) >= _MIN_UNCACHED_REQUESTS
-    if is_read_little and is_known:
+    if any(each.read_tokens < 2 * each.write_tokens for each in asking):
         yield Candidate("lifetime", parse_policy("none"), asking)
 
 
-def _mends(owned: tuple[Workload, ...], endpoint: Endpoint) -> Iterator[Candidate]:
+def _retentions(owned: Owned) -> Iterator[Candidate]:
+    """No agent has a setting for the options of an automatic cache."""
+    if (first := owned[0]).is_agent or not any(each.has_options for each in owned):
+        return
+    names = [f"ttl:{ttl}" for ttl, s in RETENTION_SECONDS.items() if s != first.retention_seconds]
+    if any(each.asks_for_cache for each in owned):  # each kind of cache then gets its own lifetime
+        yield from (Candidate("retention", parse_policy(name), owned) for name in names)
+        return
+    yield Candidate("lifetime", parse_policy("none"), owned)
+    flaws = first.endpoint.flaws if first.endpoint else ()
+    for name in names:
+        yield Candidate("lifetime", parse_policy(name), owned)
+        if flaws:
+            yield Candidate("lifetime", parse_policy(f"prefix+{name}"), owned, flaws[0].cause)
+
+
+def _mends(owned: Owned, endpoint: Endpoint) -> Iterator[Candidate]:
     for flaw in endpoint.flaws[:1]:
         for name in (
             [f"prefix+ttl:{ttl}" for ttl in TTL_SECONDS] if endpoint.is_explicit else ["prefix"]
@@ -106,7 +124,7 @@ def _mends(owned: tuple[Workload, ...], endpoint: Endpoint) -> Iterator[Candidat
             yield Candidate("lifetime", parse_policy(name), owned, flaw.cause)
 
 
-def _sizes(owned: tuple[Workload, ...]) -> Iterator[Candidate]:
+def _sizes(owned: Owned) -> Iterator[Candidate]:
     """Sizes above every prompt too: stored replays then hold when a prompt grows past one."""
     levers = owned[0].levers
     compact_tokens = (levers.compact and levers.compact.tried_tokens) or _COMPACT_TOKENS
@@ -114,23 +132,25 @@ def _sizes(owned: tuple[Workload, ...]) -> Iterator[Candidate]:
     if levers.idle:
         names["idle"] = [f"idle:{tokens}" for tokens in levers.idle.tried_tokens]
     for limit in levers.limits if owned[0].is_agent else _OWN_LIMITS:
-        lever = "limit:" if limit.tools == "*" else f"limit:{limit.tools}="
-        names[lever] = [f"{lever}{tokens}" for tokens in limit.tried_tokens]
+        names[limit.lever_name] = [f"{limit.lever_name}{tokens}" for tokens in limit.tried_tokens]
+    is_chat = any(e.cut_to_tokens or e.most_turns > (SHORT_WINDOW.window_pairs or 0) for e in owned)
+    if is_chat and not owned[0].is_agent:
+        names[SHORT_WINDOW.name] = [SHORT_WINDOW.name]
     for lever, alternatives in names.items():
         yield from (Candidate(lever, parse_policy(name), owned) for name in alternatives)
 
 
-def _fixes(owned: tuple[Workload, ...], wasted: Sequence[Waste]) -> Iterator[Candidate]:
+def _fixes(owned: Owned, wasted: Sequence[Waste]) -> Iterator[Candidate]:
     for cause in sorted({each.cause for each in wasted}):
-        if cause == _WHOLE_PROMPT.name:
-            yield Candidate(cause, _WHOLE_PROMPT, owned, cause)
+        if cause == WHOLE_PROMPT.name:
+            yield Candidate(cause, WHOLE_PROMPT, owned, cause)
         elif cause in causes_with(Trait.DROPS_OLDEST):
             yield from _rarer_cuts(owned, cause)
         elif cause not in _NO_FIX:
             yield Candidate(cause, Policy(cause, fixed_causes=(cause,)), owned, cause)
 
 
-def _rarer_cuts(owned: tuple[Workload, ...], cause: str) -> Iterator[Candidate]:
+def _rarer_cuts(owned: Owned, cause: str) -> Iterator[Candidate]:
     """To the size that the history is cut to now, so that no call sees less of it."""
     low = max(100, round(max(each.cut_to_tokens or 0 for each in owned), -2))
     largest = max(each.largest_prompt_tokens for each in owned)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from cachelens.conversation.diagnosis.causes import CAUSES
+from cachelens.conversation.diagnosis.causes import CAUSES, Trait, causes_with
 from cachelens.conversation.diagnosis.causes.caching import (
     CACHE_NOT_REQUESTED,
     MISPLACED_BREAKPOINT,
@@ -14,6 +14,7 @@ from cachelens.core.database import sql
 from cachelens.core.lifetimes import LONG_TTL_SECONDS
 from cachelens.results.calls import Calls, once
 
+MENDED_CAUSES = causes_with(Trait.SPOILS_SHARED_PROMPT)
 _PLACES = {
     "tools": "the last tool",
     "in_system": "the fixed start of the system prompt, as a block of its own",

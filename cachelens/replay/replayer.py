@@ -1,19 +1,21 @@
 """What policies would have saved on the selected calls. Results are stored between runs."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import date
 from functools import lru_cache
 from math import fsum
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple, Self
 
+import msgspec
 from msgspec import Struct, structs
 
-from cachelens.conversation.replay.policy import IN_FORCE, Policy
+from cachelens.conversation.replay.policy import IN_FORCE, NO_CHANGE, Policy
 from cachelens.conversation.replay.trials import Trial
 from cachelens.core.database import listed, sql
 from cachelens.core.records import digest
 from cachelens.replay.aftermath import Aftermath, Outlook, aftermaths, usual_aftermath
-from cachelens.replay.workloads import Workload, workloads
+from cachelens.replay.workloads import Workload
 from cachelens.results.calls import Calls
 from cachelens.results.store import drop_savings
 
@@ -23,17 +25,44 @@ if TYPE_CHECKING:
 _MAX_STORED_TRIALS = 2000  # of one lane. With more, most are outdated, and all are dropped
 
 
-class Change(Struct, frozen=True):
-    """A policy, and where it holds."""
+class Side(NamedTuple):
+    """Two policies to compare on one workload. With neither, its calls are as logged."""
 
-    policy: Policy
-    workloads: tuple[Workload, ...]
+    workload: Workload
+    after: Policy
+    before: Policy = NO_CHANGE
+
+
+class Change(Struct, frozen=True, cache_hash=True):
+    sides: tuple[Side, ...]
     outlook: Outlook = "expected"
+    since: date | None = None  # the first day that `Effect.saving_usd` counts, if not the period's
+
+    @classmethod
+    def of(cls, policy: Policy, workloads: Iterable[Workload]) -> Self:
+        """Returns the change from each workload's baseline to the policy on top of it."""
+        return cls(tuple(Side(w, policy.joined(w.baseline), w.baseline) for w in workloads))
+
+
+class Week(NamedTuple):
+    monday: date | None
+    saving_usd: float
+    compactions: int
 
 
 class Effect(Struct, frozen=True):
-    saving_usd: float = 0  # against the replay of the logs as they are, so that its error cancels
-    compactions: int = 0  # more than were logged
+    """Both sides are replays, so that the replay's own error cancels."""
+
+    # In the period.
+    saving_usd: float = 0
+    compactions: int = 0  # more than before
+    # On all the calls that were replayed.
+    best_session_usd: float = 0
+    weeks: Sequence[Week] = ()
+
+    @property
+    def evidence_usd(self) -> float:
+        return fsum(each.saving_usd for each in self.weeks)
 
 
 class _Lane(Struct):
@@ -44,31 +73,75 @@ class _Lane(Struct):
     trial_ids: set[int]  # those whose savings are stored
 
 
+class _Term(Struct, gc=False):
+    change: int
+    workload: int
+    trial_id: int
+    sign: int
+    since: date | None
+
+
 class Replayer:
-    def __init__(self, calls: Calls) -> None:
-        self.calls = calls
-        self.workloads = tuple(workloads(calls))
+    def __init__(self, calls: Calls, since: date | None = None) -> None:
+        """With `since`, the calls before that day count only as evidence."""
+        self.calls, self._since = calls, since
         self._aftermaths = aftermaths(calls)
         self._lanes = calls.rows(_Lane, sql("replay/sql/lanes"))
         if any(len(lane.trial_ids) > _MAX_STORED_TRIALS for lane in self._lanes):
             drop_savings(calls.db)
             self._lanes = calls.rows(_Lane, sql("replay/sql/lanes"))
         self._engine: Engine | None = None
-        self._effects: dict[tuple[int, int], Effect] | None = None  # by workload and trial
+        self._effects: dict[Change, Effect] = {}
 
     def aftermath(self, source: str) -> Aftermath:
         return self._aftermaths.get(source) or usual_aftermath(source)
 
     def run(self, changes: Iterable[Change]) -> None:
-        """Replays what the store lacks of these changes, in one pass. `effect` then answers."""
-        wanted: dict[int, dict[int, Trial]] = defaultdict(dict)
-        for change in changes:
-            for workload, trial in self._trials(change):
-                wanted[workload][_trial_id(trial)] = trial
+        """Works out these changes in one pass. `effect` then answers."""
+        if new := [each for each in dict.fromkeys(changes) if each not in self._effects]:
+            self._effects |= {change: effect for change, effect, _ in self._summed(new, ())}
+
+    def effect(self, change: Change) -> Effect:
+        return self._effects[change]
+
+    def replayed_usd(self, of: Sequence[Workload]) -> float:
+        """Returns what a replay bills for the logs as they are. `IN_FORCE` must have been run."""
+        return fsum(each.cost_usd for each in of) - self.effect(Change.of(IN_FORCE, of)).saving_usd
+
+    def savings_by_session(
+        self, changes: Sequence[Change], session_ids: Sequence[str]
+    ) -> list[Mapping[str, float]]:
+        """Returns what each change saves in those sessions. None of them may be a lone call."""
+        return [sessions for _, _, sessions in self._summed(changes, session_ids)]
+
+    def _summed(
+        self, changes: Sequence[Change], session_ids: Sequence[str]
+    ) -> Iterator[tuple[Change, Effect, Mapping[str, float]]]:
+        terms, wanted = [], defaultdict[int, dict[int, Trial]](dict)
+        for number, change in enumerate(changes):
+            for workload, trial, sign in self._trials(change):
+                wanted[workload][trial_id := _trial_id(trial)] = trial
+                terms.append(_Term(number, workload, trial_id, sign, change.since or self._since))
+        self._replay(wanted)
+        given = {"terms": msgspec.json.encode(terms).decode(), "sessions": listed(session_ids)}
+        rows = self.calls.tuples(sql("replay/sql/effects"), **given) if terms else []
+        found = {number: sums for number, *sums in rows}
+        for number, change in enumerate(changes):
+            if number not in found:
+                yield change, Effect(), {}
+                continue
+            usd, compactions, best_usd, pooled_usd, weeks, sessions = found[number]
+            # Lone calls are summed together, so their mean stands in for the best of them.
+            requests = max(1, sum(side.workload.requests for side in change.sides))
+            best_usd, weeks = max(best_usd, pooled_usd / requests), [*map(Week._make, weeks)]
+            yield change, Effect(usd, compactions, best_usd, weeks), dict(sessions or ())
+
+    def _replay(self, wanted: Mapping[int, Mapping[int, Trial]]) -> None:
+        """Replays those that the store lacks of these trials, given by workload and id."""
         due: dict[tuple[int, int], dict[int, Trial]] = {}
         calls_by_bundle: dict[int, int] = defaultdict(int)
         for lane in self._lanes:
-            trials = wanted[lane.workload]
+            trials = wanted.get(lane.workload, {})
             if missing := trials.keys() - lane.trial_ids:
                 due[lane.bundle, lane.lane_id] = {each: trials[each] for each in missing}
                 calls_by_bundle[lane.bundle] += lane.calls
@@ -78,46 +151,28 @@ class Replayer:
 
             self._engine = self._engine or Engine(self.calls)
             self._engine.replay(due, calls_by_bundle)
-        if due or self._effects is None:
-            rows = self.calls.tuples(sql("replay/sql/effects"))
-            self._effects = {(workload, trial): Effect(*sums) for workload, trial, *sums in rows}
 
-    def effect(self, change: Change) -> Effect:
-        known = self._effects or {}
-        found = [known.get((w, _trial_id(trial)), Effect()) for w, trial in self._trials(change)]
-        return Effect(fsum(e.saving_usd for e in found), sum(e.compactions for e in found))
+    def _trials(self, change: Change) -> Iterator[tuple[int, Trial, int]]:
+        """Yields the trials that add up to the change, each with its workload's id and a sign."""
+        for workload, after, before in change.sides:
+            for policy, sign in ((after, 1), (before, -1)):
+                if trial := self._trial(policy, workload, change.outlook):
+                    yield workload.id, trial, sign
 
-    def replayed_usd(self, of: Sequence[Workload]) -> float:
-        """Returns what a replay bills for the logs as they are. `IN_FORCE` must have been run."""
-        error_usd = self.effect(Change(IN_FORCE, tuple(of))).saving_usd
-        return fsum(each.cost_usd for each in of) - error_usd
-
-    def savings_by_session(
-        self, changes: Sequence[Change], session_ids: Sequence[str]
-    ) -> dict[Change, dict[str, float]]:
-        """Returns what each change saves in each session. None of them may be a lone call."""
-        trials = {
-            change: [(w, _trial_id(t)) for w, t in self._trials(change)] for change in changes
-        }
-        rows = self.calls.tuples(
-            sql("replay/sql/session_savings"),
-            trials=listed({trial_id for own in trials.values() for _, trial_id in own}),
-            sessions=listed(session_ids),
-        )
-        saved_usd = {(workload, trial, session): usd for workload, trial, session, usd in rows}
-        return {
-            change: {each: fsum(saved_usd.get((*t, each), 0) for t in own) for each in session_ids}
-            for change, own in trials.items()
-        }
-
-    def _trials(self, change: Change) -> Iterator[tuple[int, Trial]]:
-        """Yields the trials that add up to the change, each with the id of its workload."""
-        for each in change.workloads:
-            policy, assumed = change.policy, self.aftermath(each.source).assumed(change.outlook)
-            if each.is_agent and each.write_tokens and policy.caching and not policy.is_window:
-                # An agent chooses which calls to cache, whatever lifetime it is given.
-                policy = structs.replace(policy, caching=None)
-            yield each.id, Trial(policy, assumed) if policy.drops_context else Trial(policy)
+    def _trial(self, policy: Policy, workload: Workload, outlook: Outlook) -> Trial | None:
+        """None if the policy changes nothing."""
+        if policy == IN_FORCE:
+            return Trial(policy)
+        policy, warming = structs.replace(policy, name=""), workload.levers.keepalive
+        if workload.is_agent and workload.write_tokens and policy.caching and not policy.is_window:
+            # An agent chooses which calls to cache, whatever lifetime it is given.
+            policy = structs.replace(policy, caching=None)
+        if policy.keepalive_seconds and warming:
+            policy = structs.replace(policy, ping_rule=warming.rule)
+        aftermath = self.aftermath(workload.source)
+        if policy.changes_history or (policy.least_idle_tokens and aftermath.has_idle_ones):
+            return Trial(policy, aftermath.assumed(outlook))
+        return None if policy == NO_CHANGE else Trial(policy)
 
 
 @lru_cache(maxsize=4096)

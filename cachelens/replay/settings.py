@@ -1,6 +1,6 @@
 """The setting or code change that puts a policy into force.
 
-A client's settings are in clients/. The request fields are those of the Anthropic Messages API.
+A client's settings are in clients/. The request fields are those of Anthropic's and OpenAI's APIs.
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,26 +10,23 @@ from msgspec import Struct, field
 from cachelens.clients.levers import Lever, Levers, SizeLever
 from cachelens.conversation.diagnosis.causes import CAUSES
 from cachelens.conversation.replay.policy import Policy
-from cachelens.core.lifetimes import LONG_TTL_SECONDS
+from cachelens.core.lifetimes import LONG_RETENTION_SECONDS, LONG_TTL_SECONDS
 from cachelens.core.units import count, duration, plural
-from cachelens.replay.endpoints import Endpoint
-from cachelens.replay.snippets import Entry, Snippet, snippets
+from cachelens.replay.snippets import Setting, Snippet, snippets
 from cachelens.replay.workloads import ModelUse, Workload
+from cachelens.settings_files.layers import Model
 
 _SEE_ENDPOINTS = "`cachelens analyze` gives the change for each endpoint."
-
-
-class Setting(Struct):
-    client: str
-    file: str
-    name: str
-    value: object
 
 
 class HowTo(Struct):
     note: str  # all of it, where there is no setting
     settings: list[Setting] = field(default_factory=list)
-    snippets: list[Snippet] = field(default_factory=list)
+    levers: list[Lever] = field(default_factory=list)  # that those belong to
+
+    @property
+    def snippets(self) -> list[Snippet]:
+        return snippets(self.settings)
 
     @property
     def sentence(self) -> str:
@@ -52,6 +49,9 @@ def _steps(policy: Policy) -> Iterator[str]:
         yield "turn caching off"
     if policy.ttl_seconds:
         yield f"use the {'1-hour' if policy.ttl_seconds == LONG_TTL_SECONDS else '5-minute'} cache"
+    if policy.retention_seconds:
+        is_long = policy.retention_seconds == LONG_RETENTION_SECONDS
+        yield f"use the {'12-hour' if is_long else '30-minute'} cache"
     if policy.keepalive_seconds:
         yield f"keep the cache warm for {duration(policy.keepalive_seconds)} after a call"
     if policy.window_pairs is not None:
@@ -72,7 +72,7 @@ def _steps(policy: Policy) -> Iterator[str]:
 def how_to(policy: Policy, workload: Workload, models: Sequence[ModelUse] = ()) -> HowTo | None:
     """None where the client offers no way to do all of it. `models` are those in use."""
     if not workload.is_agent:
-        return HowTo(" ".join(_in_own_code(policy, workload.endpoint)))
+        return HowTo(" ".join(_in_own_code(policy, workload)))
     pulled = list(_pulled(policy, workload))
     if not all(lever for lever, _ in pulled):
         return None
@@ -114,7 +114,7 @@ def _pulled(policy: Policy, workload: Workload) -> Iterator[Pull]:
             warming if warming and 60 * warming.minutes == policy.keepalive_seconds else None,
             None,
         )
-    if policy.is_window or policy.mends_shared_prompt:
+    if policy.is_window or policy.mends_shared_prompt or policy.retention_seconds:
         yield None, None
     for sized, tokens in _sizes(policy, levers):
         yield sized if sized and sized.accepts(tokens) else None, tokens
@@ -135,40 +135,45 @@ def _set(
     pulled: Sequence[tuple[Lever, int | str | None]],
     models: Sequence[ModelUse] = (),
 ) -> HowTo:
-    entries, notes = [], []
+    entries: list[tuple[str, Sequence[str], object]] = []
+    notes, provider = [], models[0].provider if models else None
     for lever, given in pulled:
-        file = lever.file or workload.levers.file
-        key = (workload.is_subagent and lever.subagent_key) or lever.key
-        entries += [Entry(file, name.split("."), value) for name, value in lever.requires.items()]
+        file, key = lever.file or workload.levers.file, lever.key_for(workload.is_subagent)
+        for name, value in lever.requires.items():
+            entries.append((file, name.split("."), provider if value == "{provider}" else value))
         notes.append(lever.note)
         if lever.steps:
             notes.append(lever.steps.format(value=count(given) if type(given) is int else given))
         elif not (isinstance(lever, SizeLever) and isinstance(given, int)):
-            entries.append(Entry(file, key, given or lever.value))
+            entries.append((file, key, given or lever.value))
         elif "{" not in "".join(key):
-            entries.append(Entry(file, key, lever.value_for(given)))
+            entries.append((file, key, lever.value_for(given)))
         else:
-            for provider, name in _models_above(given, models):
-                model = f"{provider}/{name}"
-                path = [part.format(model=model, provider=provider, name=name) for part in key]
-                if (value := lever.value_for(given, model)) is not None:
-                    entries.append(Entry(file, path, value))
+            for model in _models_above(given, models):
+                if (value := lever.value_for(given, str(model))) is not None:
+                    entries.append((file, model.filled(key), value))
                 else:
-                    notes.append(f"Set {'.'.join(path)} in {file} to its window less {given}.")
-    settings = [Setting(workload.source, each.file, each.name, each.written) for each in entries]
-    return HowTo(" ".join(filter(None, dict.fromkeys(notes))), settings, snippets(entries))
+                    name = ".".join(model.filled(key))
+                    notes.append(f"Set {name} in {file} to its window less {given}.")
+    settings = [Setting.at(workload.source, *each) for each in entries if each[2] is not None]
+    note = " ".join(filter(None, dict.fromkeys(notes)))
+    return HowTo(note, settings, [lever for lever, _ in pulled])
 
 
-def _models_above(tokens: int, models: Sequence[ModelUse]) -> list[tuple[str, str]]:
+def _models_above(tokens: int, models: Sequence[ModelUse]) -> list[Model]:
     large = (each for each in models if each.largest_prompt_tokens > tokens)
-    return sorted({(str(each.provider), each.model) for each in large})
+    return sorted({Model(str(each.provider), each.model) for each in large})
 
 
-def _in_own_code(policy: Policy, endpoint: Endpoint | None) -> Iterator[str]:
+def _in_own_code(policy: Policy, workload: Workload) -> Iterator[str]:
+    endpoint = workload.endpoint
     if policy.model:
         yield f'Send "model": "{policy.model}".'
     if policy.caching is False:
-        yield "Remove every cache_control marker from the requests."
+        if workload.asks_for_cache or not workload.has_options:
+            yield "Remove every cache_control marker from the requests."
+        if workload.has_options:
+            yield 'Send "prompt_cache_options": {"mode": "explicit"}, and mark no breakpoint.'
     elif policy.mends_shared_prompt:
         yield from endpoint.steps(policy.ttl_seconds) if endpoint else [_SEE_ENDPOINTS]
     elif policy.caching and endpoint and endpoint.is_explicit:
@@ -176,6 +181,9 @@ def _in_own_code(policy: Policy, endpoint: Endpoint | None) -> Iterator[str]:
     elif policy.caching:
         ttl = ', "ttl": "1h"' if policy.ttl_seconds == LONG_TTL_SECONDS else ""
         yield f'Mark the last message with "cache_control": {{"type": "ephemeral"{ttl}}}.'
+    if policy.retention_seconds:
+        ttl = "12h" if policy.retention_seconds == LONG_RETENTION_SECONDS else "30m"
+        yield f'Send "prompt_cache_options": {{"ttl": "{ttl}"}}.'
     if policy.keepalive_seconds:
         yield "While idle, resend the last request just before it expires, with max_tokens 1."
     if policy.is_window:

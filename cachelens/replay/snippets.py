@@ -1,28 +1,25 @@
-"""Settings as text to paste, in the syntax of their file."""
+"""Settings as text to paste: for each file, a whole document in its syntax."""
 
 import json
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 from msgspec import Struct
 
-from cachelens.clients.levers import SHELL
-
-_VARIABLES = "env"  # the key under which a settings file holds variables of the environment
+from cachelens.clients.levers import SHELL, VARIABLES
 
 
-class Entry(Struct):
+class Setting(Struct):
+    client: str
     file: str
-    key: list[str]
+    name: str
     value: object
+    key: list[str]  # its path in the file
 
-    @property
-    def name(self) -> str:
-        return ".".join(self.key).removeprefix(f"{_VARIABLES}.")
-
-    @property
-    def written(self) -> object:
-        return str(self.value) if self.key[0] == _VARIABLES else self.value
+    @classmethod
+    def at(cls, client: str, file: str, key: Sequence[str], value: object) -> Self:
+        name = ".".join(key).removeprefix(f"{VARIABLES}.")
+        return cls(client, file, name, str(value) if key[0] == VARIABLES else value, list(key))
 
 
 class Snippet(Struct):
@@ -30,25 +27,25 @@ class Snippet(Struct):
     text: str  # on one line
 
 
-def snippets(entries: Sequence[Entry]) -> list[Snippet]:
+def snippets(settings: Sequence[Setting]) -> list[Snippet]:
     found = []
-    for file in dict.fromkeys(each.file for each in entries):
-        found += [Snippet(file, line) for line in _lines([e for e in entries if e.file == file])]
+    for file in dict.fromkeys(each.file for each in settings):
+        found += [Snippet(file, line) for line in _lines([e for e in settings if e.file == file])]
     return found
 
 
-def _lines(entries: Sequence[Entry]) -> list[str]:
-    file = entries[0].file
+def _lines(settings: Sequence[Setting]) -> list[str]:
+    file = settings[0].file
     if file == SHELL:
-        return [f"export {each.name}={each.value}" for each in entries]
+        return [f"export {each.name}={each.value}" for each in settings]
     if file.endswith(".toml"):
-        return [f"{each.name} = {json.dumps(each.value)}" for each in entries]
+        return [f"{each.name} = {json.dumps(each.value)}" for each in settings]
     tree: dict[str, Any] = {}
-    for each in entries:
+    for each in settings:
         table = tree
         for part in each.key[:-1]:
             table = table.setdefault(part, {})
-        table[each.key[-1]] = each.written
+        table[each.key[-1]] = each.value
     if file.endswith(".yaml"):
         return [f"{name}: {json.dumps(value)}" for name, value in tree.items()]
-    return [json.dumps(tree)[1:-1]]
+    return [json.dumps(tree)]

@@ -1,36 +1,46 @@
-"""The kinds of thread in the logs, and what is already so in each."""
+"""The kinds of thread in the logs."""
 
-from collections.abc import Iterable
-from typing import Generic, TypeVar
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from math import fsum
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from cachelens.clients import agents, client_name, clients
 from cachelens.clients.levers import Levers
-from cachelens.core.database import sql
-from cachelens.core.lifetimes import LONG_TTL_SECONDS
+from cachelens.conversation.replay.policy import NO_CHANGE, Policy
+from cachelens.core.lifetimes import RETENTION_SECONDS, TTL_SECONDS
 from cachelens.replay.endpoints import Endpoint, endpoints
+from cachelens.replay.uses import Use, lifetime_in_use, uses
 from cachelens.results.calls import Calls
 
 
-class Workload(Struct, frozen=True):
+class Workload(Struct, frozen=True, cache_hash=True):
     """The selected calls of one source and team, on main threads, subagents or an endpoint."""
 
     id: int
     source: str
-    team: str | None
-    is_subagent: bool
-    requests: int
-    automatic_requests: int  # whose cache the provider manages
-    cost_usd: float
-    read_tokens: int
-    write_tokens: int
-    ttl_seconds: int | None  # in use; None if it is mixed, or nothing was written
-    has_keepalive: bool
-    largest_prompt_tokens: int
-    cut_to_tokens: int | None  # the usual prompt after old messages were dropped
+    team: str | None = None
+    is_subagent: bool = False
+    requests: int = 0
+    automatic_requests: int = 0  # whose cache the provider manages
+    cost_usd: float = 0
+    read_tokens: int = 0
+    write_tokens: int = 0  # to a cache that was asked for
+    ttl_seconds: int | None = None  # in use; None if it is mixed, or nothing was written
+    has_options: bool = False  # it pays to write to an automatic cache that takes a lifetime
+    retention_seconds: int | None = None  # in use there
+    has_keepalive: bool = False
+    largest_prompt_tokens: int = 0
+    cut_to_tokens: int | None = None  # the usual prompt after old messages were dropped
+    most_turns: int = 0  # in a history, where the log counts them
     is_beside_endpoints: bool = False  # of its source and team
     endpoint: Endpoint | None = None
+
+    # What its calls would be like from today on. Only a plan sets these: see replay/today/.
+    baseline: Policy = NO_CHANGE  # on the client's newest version
+    outdated_baseline: Policy | None = None  # on the version in use, where that differs
 
     @property
     def client_name(self) -> str:
@@ -49,8 +59,56 @@ class Workload(Struct, frozen=True):
         return self.automatic_requests < self.requests
 
 
+Owned = tuple[Workload, ...]  # those that one settings file, or one piece of code, governs
+
+
+def by_owner(found: Sequence[Workload]) -> Iterator[Owned]:
+    for _, owned in groupby(found, lambda each: (each.source, each.team, each.endpoint)):
+        yield tuple(owned)
+
+
+def workloads(calls: Calls) -> list[Workload]:
+    """Those with a price."""
+    priced = [own for own in uses(calls).rows.values() if any(e.cost_usd is not None for e in own)]
+    priced.sort(key=lambda own: _order(own[0]))
+    with_endpoints = {(own[0].source, own[0].team) for own in priced if own[0].endpoint}
+    known = {each.workload: each for each in endpoints(calls)} if with_endpoints else {}
+    return [
+        _summed(own, (own[0].source, own[0].team) in with_endpoints, known.get(own[0].workload))
+        for own in priced
+    ]
+
+
+def _order(use: Use) -> tuple[object, ...]:
+    return use.source, use.team is None, use.team, use.endpoint or "", use.is_subagent
+
+
+def _summed(own: Sequence[Use], is_beside_endpoints: bool, endpoint: Endpoint | None) -> Workload:
+    first, cuts = own[0], sum(each.cuts for each in own)
+    ttls, retentions = TTL_SECONDS.values(), RETENTION_SECONDS.values()
+    return Workload(
+        first.workload,
+        first.source,
+        first.team,
+        first.is_subagent,
+        requests=sum(each.requests for each in own),
+        automatic_requests=sum(each.automatic_requests for each in own),
+        cost_usd=fsum(each.cost_usd or 0 for each in own),
+        read_tokens=sum(each.read_tokens for each in own),
+        write_tokens=sum(each.write_tokens for each in own if each.lifetime_seconds in ttls),
+        ttl_seconds=lifetime_in_use(own, ttls).seconds,
+        has_options=any(each.lifetime_seconds in retentions for each in own),
+        retention_seconds=lifetime_in_use(own, retentions).seconds,
+        has_keepalive=any(each.has_keepalive for each in own),
+        largest_prompt_tokens=max(each.largest_prompt_tokens for each in own),
+        cut_to_tokens=round(sum(each.cut_tokens for each in own) / cuts) if cuts else None,
+        most_turns=max(each.most_turns for each in own),
+        is_beside_endpoints=is_beside_endpoints,
+        endpoint=endpoint,
+    )
+
+
 class ModelUse(Struct):
-    workload: int
     provider: str | None
     model: str  # as logged
     model_name: str
@@ -58,41 +116,18 @@ class ModelUse(Struct):
     largest_prompt_tokens: int
 
 
-class Waste(Struct):
-    workload: int
-    cause: str
-    misses: int
-    likely_misses: int
-    usd: float
-
-
-Row = TypeVar("Row", ModelUse, Waste)
-
-
-class ByWorkload(Generic[Row]):
-    """A gateway may have thousands of teams, so rows are looked up and not searched."""
-
-    def __init__(self, rows: Iterable[Row]) -> None:
-        self._rows: dict[int, list[Row]] = {}
-        for row in rows:
-            self._rows.setdefault(row.workload, []).append(row)
-
-    def of(self, *workloads: Workload) -> list[Row]:
-        return [row for each in workloads for row in self._rows.get(each.id, ())]
-
-
-def workloads(calls: Calls) -> list[Workload]:
-    """Those with a price."""
-    found = calls.rows(Workload, sql("replay/sql/workloads"), long_ttl_seconds=LONG_TTL_SECONDS)
-    if not any(each.is_beside_endpoints for each in found):
-        return found
-    by_workload = {each.workload: each for each in endpoints(calls)}
-    return [structs.replace(each, endpoint=by_workload.get(each.id)) for each in found]
-
-
-def model_uses(calls: Calls) -> ByWorkload[ModelUse]:
-    return ByWorkload(calls.rows(ModelUse, sql("replay/sql/model_uses")))
-
-
-def wastes(calls: Calls) -> ByWorkload[Waste]:
-    return ByWorkload(calls.rows(Waste, sql("replay/sql/wastes")))
+def model_uses(found: Sequence[Use]) -> list[ModelUse]:
+    """Returns the models with known rates, the costliest first."""
+    by_model = defaultdict(list)
+    for each in found:
+        if each.replayable_usd is not None:
+            by_model[each.provider, each.model or "", each.model_name or ""].append(each)
+    summed = (
+        ModelUse(
+            *names,
+            fsum(each.replayable_usd or 0 for each in own),
+            max(each.largest_prompt_tokens for each in own),
+        )
+        for names, own in by_model.items()
+    )
+    return sorted(summed, key=lambda each: (-each.cost_usd, each.model))

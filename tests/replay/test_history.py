@@ -123,3 +123,8 @@ def test_a_long_result_may_leave_only_a_preview():
     steps[1].large_results = {"Bash": [4 * 5000]}
     assumed = {"refetched_share": 0, "preview_tokens": (("bash", 500),)}
     assert sizes_under(parse_policy("limit:Bash=4000"), steps, **assumed) == {2: 10_500}
+
+
+def test_a_thread_that_was_logged_under_a_trigger_is_not_compacted_for_it_again():
+    assert sizes_under(parse_policy("compact:197k"), compacted_thread()) == {}
+    assert 2 in sizes_under(parse_policy("compact:180k"), compacted_thread())

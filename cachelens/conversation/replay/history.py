@@ -17,6 +17,7 @@ from cachelens.core.lifetimes import LONG_TTL_SECONDS
 
 # A thread whose base prompt is near the trigger would otherwise be compacted on every call.
 _MAX_LEFT_SHARE = 0.75
+_SAME_TRIGGER_SHARE = 0.05
 REREADING_CALLS = 20  # after a compaction, in which the agent reads its files again
 REFETCHED_SHARE = 0.5  # of the part of a tool result that a limit cut off. No log shows it
 
@@ -114,6 +115,8 @@ class Rewriter:
             self._triggers,
             {step.previous_key for step in steps if step.is_rested},
         )
+        if _has_trigger(steps, trigger):
+            trigger = inf
         reread_tokens = round(self._assumed.reread_tokens / REREADING_CALLS)
         for step in steps:
             before, logged_tokens = prompts.get(step.previous_key), step.prompt_tokens
@@ -203,7 +206,7 @@ class Rewriter:
 
     def _undoes(self, step: Step, before: Prompt, trigger: float) -> bool:
         """Whether the compaction that the log has before this step would not have happened."""
-        logged_tokens = step.auto_compacted_tokens or step.previous_prompt_tokens or 0
+        logged_tokens = step.compacted_tokens
         if step.is_rested and logged_tokens < self._policy.least_idle_tokens:
             return True
         if before.calls_since_summary is not None and logged_tokens > trigger:
@@ -266,7 +269,7 @@ class Rewriter:
         policy = self._policy
         is_long = (policy.ttl_seconds or step.ttl_seconds) >= LONG_TTL_SECONDS
         is_as_logged = (
-            policy.idle_tokens is None
+            step.prompt_tokens > (self._defaults.idle_tokens or inf)
             and step.ttl_seconds >= LONG_TTL_SECONDS
             and step.started_at >= self._defaults.idle_logged_since
         )
@@ -295,6 +298,14 @@ class Rewriter:
         prompt.shared_tokens = max(min(shared, self._shape.least_tokens), shared - shortened)
         if step.is_cut and prompt.kept_tokens is None and not self._is_window:
             prompt.kept_tokens = self._shape.system_tokens
+
+
+def _has_trigger(steps: Sequence[Step], trigger: float) -> bool:
+    """Whether the thread was logged under this trigger. Its own compactions then stand."""
+    sizes = (step.compacted_tokens for step in steps if step.is_summarized and not step.is_rested)
+    return any(abs(each - trigger) <= _SAME_TRIGGER_SHARE * each for each in sizes) and all(
+        step.prompt_tokens <= (1 + NEAR_TRIGGER_SHARE) * trigger for step in steps
+    )
 
 
 def _growth_tokens(step: Step) -> int:

@@ -33,6 +33,11 @@ class Defaults(Struct, frozen=True):
     # From this time on, the logs show what the client does in a pause on the 1-hour cache.
     idle_logged_since: float = inf
 
+    def joined(self, other: "Defaults") -> "Defaults":
+        """Returns both as one. Where both set a thing, these hold."""
+        triggers = self.trigger_tokens or other.trigger_tokens
+        return structs.replace(self if self.idle_tokens else other, trigger_tokens=triggers)
+
 
 class Policy(Struct, frozen=True):
     """A change to how calls are cached or shortened. None leaves a thing as it was logged."""
@@ -108,19 +113,31 @@ class Policy(Struct, frozen=True):
         """Policies that agree in this give each call the same prompt."""
         return structs.replace(self, name="", keepalive_seconds=None, fixed_causes=())
 
+    @property
+    def billing_rule(self) -> "Policy":
+        """Policies that agree in this bill a logged prompt alike, if no pause is near it."""
+        history = "window_pairs", "step_tokens", "compact_tokens", "idle_tokens", "defaults"
+        unset = dict.fromkeys((*history, "keepalive_seconds", "ping_rule"))
+        return structs.replace(self, name="", output_limits=(), **unset)
+
     def joined(self, other: "Policy") -> "Policy":
         """Returns both policies as one. Where both set a thing, this one holds."""
+        if NO_CHANGE in (self, other):
+            return other if self == NO_CHANGE else self
         fields = structs.asdict(other) | {
             name: value for name, value in structs.asdict(self).items() if value is not None
         }
         fields["name"] = "+".join(filter(None, (self.name, other.name)))
         fields["output_limits"] = self.output_limits + other.output_limits
         fields["fixed_causes"] = self.fixed_causes + other.fixed_causes
+        if self.defaults and other.defaults:
+            fields["defaults"] = self.defaults.joined(other.defaults)
         return Policy(**fields)
 
 
 IN_FORCE = Policy("as logged")
 NO_CHANGE = Policy("")
+WHOLE_PROMPT = Policy("cache_not_requested", caching=True, caches_whole_prompt=True)
 
 
 def parse_policy(given: str) -> Policy:

@@ -101,6 +101,11 @@ class Step(Struct, gc=False, array_like=True):
     summarizing: "Step | None" = None  # the logged call that wrote that summary
     replayed_usd: float | None = None  # what a replay bills for it as it was logged
 
+    @property
+    def compacted_tokens(self) -> int:
+        """The size at which the compaction before this call came."""
+        return self.auto_compacted_tokens or self.previous_prompt_tokens or 0
+
     def interpret(self, floor_tokens: int) -> None:
         """Works out which of the call's misses a policy can change."""
         if self.cause:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from cachelens.conversation.replay.billing import Biller, may_be_pinged
 from cachelens.conversation.replay.history import Assumptions, Prompt, Rewriter, Shape, shape_of
@@ -84,7 +83,7 @@ class _Billers(dict[int, Biller]):
         self.policy, self.logged, self._used = policy, tariffs[None], tariffs[policy.model]
         self.is_in_force, self.history_rule = policy == IN_FORCE, policy.history_rule
         self.bills_every_call = self.is_in_force or policy.changes_every_call
-        self.without_pings = self.is_in_force, replace(policy, name="", keepalive_seconds=None)
+        self.without_pings = self.is_in_force, policy.billing_rule
         self.changes_history, self.watched_tokens = policy.changes_history, policy.watched_tokens
 
     def __missing__(self, tariff_id: int) -> Biller:

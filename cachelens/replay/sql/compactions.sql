@@ -1,8 +1,12 @@
--- One row per logged compaction that replaced a history with its summary, as aftermath.Compaction,
--- and one with no key for each bundle.
+-- One row per logged compaction that replaced a history with its summary, and one with no key
+-- for each bundle. See aftermath.Compaction.
 WITH calls AS (
     SELECT
         bundle, source, thread, prompt_tokens, read_tokens, compaction_seconds, key,
+        coalesce(auto_compacted_tokens, previous_prompt_tokens) AS tokens,
+        auto_compacted_tokens NOTNULL AS is_stated,
+        (auto_compacted_tokens > 0 AND cache_ttl_seconds >= $long_ttl_seconds AND gap_seconds >= $idle_seconds)
+            IS TRUE AS is_idle,
         is_summarized(cause, prompt_tokens, previous_prompt_tokens) AS is_summarized,
         if(cause = 'compaction', NULL, greatest(prompt_tokens - coalesce(previous_prompt_tokens, prompt_tokens), 0))
             AS growth,
@@ -17,7 +21,7 @@ WITH calls AS (
     WINDOW in_order AS (PARTITION BY thread ORDER BY started_at, file_rank, line, key)
 )
 SELECT
-    bundle, source, thread, key,
+    bundle, source, thread, key, tokens, is_stated, is_idle,
     if(prompt_tokens > opening_tokens, prompt_tokens - opening_tokens, NULL) AS carried_tokens,
     least(read_tokens / greatest(least(opening_tokens, prompt_tokens), 1), 1) AS kept_share,
     -- How much more the calls after it grew than as many before it.

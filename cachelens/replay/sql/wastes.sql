@@ -1,13 +1,13 @@
--- One row per workload and cause of waste. A miss counts under the cause of each of its parts.
+-- One row per workload, day and cause of waste. A miss counts under the cause of each of its parts.
 WITH wasted AS (
     SELECT
-        workload_id(source, team, agent_id, kind, endpoint) AS workload,
+        workload_id(source, team, agent_id, kind, endpoint) AS workload, day,
         unnest(priced_parts(parts, cause, confidence, evidence, rebilled_tokens, miss_premium_rate), max_depth := 2)
     FROM $selected WHERE waste_usd > 0
 )
 SELECT
-    workload, cause, count(*) AS misses,
+    workload, day, cause, count(*) AS misses,
     count(*) FILTER (confidence = 'likely') AS likely_misses, usd_sum(rebilled_usd) AS usd
 FROM wasted
 GROUP BY ALL
-ORDER BY cause, workload
+ORDER BY cause, day, workload

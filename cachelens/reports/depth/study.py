@@ -13,6 +13,7 @@ from cachelens.formats import known_formats
 from cachelens.pricing.book import Terms
 from cachelens.render.labels import whose
 from cachelens.replay.replayer import Change, Replayer
+from cachelens.replay.workloads import workloads
 from cachelens.reports.depth.judge import Judge, NoVerdict, request_chars
 from cachelens.reports.depth.turns import MAX_EXCHANGES, Turn, sample_turns
 from cachelens.reports.depth.verdicts import Verdicts
@@ -133,10 +134,10 @@ def _judge_all(judge: Judge, turns: list[Turn], verdicts: Verdicts) -> Counter[s
 
 def _windows(calls: Calls, depths: list[int]) -> tuple[float | None, list[Window]]:
     names = [f"{kind}:{size}" for size in _WINDOWS for kind in ("fixed", "sliding")]
-    replayer = Replayer(calls)
-    changes = [Change(each, replayer.workloads) for each in (IN_FORCE, *map(parse_policy, names))]
+    replayer, found = Replayer(calls), workloads(calls)
+    changes = [Change.of(each, found) for each in (IN_FORCE, *map(parse_policy, names))]
     replayer.run(changes)
-    in_force = replayer.replayed_usd(replayer.workloads) or None
+    in_force = replayer.replayed_usd(found) or None
     totals = [in_force and in_force - replayer.effect(each).saving_usd for each in changes[1:]]
     return in_force, [
         Window(size, sum(each <= size for each in depths) / len(depths), uncached, cached)

@@ -17,7 +17,8 @@ from cachelens.replay.candidates import candidates
 from cachelens.replay.replayer import Change, Replayer
 from cachelens.replay.settings import describe, how_to
 from cachelens.replay.tariffs import check_priced
-from cachelens.replay.workloads import ByWorkload, ModelUse, Workload, model_uses, wastes
+from cachelens.replay.uses import ByWorkload, Use, uses, wastes
+from cachelens.replay.workloads import Workload, model_uses, workloads
 from cachelens.results.calls import Calls
 from cachelens.sections import spend
 from cachelens.sections.cuts import CutPayoff, cut_payoffs
@@ -71,19 +72,20 @@ def whatif(calls: Calls, given: Sequence[Policy]) -> WhatIf:
         raise CachelensError(f"there is no call with known rates to replay. {' '.join(warnings)}")
     for model in filter(None, (each.model for each in given)):
         check_priced(calls.book, model)
-    replayer, models = Replayer(calls), model_uses(calls)
-    everything, named = replayer.workloads, defaultdict[str, list[Workload]](list)
+    replayer, daily = Replayer(calls), uses(calls)
+    everything, named = tuple(workloads(calls)), defaultdict[str, list[Workload]](list)
     for each in everything:
         named[_group_name(each)].append(each)
     suited = {} if given else _suited(calls, everything)
     policies = list(given or dict.fromkeys(chain(*suited.values())))
-    replayer.run(Change(each, everything) for each in (IN_FORCE, *policies))
+    scopes = everything, *named.values()
+    replayer.run(Change.of(each, scope) for scope in scopes for each in (IN_FORCE, *policies))
 
     groups = [
-        _group(name, replayer, tuple(members), given or suited[name], models)
+        _group(name, replayer, tuple(members), given or suited[name], daily)
         for name, members in named.items()
     ]
-    whole = _group("all", replayer, everything, policies, models)
+    whole = _group("all", replayer, everything, policies, daily)
     if not given:
         for group in (*groups, whole):
             group.policies = [each for each in group.policies if _changes_something(each)]
@@ -101,33 +103,33 @@ def whatif(calls: Calls, given: Sequence[Policy]) -> WhatIf:
     )
 
 
-def _caveats(given: Sequence[Policy], workloads: Sequence[Workload]) -> list[str]:
-    found = []
+def _caveats(given: Sequence[Policy], found: Sequence[Workload]) -> list[str]:
+    notes = []
     if any(each.model for each in given):
-        found.append(
+        notes.append(
             "Another model is priced on the same text. Claude 4.7 and later are taken to count "
             "30% more tokens than earlier ones, and other models as many as were logged."
         )
-    automatic = sum(each.automatic_requests for each in workloads)
+    automatic = sum(each.automatic_requests for each in found if not each.has_options)
     if automatic and any(each.caching is not None for each in given):
-        found.append(
+        notes.append(
             f"The provider manages the cache of {plural(automatic, 'call')}, "
             "so none, ttl and keepalive leave those as they are."
         )
-    return found
+    return notes
 
 
-def _suited(calls: Calls, workloads: Sequence[Workload]) -> dict[str, list[Policy]]:
+def _suited(calls: Calls, found: Sequence[Workload]) -> dict[str, list[Policy]]:
     """What the plan tries, by group. The user's own code also gets windows of a few exchanges."""
     suited = defaultdict[str, dict[Policy, None]](dict)
-    for candidate in candidates(workloads, wastes(calls)):
+    for candidate in candidates(found, wastes(calls)):
         for each in () if candidate.is_fix else candidate.workloads:
             suited[_group_name(each)][candidate.policy] = None
     query = sql("reports/whatif/applications")
     applications = {
         each.source: each for each in calls.rows(_Application, query, agents=[*agents()])
     }
-    for each in workloads:
+    for each in found:
         if not each.endpoint and (usual := applications.get(each.source)):
             names = *_IN_OWN_CODE, _stepped(usual)
             suited[_group_name(each)] |= dict.fromkeys(map(parse_policy, names))
@@ -156,16 +158,16 @@ def _group(
     replayer: Replayer,
     members: tuple[Workload, ...],
     policies: Sequence[Policy],
-    models: ByWorkload[ModelUse],
+    daily: ByWorkload[Use],
 ) -> ThreadGroup:
     replayed_usd = replayer.replayed_usd(members)
     largest = max(members, key=lambda each: each.cost_usd)
-    used = models.of(largest)
+    used = model_uses(daily.of(largest))
     outcomes = []
     for policy in policies:
         is_one_of_many = policy.mends_shared_prompt and len(members) > 1
         way = how_to(policy, replace(largest, endpoint=None) if is_one_of_many else largest, used)
-        effect = replayer.effect(Change(policy, members))
+        effect = replayer.effect(Change.of(policy, members))
         outcomes.append(
             Outcome(
                 policy.name,
