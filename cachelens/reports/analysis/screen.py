@@ -5,7 +5,7 @@ from cachelens.core.units import count, percent, plural, tokens
 from cachelens.render.labels import day_range
 from cachelens.render.terminal import Screen
 from cachelens.reports.analysis import Analysis
-from cachelens.reports.analysis.wording import headline
+from cachelens.reports.analysis.wording import headline, needs_fix, opens_with_plan
 from cachelens.sections.actions.screen import show_plan
 from cachelens.sections.bands.wording import large_calls
 from cachelens.sections.context.wording import part_name
@@ -22,10 +22,10 @@ def show(screen: Screen, analysis: Analysis) -> None:
     totals = analysis.totals
     summary, fix = conclusion(totals, analysis.causes)
     screen.say(headline(analysis), "bold")
-    if fix and not analysis.actions:
+    if fix and needs_fix(analysis):
         screen.say(fix)
     show_plan(screen, analysis)
-    if analysis.actions:
+    if opens_with_plan(analysis):
         screen.say()
         screen.say(summary)
     if not totals.requests:

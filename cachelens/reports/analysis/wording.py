@@ -2,16 +2,25 @@
 
 from cachelens.core.units import usd
 from cachelens.reports.analysis import Analysis
-from cachelens.sections.actions.wording import plan_claim
+from cachelens.sections.actions.wording import is_quiet, plan_claim, planned, with_plan
 from cachelens.sections.spend.wording import calls_and_sums
 from cachelens.sections.waste.wording import conclusion
+
+
+def opens_with_plan(report: Analysis) -> bool:
+    return bool(planned(report)) and not is_quiet(report)
+
+
+def needs_fix(report: Analysis) -> bool:
+    """Whether the main cause's general fix is all that the report can advise."""
+    return not (report.actions or report.ended)
 
 
 def headline(report: Analysis) -> str:
     """The plan, or with none the waste."""
     totals = report.totals
-    if not report.actions:
-        return conclusion(totals, report.causes)[0]
+    if not opens_with_plan(report):
+        return with_plan(report, conclusion(totals, report.causes)[0])
     calls = calls_and_sums(totals, left_out=totals.unpriced_requests)
     priced = f"{calls} with a known price" if totals.unpriced_requests else calls
     return f"{plan_claim(report)} of the {usd(totals.cost_usd)} that {priced} cost."

@@ -14,6 +14,7 @@ from cachelens.reports.postmortem.culprits import Culprits, culprits
 from cachelens.reports.postmortem.incidents import Search, find_incident
 from cachelens.results.calls import Calls
 from cachelens.sections import spend, waste
+from cachelens.sections.actions import Advice
 from cachelens.sections.comparison import Comparison, Stretch, compare, logged_days
 from cachelens.sections.comparison.drivers import Driver
 from cachelens.sections.intake import intake as intake
@@ -46,7 +47,7 @@ class Postmortem(Comparison, kw_only=True):
     culprits: Culprits | None = None
 
 
-class NoIncident(Struct, kw_only=True):
+class NoIncident(Advice, kw_only=True):
     period: None = None
     baseline: None = None
     drivers: list[Driver] = field(default_factory=list)

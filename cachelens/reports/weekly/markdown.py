@@ -7,7 +7,7 @@ from cachelens.core.units import percent, signed_usd, usd
 from cachelens.render.markdown import plain
 from cachelens.reports.weekly import Weekly, wording
 from cachelens.sections.actions import Action
-from cachelens.sections.actions.wording import plan_note, planned, worth
+from cachelens.sections.actions.wording import done, plan_note, planned, worth
 from cachelens.sections.comparison.wording import (
     GROUP_HEADINGS,
     coverage_notes,
@@ -51,7 +51,8 @@ def markdown(report: Weekly) -> str:
         f"**{wording.weekly_headline(report)}**",
         "",
         *(f"{n}. {_action(each)}" for n, each in enumerate(planned(report), 1)),
-        *(("", plan_note(report), "") if report.actions else ()),
+        *(("", plan_note(report), "") if planned(report) else ()),
+        *(line for each in done(report) for line in (_prose(each), "")),
         f"Wasted on cache misses: {wasted(report.totals)} "
         f"({percent(report.totals.waste_share)}). "
         f"Cache hit rate: {percent(period.hit_rate)}.",

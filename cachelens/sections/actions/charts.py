@@ -20,7 +20,7 @@ def compaction_curve(action: Action) -> alt.LayerChart:
     ]
     axis = alt.Axis(tickMinStep=1, format="d")
     base = alt.Chart(data(rows)).encode(
-        x=alt.X("compactions:Q", title="More compactions than were logged", axis=axis),
+        x=alt.X("compactions:Q", title="More compactions", axis=axis),
         y=cost_axis("saving"),
     )
     line = base.mark_line(color=BLUE).encode(order=alt.Order("tokens:Q"))

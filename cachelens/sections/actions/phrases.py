@@ -1,32 +1,106 @@
 """The words of an action: what it is, where it holds, and its price in other terms."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import structs
 
+from cachelens.clients.levers import Default, version_of
 from cachelens.conversation.diagnosis.causes import CAUSES
 from cachelens.conversation.replay.policy import Policy
 from cachelens.core.units import count, duration, plural
 from cachelens.render.labels import capitalized
-from cachelens.replay.candidates import Candidate
+from cachelens.replay.candidates import UPGRADE, Candidate
 from cachelens.replay.endpoints import Endpoint, Flaw
 from cachelens.replay.settings import describe
+from cachelens.replay.today.in_force import Agent, Held
+from cachelens.replay.workloads import Owned
+from cachelens.sections.actions.search import RECENT_WEEKS, Doubt
+
+DOUBTS = {
+    Doubt.MAY_LOSE: "It may as well cost money.",
+    Doubt.ONE_SESSION: "Without its best session, it may save nothing.",
+    Doubt.LOST_LATELY: f"It would have cost money in the last {RECENT_WEEKS} weeks.",
+    Doubt.FEW_WEEKS: f"It needs {RECENT_WEEKS} weeks of logs: one with long pauses can undo it.",
+}
+CHECK_DEPTH = "Replies may need more of the history: `cachelens depth` checks how much."
 
 
-def what(candidate: Candidate) -> str:
+def title(candidate: Candidate) -> str:
     """It leaves out a lifetime that is in use."""
-    policy = candidate.policy
+    policy, owned = candidate.policy, candidate.workloads
+    if candidate.lever == UPGRADE:
+        version = max((each.since or "" for each in _new_defaults(owned)), key=version_of)
+        return f"Upgrade {owned[0].client_name} to {version} or later"
     if candidate.cause and (candidate.is_fix or policy.mends_shared_prompt):
-        return CAUSES[candidate.cause].goal
-    is_in_use = policy.ttl_seconds == candidate.workloads[0].ttl_seconds
-    return describe(structs.replace(policy, ttl_seconds=None) if is_in_use else policy)
+        return f"{CAUSES[candidate.cause].goal} {where(owned)}"
+    is_in_use = policy.ttl_seconds == owned[0].ttl_seconds
+    what = describe(structs.replace(policy, ttl_seconds=None) if is_in_use else policy)
+    return f"{what} {where(owned)}"
 
 
-def where(candidate: Candidate) -> str:
-    first = candidate.workloads[0]
+def upgrade(candidate: Candidate, agent: Agent) -> str:
+    """Returns what the new version does, and how to get it."""
+    levers, habits = candidate.workloads[0].levers, []
+    for each in _new_defaults(candidate.workloads):
+        if version_of(each.since) > version_of(agent.version):
+            is_idle = levers.idle and each in levers.idle.defaults
+            habits.append(
+                f"{'idle sessions above' if is_idle else 'at'} {count(each.tokens)} tokens"
+            )
+    return (
+        f"{levers.upgrade} The latest session ran {agent.version}. "
+        f"New versions compact {', and '.join(habits)}, with nothing set."
+    )
+
+
+def _new_defaults(owned: Owned) -> list[Default]:
+    sized = filter(None, (owned[0].levers.compact, owned[0].levers.idle))
+    return [each for lever in sized for each in lever.defaults if each.since]
+
+
+def switch(model: str, replaced: Sequence[str], owned: Owned) -> str:
+    others = f" and {plural(len(replaced) - 1, 'other older model')}" if replaced[1:] else ""
+    return f"{model} in place of {replaced[0]}{others} {where(owned)}"
+
+
+def what_is_held(held: Held) -> str:
+    policy, value = held.policy, held.value
+    if held.lever == UPGRADE:
+        return f"{held.workloads[0].client_name} {value}"
+    if policy.compact_tokens:
+        about = "" if held.stated else "about "
+        what = f"Compaction at {about}{count(policy.compact_tokens)} tokens"
+    elif policy.idle_tokens:
+        what = f"Idle compaction above {count(policy.idle_tokens)} tokens"
+    elif policy.ttl_seconds:
+        what = capitalized(describe(policy).removeprefix("Use "))
+    else:
+        what = "A limit on tool results"
+    setting = f" ({held.name} {_shown(value)})" if isinstance(value, int | float | str) else ""
+    return f"{what}{setting} {where(held.workloads)}"
+
+
+def how_to_undo(held: Held, file: str | None) -> str:
+    if held.lever == UPGRADE:
+        return ""
+    if held.is_applied:
+        return f"To undo it: cachelens apply --undo --only {held.name}"
+    file = file or held.workloads[0].levers.file
+    if held.earlier_value:
+        return f"To undo it, set {held.name} to {json.dumps(held.earlier_value)} in {file}."
+    return f"To undo it, remove {held.name} from {file}."
+
+
+def _shown(value: object) -> str:
+    return count(value) if type(value) is int else str(value)
+
+
+def where(owned: Owned) -> str:
+    first = owned[0]
     if first.is_agent:
-        has_main = any(not each.is_subagent for each in candidate.workloads)
+        has_main = any(not each.is_subagent for each in owned)
         return f"in {first.client_name}" + ("" if has_main else "'s subagents")
     if endpoint := first.endpoint:
         place = f"{Path(endpoint.file).name}:{endpoint.line}"
@@ -41,7 +115,7 @@ def where(candidate: Candidate) -> str:
 
 def tradeoff(candidate: Candidate, compactions: int, logged_seconds: float | None) -> str:
     policy = candidate.policy
-    if policy.compacts:
+    if policy.compacts or candidate.lever == UPGRADE:
         more = plural(compactions, "more compaction") if compactions > 0 else "Earlier compactions"
         if policy.idle_tokens:
             more += ", while you are away"
@@ -50,6 +124,10 @@ def tradeoff(candidate: Candidate, compactions: int, logged_seconds: float | Non
         return f"{more}. A summary loses detail."
     if policy.output_limits:
         return "The model sees less of long results. It is assumed to fetch half the rest."
+    if policy.ttl_seconds and compactions > 0:
+        return f"It also brings {plural(compactions, 'compaction')}, while you are away."
+    if policy.window_pairs is not None:
+        return "The model sees less of the conversation."
     if policy.step_tokens:
         return f"Prompts grow to {count(policy.step_tokens[1])} tokens between cuts."
     if policy.keepalive_seconds:
@@ -74,7 +152,7 @@ def what_varies(flaws: Sequence[Flaw]) -> str:
 
 
 def lifetime_seconds(policy: Policy) -> int | None:
-    return 0 if policy.caching is False else policy.ttl_seconds
+    return 0 if policy.caching is False else policy.ttl_seconds or policy.retention_seconds
 
 
 def lifetime(seconds: int | None) -> str:

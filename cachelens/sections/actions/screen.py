@@ -1,19 +1,33 @@
 """What to do, in the terminal."""
 
 from cachelens.render.terminal import Screen
-from cachelens.sections.actions import Advice, wording
+from cachelens.sections.actions import Action, Advice, wording
 
 
 def show_plan(screen: Screen, report: Advice) -> None:
-    for number, action in enumerate(wording.planned(report), 1):
-        screen.say(f"{number}. {action.title}: {wording.worth(action)}. {action.tradeoff}".strip())
-        if action.finding:
-            screen.say(f"   {action.finding}")
-        for snippet in action.snippets:
-            screen.say(f"   In {snippet.file}:  {snippet.text}", "green")
-        if action.note:
-            screen.say(f"   {action.note}")
-    if report.actions:
+    actions = wording.planned(report)
+    for number, action in enumerate(actions, 1):
+        show_action(screen, f"{number}. ", action)
+    for snippet in wording.merged_snippets(report):
+        screen.say(f"Together, in {snippet.file}:  {snippet.text}", "green")
+    if actions:
         screen.say(wording.plan_note(report), "dim")
+    elif report.actions:
+        screen.say(wording.no_plan(report))
+    for sentence in wording.done(report):
+        screen.say(sentence)
+    for action in wording.telling_doubted(report):
+        show_action(screen, "Beside the plan: ", action)
     for option in report.model_options[:1]:
         screen.say(f"Beside the plan, {wording.model_option(option)}", "dim")
+
+
+def show_action(screen: Screen, opening: str, action: Action, has_snippets: bool = True) -> None:
+    parts = f"{opening}{action.title}: {wording.worth(action)}.", action.tradeoff, action.doubt
+    screen.say(" ".join(filter(None, parts)))
+    if action.finding:
+        screen.say(f"   {action.finding}")
+    for snippet in action.snippets if has_snippets else ():
+        screen.say(f"   In {snippet.file}:  {snippet.text}", "green")
+    if action.note:
+        screen.say(f"   {action.note}")

@@ -1,31 +1,46 @@
-"""Chooses a value for each lever, and the changes that make up the plan."""
+"""Chooses a safe value for each lever, and the changes that make up the plan."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from datetime import date, timedelta
+from enum import Enum, auto
 from functools import reduce
 from math import fsum
+from typing import get_args
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from cachelens.conversation.replay.policy import Policy
+from cachelens.conversation.replay.policy import NO_CHANGE, Policy
 from cachelens.core.units import LEAST_SHOWN_USD
 from cachelens.replay.aftermath import Outlook
-from cachelens.replay.candidates import NOTABLE_SHARE, Candidate, knee
-from cachelens.replay.replayer import Change, Replayer
-from cachelens.replay.workloads import Workload
+from cachelens.replay.candidates import NOTABLE_SHARE, UPGRADE, Candidate, knee
+from cachelens.replay.replayer import Change, Effect, Replayer, Side
+from cachelens.replay.workloads import Owned, Workload
 
 MAX_PLAN_ACTIONS = 5
+RECENT_WEEKS = 8
 _NOTABLE_LOSSY_SHARE = 0.01  # of the cost
 _MIN_ADDED_SHARE = 0.25  # of a change's own saving: with less, earlier ones have done its work
+_SETTLED_SHARE = 0.5  # of the largest saving: a size that was chosen stays while it keeps this
+_SETTLED_COMPACTIONS_RATIO = 3  # and needs at most this many times the knee's compactions
+
+
+class Doubt(Enum):
+    """Why a change is not safe."""
+
+    MAY_LOSE = auto()
+    ONE_SESSION = auto()
+    LOST_LATELY = auto()
+    FEW_WEEKS = auto()
 
 
 class Step(Struct):
     candidate: Candidate
-    added_usd: float  # on top of the steps before it
+    added_usd: float  # in the period, on top of the steps before it
     is_in_plan: bool
 
 
-Alternatives = dict[tuple[str, tuple[Workload, ...]], list[Candidate]]  # by lever and workloads
+Alternatives = dict[tuple[str, Owned], list[Candidate]]  # by lever and workloads
 
 
 def alternatives(found: Iterable[Candidate]) -> Alternatives:
@@ -35,94 +50,142 @@ def alternatives(found: Iterable[Candidate]) -> Alternatives:
     return by_lever
 
 
-def chosen(replayer: Replayer, found: Alternatives) -> list[Candidate]:
-    """One value of each lever that saves a notable amount, best first. They must have been run."""
-
-    def saving_usd(each: Candidate) -> float:
-        return replayer.effect(each.change).saving_usd
-
-    picks = []
-    for options in found.values():
-        if notable := [each for each in options if saving_usd(each) > _least_usd(each)]:
-            picks.append(
-                knee(notable, lambda each: replayer.effect(each.change))
-                if is_lossy(notable[0])
-                else max(notable, key=saving_usd)
-            )
-    return sorted(picks, key=lambda each: -saving_usd(each))
+def outlooks(change: Change) -> list[Change]:
+    return [structs.replace(change, outlook=each) for each in get_args(Outlook)]
 
 
-def is_lossy(candidate: Candidate) -> bool:
-    return candidate.policy.drops_context and not candidate.cause
+def judged(candidate: Candidate) -> Change:
+    """A value is chosen by the low end of its range, which favours fewer compactions.
+
+    At its low end a limit on tool results saves nothing, whatever its value.
+    """
+    is_limit = candidate.policy.output_limits
+    return candidate.change if is_limit else structs.replace(candidate.change, outlook="worst")
 
 
-def _least_usd(candidate: Candidate) -> float:
+def notable_usd(candidate: Candidate) -> float:
     if candidate.is_fix:
         return LEAST_SHOWN_USD
-    share = _NOTABLE_LOSSY_SHARE if is_lossy(candidate) else NOTABLE_SHARE
+    share = _NOTABLE_LOSSY_SHARE if _is_lossy(candidate) else NOTABLE_SHARE
     return max(LEAST_SHOWN_USD, share * fsum(each.cost_usd for each in candidate.workloads))
 
 
-def steps(replayer: Replayer, picks: Sequence[Candidate]) -> list[Step]:
-    """The plan's first, then smaller ones. Each is replayed on top of those before it."""
-    least_usd = NOTABLE_SHARE * fsum(each.cost_usd for each in replayer.workloads)
-    alone_usd = {each: replayer.effect(each.change).saving_usd for each in picks}
-    planned, rest = list(picks), list[Candidate]()
-    while True:
-        order = planned + rest
-        added_usd = dict(zip(order, _added_usd(replayer, order), strict=True))
-        useful = {each for each in order if added_usd[each] >= _MIN_ADDED_SHARE * alone_usd[each]}
-        kept = [e for e in planned if e in useful and (added_usd[e] >= least_usd or e is order[0])]
-        planned = kept[:MAX_PLAN_ACTIONS]
-        rest = [each for each in picks if each in useful and each not in planned]
-        if planned + rest == order:
-            return [Step(each, added_usd[each], each in planned) for each in order]
+def _is_lossy(candidate: Candidate) -> bool:
+    return candidate.policy.drops_context and not candidate.cause
 
 
-def _added_usd(replayer: Replayer, order: Sequence[Candidate]) -> list[float]:
-    sides = _sides(order)
-    replayer.run(change for _, after in sides for change in after)
-    return [saving_of(replayer, after) - saving_of(replayer, before) for before, after in sides]
+class Search:
+    """It chooses on all of the evidence. Each candidate must have been run as it is `judged`."""
+
+    def __init__(self, replayer: Replayer, last_day: date | None) -> None:
+        self._replayer, self._last_day = replayer, last_day
+
+    def picks(
+        self, found: Alternatives, least_usd: Callable[[Candidate], float]
+    ) -> dict[Candidate, Doubt | None]:
+        """One value of each lever that saves enough, the best first. It is a safe one if any is."""
+        picked = []
+        for options in found.values():
+            if notable := [e for e in options if self._effect(e).evidence_usd > least_usd(e)]:
+                safe = [each for each in notable if not self._doubt([judged(each)])]
+                picked.append(self._chosen(safe or notable, options))
+        self._replayer.run(change for each in picked for change in outlooks(each.change))
+        picked.sort(key=lambda each: -self._replayer.effect(each.change).evidence_usd)
+        return {each: self._doubt(outlooks(each.change)) for each in picked}
+
+    def steps(self, picks: Sequence[Candidate], cost_usd: float) -> list[Step]:
+        """The plan's first, then smaller ones. Each is replayed on top of those before it."""
+        alone_usd = {each: self._replayer.effect(each.change).evidence_usd for each in picks}
+        planned, rest = list(picks), list[Candidate]()
+        while True:
+            order = planned + rest
+            self._replayer.run(changes := stepwise(order))
+            added = dict(zip(order, map(self._replayer.effect, changes), strict=True))
+            usd = {each: effect.evidence_usd for each, effect in added.items()}
+            useful = {each for each in order if usd[each] >= _MIN_ADDED_SHARE * alone_usd[each]}
+            large = {e for e in order if usd[e] >= NOTABLE_SHARE * cost_usd or e is order[0]}
+            planned = [each for each in planned if each in useful & large][:MAX_PLAN_ACTIONS]
+            rest = [each for each in picks if each in useful and each not in planned]
+            if planned + rest == order:
+                return [Step(each, added[each].saving_usd, each in planned) for each in order]
+
+    def _effect(self, candidate: Candidate) -> Effect:
+        return self._replayer.effect(judged(candidate))
+
+    def _doubt(self, changes: Sequence[Change]) -> Doubt | None:
+        effects = [*map(self._replayer.effect, changes)]
+        if any(each.evidence_usd < LEAST_SHOWN_USD for each in effects):
+            return Doubt.MAY_LOSE
+        if any(each.evidence_usd - each.best_session_usd < LEAST_SHOWN_USD for each in effects):
+            return Doubt.ONE_SESSION
+        start = (self._last_day or date.max) - timedelta(weeks=RECENT_WEEKS)
+        recent = (each.saving_usd for each in effects[0].weeks if (each.monday or start) > start)
+        return Doubt.LOST_LATELY if fsum(recent) < -LEAST_SHOWN_USD else None
+
+    def _chosen(self, fit: Sequence[Candidate], options: Sequence[Candidate]) -> Candidate:
+        if not _is_lossy(fit[0]):
+            return max(fit, key=lambda each: self._effect(each).evidence_usd)
+        settled = self._settled(options) if fit[0].lever == "compact" else None
+        if settled and settled in fit:
+            return settled
+        return knee(fit, lambda each: _up_to(self._effect(each), date.max))
+
+    def _settled(self, options: Sequence[Candidate]) -> Candidate | None:
+        """Goes through the weeks, and keeps a size for as long as it stays good enough.
+
+        The knee moves with each large session. This way next week's report names the same size.
+        """
+        effects = {each: self._effect(each) for each in options}
+        mondays = {week.monday or date.min for each in effects.values() for week in each.weeks}
+        held = None
+        for monday in sorted(mondays):
+            so_far = {each: _up_to(effect, monday) for each, effect in effects.items()}
+            largest_usd = max(each.saving_usd for each in so_far.values())
+            best = knee(options, so_far.__getitem__)
+            most_compactions = _SETTLED_COMPACTIONS_RATIO * max(1, so_far[best].compactions)
+            weeks_usd = (
+                e.saving_usd for e in effects[best].weeks if (e.monday or date.min) <= monday
+            )
+            # One week alone settles nothing.
+            if so_far[best].saving_usd > max([0, *weeks_usd]) and not (
+                held
+                and so_far[held].saving_usd >= _SETTLED_SHARE * largest_usd
+                and so_far[held].compactions <= most_compactions
+            ):
+                held = best
+        return held
 
 
-def added_by_session(
-    replayer: Replayer, order: Sequence[Candidate], session_ids: Sequence[str]
-) -> dict[str, list[float]]:
-    sides = _sides(order)
-    changes = [change for _, after in sides for change in after]
-    saved = replayer.savings_by_session(changes, session_ids) if changes else {}
-    return {
-        each: [
-            fsum(saved[c][each] for c in after) - fsum(saved[c][each] for c in before)
-            for before, after in sides
-        ]
-        for each in session_ids
-    }
+def _up_to(effect: Effect, monday: date) -> Effect:
+    weeks = [each for each in effect.weeks if (each.monday or date.min) <= monday]
+    return Effect(fsum(e.saving_usd for e in weeks), sum(e.compactions for e in weeks))
 
 
-def _sides(order: Sequence[Candidate]) -> list[tuple[list[Change], list[Change]]]:
-    """Before and after each step. It changes only its own workloads, so only those are listed."""
-    so_far: dict[Workload, Change] = {}
-    sides = []
+def stepwise(order: Sequence[Candidate]) -> list[Change]:
+    """Returns each step as a change from the steps before it."""
+    so_far: dict[Workload, Policy] = defaultdict(lambda: NO_CHANGE)
+    changes = []
     for step in order:
-        before = [so_far[each] for each in step.workloads if each in so_far]
+        if step.lever == UPGRADE:  # every baseline has it, so it comes before all others
+            changes.append(step.change)
+            continue
+        sides = []
         for each in step.workloads:
-            policy = so_far[each].policy.joined(step.policy) if each in so_far else step.policy
-            so_far[each] = Change(policy, (each,))
-        sides.append((before, [so_far[each] for each in step.workloads]))
-    return sides
+            before, so_far[each] = so_far[each], so_far[each].joined(step.policy)
+            sides.append(Side(each, *(e.joined(each.baseline) for e in (so_far[each], before))))
+        changes.append(Change(tuple(sides)))
+    return changes
 
 
-def together(picks: Sequence[Candidate], outlook: Outlook) -> list[Change]:
-    policies: dict[Workload, list[Policy]] = defaultdict(list)
+def together(picks: Sequence[Candidate]) -> Change:
+    by_workload = defaultdict(list)
     for each in picks:
         for workload in each.workloads:
-            policies[workload].append(each.policy)
-    return [
-        Change(reduce(Policy.joined, parts), (workload,), outlook)
-        for workload, parts in policies.items()
-    ]
-
-
-def saving_of(replayer: Replayer, changes: Sequence[Change]) -> float:
-    return fsum(replayer.effect(change).saving_usd for change in changes)
+            by_workload[workload].append(each)
+    sides = []
+    for workload, own in by_workload.items():
+        after = reduce(Policy.joined, (*(each.policy for each in own), workload.baseline))
+        is_upgraded = any(each.lever == UPGRADE for each in own)
+        before = (is_upgraded and workload.outdated_baseline) or workload.baseline
+        sides.append(Side(workload, after, before))
+    return Change(tuple(sides))

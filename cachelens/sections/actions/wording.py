@@ -1,13 +1,19 @@
 """Sentences about what to do."""
 
-from cachelens.core.units import count, percent, plural, usd
-from cachelens.replay.aftermath import Aftermath
-from cachelens.sections.actions import Action, Advice, ModelOption
+from collections import Counter
 
-NO_PLAN = "No change that was tried would have saved a notable amount."
+from cachelens.clients import agents
+from cachelens.core.units import LEAST_SHOWN_USD, count, percent, plural, usd
+from cachelens.render.labels import day_range
+from cachelens.replay.aftermath import Aftermath
+from cachelens.replay.candidates import NOTABLE_SHARE
+from cachelens.replay.snippets import Snippet, snippets
+from cachelens.sections.actions.shapes import Action, Advice, Ended, Evidence, InForce, ModelOption
+
 MODELS_NOTE = "Not in the plan: cost says nothing of whether another model would do the work."
 _TELLING_SHARE = 0.1  # of the plan's saving
 _HOW_MANY = ("This change", *(f"These {n} changes" for n in ("two", "three", "four", "five")))
+_SHOWN_ENDED = 3
 
 
 def planned(report: Advice) -> list[Action]:
@@ -15,20 +21,51 @@ def planned(report: Advice) -> list[Action]:
 
 
 def further(report: Advice) -> list[Action]:
-    return [each for each in report.actions if not each.is_in_plan]
+    return [each for each in report.actions if not (each.is_in_plan or each.doubt)]
+
+
+def doubted(report: Advice) -> list[Action]:
+    return [each for each in report.actions if each.doubt]
+
+
+def telling_doubted(report: Advice) -> list[Action]:
+    """Returns the largest change outside the plan, if it would save more than the plan does."""
+    return [each for each in doubted(report)[:1] if each.saving_usd > report.plan.saving_usd]
+
+
+def no_plan(report: Advice) -> str:
+    if report.actions:
+        return "Nothing to change yet: no change is sure to save money."
+    return "Nothing to change yet: no change that was tried would save a notable amount."
+
+
+def is_quiet(report: Advice) -> bool:
+    """Whether the plan rests on earlier calls, and would have done little in this period."""
+    return bool(report.plan.evidence) and (report.plan.saving_share or 0) < NOTABLE_SHARE
 
 
 def plan_claim(report: Advice) -> str:
     """With no full stop. Empty if there is no plan."""
-    if not report.actions:
+    plan, actions = report.plan, planned(report)
+    if not actions:
         return ""
-    saving = f"{usd(report.plan.saving_usd)} ({percent(report.plan.saving_share)})"
-    return f"{_HOW_MANY[len(planned(report)) - 1]} would have saved {saving}"
+    saving = f"{usd(plan.saving_usd)} ({percent(plan.saving_share)})"
+    if plan.evidence and is_quiet(report):
+        saving = f"{usd(plan.evidence.saving_usd)} since {_day(plan.evidence)}"
+    return f"{_HOW_MANY[len(actions) - 1]} would have saved {saving}"
 
 
 def with_plan(report: Advice, *sentences: str) -> str:
     claim = plan_claim(report)
     return " ".join(filter(None, (*sentences, claim and f"{claim}.")))
+
+
+def merged_snippets(report: Advice) -> list[Snippet]:
+    """Returns one document for each JSON file that several actions of the plan change."""
+    actions = planned(report)
+    files = Counter(file for each in actions for file in {s.file for s in each.settings})
+    shared = {file for file, changes in files.items() if changes > 1 and ".json" in file}
+    return snippets([s for each in actions for s in each.settings if s.file in shared])
 
 
 def plan_note(report: Advice) -> str:
@@ -41,38 +78,78 @@ def plan_note(report: Advice) -> str:
             f" The plan's range is {usd(plan.low_usd)} to {usd(plan.high_usd)}, by how much of the "
             "dropped context is read again."
         )
-    if any(each.snippets for each in actions):
+    if plan.already_saved_usd > max(_TELLING_SHARE * plan.saving_usd, LEAST_SHOWN_USD):
+        note += f" It comes on top of {usd(plan.already_saved_usd)} that earlier changes now save."
+    if any(setting.client in agents() for each in actions for setting in each.settings):
+        note += " `cachelens apply` makes the settings, or merge each with what its file holds."
+    elif any(each.snippets for each in actions):
         note += " Merge each setting with what its file holds."
     more = [each for each in further(report) if each.endpoint]
-    if (more_usd := sum(each.added_usd for each in more)) > _TELLING_SHARE * plan.saving_usd:
+    if more and (more_usd := sum(e.added_usd for e in more)) > _TELLING_SHARE * plan.saving_usd:
         note += f" {plural(len(more), 'more change')} to endpoints would save {usd(more_usd)}."
     return note
 
 
 def worth(action: Action) -> str:
+    text, evidence = f"{'likely ' * action.is_likely}{_ranged(action)}", action.evidence
+    if evidence and usd(evidence.saving_usd) != usd(action.saving_usd):
+        text += f" in this period, and {usd(evidence.saving_usd)} since {_day(evidence)}"
+    return text
+
+
+def _ranged(action: Action) -> str:
     is_sure = usd(action.low_usd) == usd(action.high_usd)
     spread = "" if is_sure else f" ({usd(action.low_usd)} to {usd(action.high_usd)})"
-    return f"{'likely ' * action.is_likely}{usd(action.saving_usd)}{spread}"
+    return f"{usd(action.saving_usd)}{spread}"
+
+
+def _day(evidence: Evidence) -> str:
+    return day_range(evidence.since, evidence.since)
+
+
+def done(report: Advice) -> list[str]:
+    """Returns a sentence for each change that was made, and for the costliest ended faults."""
+    credited = [each for each in report.in_force if each.saved_usd is not None]
+    return [*map(_credit, credited), *map(_ended, report.ended[:_SHOWN_ENDED])]
+
+
+def _credit(held: InForce) -> str:
+    opening = f"{held.title} has been in force since {day_range(held.since, held.since)}"
+    saved_usd = held.saved_usd or 0
+    if abs(saved_usd) < LEAST_SHOWN_USD:
+        return f"{opening}. It has changed no call yet."
+    if saved_usd < 0:
+        return (
+            f"{opening}, and has not paid: it has cost about {usd(-saved_usd)}. {held.undo}".strip()
+        )
+    return f"{opening}, and has saved about {usd(saved_usd)}.{' Keep it.' * (not held.is_replaced)}"
+
+
+def _ended(fault: Ended) -> str:
+    days = day_range(fault.since, fault.until)
+    return f"Over, so not in the plan: {fault.title}, {days}. It cost {usd(fault.waste_usd)}."
 
 
 def knee_note(action: Action) -> str:
     """Why the trigger is not lower."""
     best = max(action.curve, key=lambda point: point.saving_usd)
+    chosen = next(point for point in action.curve if point.is_chosen)
     if best.is_chosen:
-        return "No other size saves as much."
+        return "At the low end of its range, no other size saves as much."
     return (
-        f"This keeps {percent(action.saving_usd / best.saving_usd)} of the largest saving, "
+        "At the low end of its range, this keeps "
+        f"{percent(chosen.saving_usd / best.saving_usd)} of the largest saving, "
         f"{usd(best.saving_usd)} at {count(best.trigger_tokens)} tokens, with "
-        f"{action.compactions:,} of its {plural(best.compactions, 'compaction')}."
+        f"{chosen.compactions:,} of its {plural(best.compactions, 'compaction')}."
     )
 
 
 def model_option(option: ModelOption) -> str:
-    change = option.token_ratio - 1
+    change, whose = option.token_ratio - 1, "that tier's" if option.is_same_tier else "that model's"
     tokens = f", counting about {abs(change):.0%} {'more' if change > 0 else 'fewer'} tokens"
     return (
         f"{option.title}: {usd(option.saving_usd)} less "
-        f"({percent(option.saving_share)} of that model's cost{tokens if change else ''})."
+        f"({percent(option.saving_share)} of {whose} cost{tokens if change else ''})."
     )
 
 

@@ -1,0 +1,237 @@
+"""Works out a plan on top of today's baseline, from all calls up to the period's end."""
+
+from collections.abc import Iterator
+from math import fsum
+
+from cachelens.conversation.replay.policy import NO_CHANGE
+from cachelens.core.lifetimes import SHORT_TTL_SECONDS
+from cachelens.core.period import Period, monday_of
+from cachelens.core.units import share
+from cachelens.replay.candidates import NOTABLE_SHARE, SHORT_WINDOW, UPGRADE, Candidate, candidates
+from cachelens.replay.replayer import Change, Replayer, Side
+from cachelens.replay.settings import HowTo, how_to, how_to_end
+from cachelens.replay.today import Machine, Today
+from cachelens.replay.uses import uses, wastes
+from cachelens.replay.workloads import model_uses, workloads
+from cachelens.results.calls import Calls
+from cachelens.sections.actions import credits, phrases, search
+from cachelens.sections.actions.models import switches
+from cachelens.sections.actions.precedence import Fitted, fitted
+from cachelens.sections.actions.shapes import (
+    Action,
+    Advice,
+    CurvePoint,
+    Evidence,
+    ModelOption,
+    Plan,
+)
+
+_CLEARLY_BETTER_SHARE = 0.02  # of the cost, that a value must save to replace one in force
+_SHORTENING_REQUESTS = 100  # with fewer, a shorter lifetime is not even shown
+
+
+class Adviser:
+    def __init__(self, calls: Calls, now: Calls, machine: Machine) -> None:
+        """`now` holds the calls that show what is in force."""
+        self._calls, self._machine, period = calls, machine, calls.period
+        evidence = calls.during(Period(period.zone, None, period.until))
+        self._uses, self._uses_in_period, self._uses_now = uses(evidence), uses(calls), uses(now)
+        active = [each for each in workloads(evidence) if self._uses_in_period.of(each)]
+        self._today = today = Today(active, now, machine)
+        self._cost_usd = fsum(each.cost_usd for each in active)
+        days = [each.day for each in self._uses.of(*active) if each.day]
+        self._first_day = min(days, default=None)
+        self.replayer = Replayer(evidence, period.since)
+
+        self._wastes = wastes(calls)
+        self._stopped = {(w.id, each.cause) for each in today.stopped for w in each.workloads}
+        tried = filter(self._is_open, candidates(today.workloads, wastes(evidence)))
+        self._ways = {each: way for each in tried if (way := self._way(each))}
+        self._alternatives = search.alternatives(self._ways)
+        self._switches = [
+            each
+            for w in today.workloads
+            for each in switches(calls.book, w, self._uses_in_period.of(w), self._uses_now.of(w))
+        ]
+        self._baseline = Change(
+            tuple(Side(w, w.outdated_baseline or w.baseline) for w in today.workloads)
+        )
+        self.replayer.run(
+            [
+                self._baseline,
+                *map(search.judged, self._ways),
+                *(each.candidate.change for each in self._switches),
+                *(self._window_in_force(each) for each in self._ways if each.lever == "compact"),
+                *map(credits.credit, today.held),
+            ]
+        )
+        finder = search.Search(self.replayer, max(days, default=None))
+        picks = finder.picks(self._alternatives, self._least_usd)
+        self._doubts = {each: self._doubt(each, doubt) for each, doubt in picks.items()}
+        self._steps = finder.steps([e for e in picks if not self._doubts[e]], self._cost_usd)
+        self.planned = [step.candidate for step in self._steps if step.is_in_plan]
+
+    def advice(self, cost_usd: float | None) -> Advice:
+        """`cost_usd` is that of the period's calls."""
+        whole = search.together(self.planned)
+        self.replayer.run(search.outlooks(whole))
+        saving_usd, low_usd, high_usd, evidence = self._range(whole)
+        already_usd = self.replayer.effect(self._baseline).saving_usd
+        doubted = (search.Step(each, 0, False) for each in self._doubts if self._is_beside(each))
+        actions = map(self._action, (*self._steps, *doubted))
+        today, least_usd = self._today, NOTABLE_SHARE * (cost_usd or 0)
+        return Advice(
+            plan=Plan(
+                saving_usd,
+                cost_usd and cost_usd - already_usd - saving_usd,
+                share(saving_usd, cost_usd),
+                low_usd,
+                high_usd,
+                already_usd,
+                evidence,
+            ),
+            actions=sorted(actions, key=lambda each: -each.saving_usd),
+            in_force=list(credits.in_force(today.held, self.replayer, self.planned, least_usd)),
+            ended=credits.ended(today.stopped, self._calls.period, least_usd),
+            model_options=sorted(
+                self._model_options(least_usd), key=lambda e: (not e.is_same_tier, -e.saving_usd)
+            ),
+        )
+
+    def _is_open(self, candidate: Candidate) -> bool:
+        """Whether it is worth a replay: nothing has ended its cause, or does its work already."""
+        first, policy = candidate.workloads[0], candidate.policy
+        if (first.id, candidate.cause) in self._stopped:
+            return False
+        if not (agent := self._today.agents.get(first.id)):
+            return True
+        if _shortens_lifetime(candidate):
+            return sum(each.requests for each in candidate.workloads) >= _SHORTENING_REQUESTS
+        if policy.compact_tokens:
+            return policy.compact_tokens < agent.trigger_tokens
+        is_held = any(credits.is_replaced(each, candidate) for each in agent.held)
+        if policy.idle_tokens:
+            return agent.may_rest and not is_held
+        return not (policy.output_limits and is_held)
+
+    def _way(self, candidate: Candidate) -> Fitted | None:
+        first = candidate.workloads[0]
+        models = model_uses(self._uses.of(*candidate.workloads)) if first.is_agent else ()
+        if candidate.lever == UPGRADE:
+            way: HowTo | None = HowTo(phrases.upgrade(candidate, self._today.agents[first.id]))
+        elif candidate.cause and candidate.is_fix:
+            way = how_to_end(candidate.cause, first)
+        else:
+            way = how_to(candidate.policy, first, models)
+        if way and (layers := self._machine.layers.get(first.source)):
+            return fitted(way, first, models, layers, self._calls.settings.redact)
+        return Fitted(way) if way else None
+
+    def _window_in_force(self, candidate: Candidate) -> Change:
+        """Returns the change from the client's default to the window in force."""
+        agent = self._today.agents.get(candidate.workloads[0].id)
+        owned = candidate.workloads if agent else ()
+        return Change(
+            tuple(Side(w, w.baseline, agent.without_window(w.baseline)) for w in owned if agent),
+            "worst",
+        )
+
+    def _least_usd(self, candidate: Candidate) -> float:
+        agent = self._today.agents.get(candidate.workloads[0].id)
+        if not (agent and any(credits.is_replaced(each, candidate) for each in agent.held)):
+            return search.notable_usd(candidate)
+        least_usd = _CLEARLY_BETTER_SHARE * fsum(each.cost_usd for each in candidate.workloads)
+        if candidate.lever != "compact":
+            return least_usd
+        # A smaller window nearly always saves a little more. It must double what this one saves.
+        return max(least_usd, self.replayer.effect(self._window_in_force(candidate)).evidence_usd)
+
+    def _doubt(self, candidate: Candidate, doubt: search.Doubt | None) -> str:
+        if candidate.policy == SHORT_WINDOW:
+            return phrases.CHECK_DEPTH
+        if not doubt and _shortens_lifetime(candidate):
+            weeks = {monday_of(e.day) for e in self._uses.of(*candidate.workloads) if e.day}
+            doubt = search.Doubt.FEW_WEEKS if len(weeks) < search.RECENT_WEEKS else None
+        return self._ways[candidate].obstacle or (phrases.DOUBTS[doubt] if doubt else "")
+
+    def _is_beside(self, candidate: Candidate) -> bool:
+        """Whether a change with a doubt is shown. A short window must beat the safe changes."""
+        if candidate.policy != SHORT_WINDOW:
+            return bool(self._doubts[candidate])
+        rivals = (e.candidate for e in self._steps if e.candidate.workloads == candidate.workloads)
+        own_usd, *others = (
+            self.replayer.effect(e.change).evidence_usd for e in (candidate, *rivals)
+        )
+        return own_usd > max(others, default=0)
+
+    def _range(self, change: Change) -> tuple[float, float, float, Evidence | None]:
+        """Returns the expected, the least and the most saving, and the same on the evidence."""
+        effects = [*map(self.replayer.effect, search.outlooks(change))]
+        own, whole = [e.saving_usd for e in effects], [e.evidence_usd for e in effects]
+        since, first_day, evidence = self._calls.period.since, self._first_day, None
+        if since and first_day and first_day < since:
+            evidence = Evidence(first_day, whole[0], min(whole), max(whole))
+        return own[0], min(own), max(own), evidence
+
+    def _action(self, step: search.Step) -> Action:
+        candidate, (way, _) = step.candidate, self._ways[step.candidate]
+        first, policy = candidate.workloads[0], candidate.policy
+        saving_usd, low_usd, high_usd, evidence = self._range(candidate.change)
+        compactions = self.replayer.effect(candidate.change).compactions
+        wasted = [w for w in self._wastes.of(*candidate.workloads) if candidate.ends(w.cause)]
+        aftermath = self.replayer.aftermath(first.source)
+        return Action(
+            phrases.title(candidate),
+            way.sentence,
+            saving_usd,
+            waste_usd=fsum(each.usd for each in wasted) if wasted else None,
+            policy=None if candidate.is_fix or policy == NO_CHANGE else policy.name,
+            cause=candidate.cause,
+            is_likely=sum(2 * each.likely_misses - each.misses for each in wasted) > 0,
+            tradeoff=phrases.tradeoff(candidate, compactions, aftermath.seconds),
+            settings=way.settings,
+            snippets=way.snippets,
+            note=way.note,
+            is_in_plan=step.is_in_plan,
+            doubt=self._doubts[candidate],
+            added_usd=step.added_usd,
+            low_usd=low_usd,
+            high_usd=high_usd,
+            evidence=evidence,
+            compactions=compactions,
+            curve=list(self._curve(candidate)) if candidate.lever == "compact" else [],
+            aftermath=aftermath if policy.compacts else None,
+            endpoint=first.endpoint.name if first.endpoint else None,
+            finding=phrases.finding(candidate, first.endpoint) if first.endpoint else "",
+            ttl_seconds=phrases.lifetime_seconds(policy),
+        )
+
+    def _curve(self, chosen: Candidate) -> Iterator[CurvePoint]:
+        for each in self._alternatives[chosen.lever, chosen.workloads]:
+            effect, tokens = self.replayer.effect(search.judged(each)), each.policy.compact_tokens
+            if tokens and effect.evidence_usd > 0:
+                compactions = sum(week.compactions for week in effect.weeks)
+                yield CurvePoint(tokens, effect.evidence_usd, compactions, each is chosen)
+
+    def _model_options(self, least_usd: float) -> Iterator[ModelOption]:
+        for candidate, model, replaced, replaced_usd, is_same_tier in self._switches:
+            saving_usd = self.replayer.effect(candidate.change).saving_usd
+            if saving_usd > least_usd and (found := self._way(candidate)) and not found.obstacle:
+                yield ModelOption(
+                    phrases.switch(model, replaced, candidate.workloads),
+                    model,
+                    replaced[0],
+                    is_same_tier,
+                    saving_usd,
+                    share(saving_usd, replaced_usd),
+                    self._calls.book.token_ratio(replaced[0], model),
+                    found.way.sentence,
+                    found.way.settings,
+                )
+
+
+def _shortens_lifetime(candidate: Candidate) -> bool:
+    """Where a person sets the pace, that saves a little in quiet weeks, and loses in others."""
+    first, policy = candidate.workloads[0], candidate.policy
+    is_shorter = policy.ttl_seconds == SHORT_TTL_SECONDS != first.ttl_seconds
+    return first.is_agent and not first.is_subagent and (is_shorter or policy.caching is False)
