@@ -20,7 +20,7 @@ STAGES = [
     "render",
     "sections",
     "reports",
-    "views pipeline",
+    "views pipeline applying",
     "watching",
     "api __init__",
     "cli __main__",

@@ -1,5 +1,6 @@
 """Commands that say what to change."""
 
+import sys
 from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
@@ -8,11 +9,57 @@ import click
 import cachelens
 from cachelens.cli import options, values
 from cachelens.cli.running import Output, load_logs, tell
-from cachelens.core.errors import UsageError
+from cachelens.core.errors import CachelensError, UsageError
 from cachelens.core.units import plural, usd
 
 if TYPE_CHECKING:
     from cachelens.reports.depth.study import Plan
+
+
+@click.command(short_help="Make the plan's changes to this machine's agents.")
+@click.option("--only", default="", metavar="N,...", help="These changes, by number or setting.")
+@click.option("--dry-run", is_flag=True, help="Show the changes, and make none.")
+@options.yes
+@click.option("--undo", is_flag=True, help="Give each key that was applied its earlier value.")
+@click.option("--live", is_flag=True, help="Set up the status line and the hooks, not the plan.")
+@options.period
+@options.logs
+def apply(only: str, dry_run: bool, yes: bool, undo: bool, live: bool, **settings: Any) -> None:
+    """Make the plan's changes to the settings of this machine's agents.
+
+    It shows each file's diff and asks first. No other command changes a setting.
+
+    \b
+    Example:
+      cachelens apply sample_logs/ --dry-run
+    """
+    from cachelens import applying
+    from cachelens.render.terminal import Screen
+    from cachelens.settings_files import editing
+
+    screen, chosen = Screen(), only.replace(",", " ").split()
+    if undo:
+        proposal = applying.propose_undo(screen, chosen, live)
+    elif live:
+        if chosen:
+            raise UsageError("--live makes none of the plan's changes; give --only in another run")
+        proposal = applying.propose_live(screen)
+    else:
+        with load_logs(**settings) as logs:
+            proposal = applying.propose_plan(screen, logs._calls, chosen)
+    if dry_run or not (proposal.rewrites or (undo and proposal.edits)):
+        screen.say("No file was changed.")
+        return
+    if not (yes or sys.stdin.isatty()):
+        raise CachelensError("no file was changed: there is no terminal to ask in, so add --yes")
+    if not (yes or click.confirm("Make these changes?", err=True)):
+        screen.say("No file was changed.")
+        return
+    (editing.undo if undo else editing.make)(proposal.edits)
+    changed = f"Changed {plural(len(proposal.rewrites), 'file')}."
+    screen.say(
+        changed if undo else f"{changed} New sessions follow. To undo: cachelens apply --undo"
+    )
 
 
 @click.command(short_help="Replay the logs under other cache policies.")

@@ -83,9 +83,9 @@ policies = click.option(
     "policies",
     multiple=True,
     metavar="P",
-    help="none, ttl:5m, ttl:1h, fixed:PAIRS, sliding:PAIRS, stepped:LOW-HIGH, compact:TOKENS, "
-    "idle:TOKENS, limit:[TOOL=]TOKENS, keepalive:MINUTES, prefix or model:NAME, joined by +. "
-    "May be repeated.",
+    help="none, ttl:5m, ttl:1h, ttl:30m, ttl:12h, fixed:PAIRS, sliding:PAIRS, stepped:LOW-HIGH, "
+    "compact:TOKENS, idle:TOKENS, limit:[TOOL=]TOKENS, keepalive:MINUTES, prefix or model:NAME, "
+    "joined by +. May be repeated.",
 )
 quote = click.option("--quote", is_flag=True, help="Show in the page where prompts changed.")
 yes = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")

@@ -1,7 +1,7 @@
 """The settings of a client that change what it costs."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct, field
 
@@ -17,6 +17,10 @@ Version = tuple[int, ...]
 def version_of(text: str | None) -> Version:
     """It is empty, and so before all others, if it is not known."""
     return tuple(map(int, re.findall(r"\d{1,9}", text or "")[:3]))
+
+
+def setting_name(key: Sequence[str]) -> str:
+    return ".".join(key).removeprefix(f"{VARIABLES}.")
 
 
 def has_passed(prompt_tokens: float, trigger_tokens: float) -> bool:

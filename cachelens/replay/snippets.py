@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from msgspec import Struct
 
-from cachelens.clients.levers import SHELL, VARIABLES
+from cachelens.clients.levers import SHELL, VARIABLES, setting_name
 
 
 class Setting(Struct):
@@ -18,8 +18,8 @@ class Setting(Struct):
 
     @classmethod
     def at(cls, client: str, file: str, key: Sequence[str], value: object) -> Self:
-        name = ".".join(key).removeprefix(f"{VARIABLES}.")
-        return cls(client, file, name, str(value) if key[0] == VARIABLES else value, list(key))
+        written = str(value) if key[0] == VARIABLES else value
+        return cls(client, file, setting_name(key), written, list(key))
 
 
 class Snippet(Struct):

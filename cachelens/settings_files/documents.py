@@ -62,12 +62,29 @@ class Document:
         text = self._body if self._plain.strip() else f"{self._body}{{}}\n"
         return self._holding(json_text.with_value(text, key, value))
 
+    def with_item(self, key: Sequence[str], item: object) -> Self:
+        """Adds to a list in JSON, which is made if it is missing."""
+        if not self.has(key):
+            return self.with_value(key, [item])
+        if not isinstance(self.value_at(key), list):
+            raise CachelensError(f"{self.path}: `{'.'.join(key)}` is not a list")
+        return self._holding(json_text.with_item(self._body, key, item))
+
+    def without_item(self, key: Sequence[str], item: object) -> Self:
+        index = self.value_at(key).index(item)
+        return self._holding(json_text.without_key(self._body, [*key, str(index)]))
+
     def without(self, key: Sequence[str]) -> Self:
         if not self.has(key):
             return self
         if self._is_toml:
             return self._edited_toml(key, None)
         return self._holding(json_text.without_key(self._body, key))
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether it holds no setting and no comment."""
+        return "".join(self._body.split()) in ("", "{}")
 
     @property
     def _is_toml(self) -> bool:

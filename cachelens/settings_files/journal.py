@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 from msgspec import UNSET, Struct
 
+from cachelens.clients.levers import setting_name
 from cachelens.core.errors import CachelensError
 from cachelens.core.outputs import replacing
 from cachelens.core.places import data_folder
@@ -16,15 +17,20 @@ _VERSION = 1
 class Edit(Struct, omit_defaults=True):
     """One key that was set."""
 
+    action: str  # its title
     client: str
     file: str
     key: list[str]
     value: object
-    at: float
+    at: float = 0
     earlier: object = UNSET  # where the key was not there
-    is_appended: bool = False  # the key holds a list, and `value` is the items that were added
-    kept_depth: int = 0  # of the tables on the way to the key, how many were there before
+    is_item: bool = False  # the key holds a list, to which `value` was added
+    kept_depth: int = 0  # how many parts of the key were there before
     is_new_file: bool = False
+
+    @property
+    def name(self) -> str:
+        return setting_name(self.key)
 
 
 class _Journal(Struct):

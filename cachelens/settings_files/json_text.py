@@ -14,7 +14,7 @@ _decode = json.JSONDecoder().raw_decode
 
 
 class _Member(NamedTuple):
-    name: str
+    name: str  # in a list, its index
     start: int
     value_start: int
     end: int
@@ -42,14 +42,16 @@ def with_value(text: str, key: Sequence[str], value: object) -> str:
     return text[: member.value_start] + _written(value) + text[member.end :]
 
 
+def with_item(text: str, key: Sequence[str], item: object) -> str:
+    """The key must hold a list."""
+    plain = without_extras(text)
+    opening = _found(plain, key)[2].value_start
+    return _inserted(text, opening, _members(plain, opening), _written(item))
+
+
 def without_key(text: str, key: Sequence[str]) -> str:
-    """The key must be there."""
-    plain, opening = without_extras(text), 0
-    inner = _after_space(plain, 0)
-    for name in key:
-        opening, members = inner, _members(plain, inner)
-        member = {each.name: each for each in members}[name]
-        inner = member.value_start
+    """The key must be there. It may end with an index into a list."""
+    opening, members, member = _found(without_extras(text), key)
     with_commas = _blanked(_COMMENT, text)
     start, after = len(text[: member.start].rstrip()), _after_space(with_commas, member.end)
     if text[start - 1] != with_commas[start - 1]:
@@ -70,11 +72,23 @@ def _blanked(pattern: re.Pattern[str], text: str) -> str:
     return pattern.sub(blank, text)
 
 
+def _found(plain: str, key: Sequence[str]) -> tuple[int, list[_Member], _Member]:
+    """Returns where the key's table opens, all members of that, and the key's own."""
+    inner = _after_space(plain, 0)
+    for name in key:
+        opening, members = inner, _members(plain, inner)
+        member = {each.name: each for each in members}[name]
+        inner = member.value_start
+    return opening, members, member
+
+
 def _members(plain: str, opening: int) -> list[_Member]:
-    members, at = [], _after_space(plain, opening + 1)
-    while plain[at] != "}":
-        name, name_end = _decode(plain, at)
-        value_start = _after_space(plain, _after_space(plain, name_end) + 1)
+    members, at = list[_Member](), _after_space(plain, opening + 1)
+    while plain[at] not in "}]":
+        name, value_start = str(len(members)), at
+        if plain[opening] == "{":
+            name, name_end = _decode(plain, at)
+            value_start = _after_space(plain, _after_space(plain, name_end) + 1)
         _, end = _decode(plain, value_start)
         members.append(_Member(name, at, value_start, end))
         at = _after_space(plain, end)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, Self
 
 from cachelens.clients.folders import SettingsPlaces
-from cachelens.clients.levers import SHELL, VARIABLES, Lever
+from cachelens.clients.levers import SHELL, VARIABLES, Lever, setting_name
 from cachelens.core.errors import CachelensError
 from cachelens.settings_files.documents import Document
 
@@ -41,7 +41,7 @@ class Stated(NamedTuple):
 
     @property
     def name(self) -> str:
-        return ".".join(self.key).removeprefix(f"{VARIABLES}.")
+        return setting_name(self.key)
 
     @property
     def number(self) -> object:
@@ -56,25 +56,25 @@ class Layers(NamedTuple):
     user: Document
     managed: Sequence[Document] = ()  # the strongest first
     projects: Sequence[Sequence[Document]] = ()  # likewise, for each project in use
-    faults: Sequence[str] = ()
+    here: Sequence[Document] = ()  # of the working folder, which may be a project too
 
     @classmethod
     def read(cls, places: SettingsPlaces, logs: Sequence[str]) -> Self:
         """`logs` are the agent's own, the newest first."""
-        faults: list[str] = []
 
         def read(path: Path) -> Document:
             try:
                 return Document.read(path, places.has_comments)
-            except CachelensError as error:
-                faults.append(str(error))
+            except CachelensError:
                 return Document(path, "", places.has_comments)
 
         user = read(places.users_file())
         folders = dict.fromkeys(filter(None, map(_project_folder, logs[:_RECENT_LOGS])))
-        own = ([folder / name for name in reversed(places.project)] for folder in folders)
-        projects = [[read(path) for path in paths if path != user.path] for paths in own]
-        return cls(user, [*map(read, reversed(places.managed_files()))], projects, faults)
+        own = (
+            [each / name for name in reversed(places.project)] for each in (Path.cwd(), *folders)
+        )
+        here, *projects = ([read(path) for path in paths if path != user.path] for paths in own)
+        return cls(user, [*map(read, reversed(places.managed_files()))], projects, here)
 
     def in_force(self, lever: Lever, is_subagent: bool, model: Model) -> Stated | None:
         """A project's own value counts if all projects in use have it."""
@@ -89,7 +89,7 @@ class Layers(NamedTuple):
     def stronger(self, lever: Lever, is_subagent: bool, model: Model) -> Iterator[Stated]:
         """Yields all that would beat the lever's key in the user's file, in any project."""
         own_key = model.filled(lever.key_for(is_subagent))
-        for files in (*self.projects, ()):
+        for files in (*self.projects, self.here):
             for each in self._stated(lever, is_subagent, model, files):
                 is_own = each.key == own_key and each.rank in ("user", "shell")
                 if not is_own and each.key != lever.fallback_key:

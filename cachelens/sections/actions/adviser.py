@@ -46,7 +46,7 @@ class Adviser:
         self._wastes = wastes(calls)
         self._stopped = {(w.id, each.cause) for each in today.stopped for w in each.workloads}
         tried = filter(self._is_open, candidates(today.workloads, wastes(evidence)))
-        self._ways = {each: way for each in tried if (way := self._way(each))}
+        self._ways = {each: way for each in tried if (way := self.way(each, machine))}
         self._alternatives = search.alternatives(self._ways)
         self._switches = [
             each
@@ -114,7 +114,8 @@ class Adviser:
             return agent.may_rest and not is_held
         return not (policy.output_limits and is_held)
 
-    def _way(self, candidate: Candidate) -> Fitted | None:
+    def way(self, candidate: Candidate, machine: Machine) -> Fitted | None:
+        """Returns how to make the change on that machine, or None if its client cannot."""
         first = candidate.workloads[0]
         models = model_uses(self._uses.of(*candidate.workloads)) if first.is_agent else ()
         if candidate.lever == UPGRADE:
@@ -123,7 +124,7 @@ class Adviser:
             way = how_to_end(candidate.cause, first)
         else:
             way = how_to(candidate.policy, first, models)
-        if way and (layers := self._machine.layers.get(first.source)):
+        if way and (layers := machine.layers.get(first.source)):
             return fitted(way, first, models, layers, self._calls.settings.redact)
         return Fitted(way) if way else None
 
@@ -216,7 +217,8 @@ class Adviser:
     def _model_options(self, least_usd: float) -> Iterator[ModelOption]:
         for candidate, model, replaced, replaced_usd, is_same_tier in self._switches:
             saving_usd = self.replayer.effect(candidate.change).saving_usd
-            if saving_usd > least_usd and (found := self._way(candidate)) and not found.obstacle:
+            found = self.way(candidate, self._machine) if saving_usd > least_usd else None
+            if found and not found.obstacle:
                 yield ModelOption(
                     phrases.switch(model, replaced, candidate.workloads),
                     model,

@@ -12,6 +12,7 @@ from cachelens.replay.snippets import Setting
 from cachelens.replay.workloads import ModelUse, Workload
 from cachelens.settings_files.layers import Layers, Model, Stated
 
+SET_ALREADY = "It is set already, but these logs do not follow it."
 _UNNAMED = {
     "managed": "the managed settings",
     "project": "a project's settings",
@@ -54,7 +55,7 @@ def fitted(
     settings = list({tuple(each.key): each for each in settings}.values())
     is_set = all(e.file != SHELL and layers.user.value_at(e.key) == e.value for e in settings)
     if settings and is_set and not notes[1:]:
-        obstacle = obstacle or "It is set already, yet later sessions did not follow it."
+        obstacle = obstacle or SET_ALREADY
     shown = file if is_redacted else without_home(str(layers.user.path))
     settings = [structs.replace(e, file=shown) if e.file == file else e for e in settings]
     note = " ".join(filter(None, dict.fromkeys(notes)))

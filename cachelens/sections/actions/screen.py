@@ -22,12 +22,12 @@ def show_plan(screen: Screen, report: Advice) -> None:
         screen.say(f"Beside the plan, {wording.model_option(option)}", "dim")
 
 
-def show_action(screen: Screen, opening: str, action: Action, has_snippets: bool = True) -> None:
+def show_action(screen: Screen, opening: str, action: Action) -> None:
     parts = f"{opening}{action.title}: {wording.worth(action)}.", action.tradeoff, action.doubt
     screen.say(" ".join(filter(None, parts)))
     if action.finding:
         screen.say(f"   {action.finding}")
-    for snippet in action.snippets if has_snippets else ():
+    for snippet in action.snippets:
         screen.say(f"   In {snippet.file}:  {snippet.text}", "green")
     if action.note:
         screen.say(f"   {action.note}")
