@@ -49,7 +49,7 @@ def move_into(folder, monkeypatch):
     home = folder / "home"
     home.mkdir()
     own = ("XDG_", "CACHELENS_", "ANTHROPIC_", "PI_", "PG", "AWS_", "FSSPEC_", "DASK_")
-    own += ("GEMINI_", "OPENCODE_", "CLINE_", "COPILOT_", "APPDATA")
+    own += ("GEMINI_", "OPENCODE_", "CLINE_", "COPILOT_", "APPDATA", "CLAUDE_", "Program")
     for name in [name for name in os.environ if name.startswith(own)]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(home))
