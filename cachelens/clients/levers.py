@@ -138,6 +138,7 @@ class Levers(Struct, frozen=True, forbid_unknown_fields=True):
     caching_on: Lever | None = None
     short_ttl: Lever | None = None
     long_ttl: Lever | None = None
+    subagent_ttl: str | None = None  # with nothing set
     keepalive: KeepAlive | None = None
     compact: SizeLever | None = None
     idle: SizeLever | None = None

@@ -156,7 +156,8 @@ def lifetime_in_use(found: Sequence[Use], choices: Collection[int]) -> Lifetime:
     earlier, run = writing[:-length], writing[-length:]
     is_switch = (
         _usual_seconds(latest(earlier)) not in (None, newest)
-        and sum(each.requests for each in run) >= _enough_requests(writing)
+        and sum(e.requests for e in found if e.first_at >= run[0].first_at)
+        >= _enough_requests(found)
         and all(each.last_at < run[0].first_at for each in earlier)
     )
     if is_switch:

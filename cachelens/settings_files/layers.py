@@ -57,15 +57,18 @@ class Layers(NamedTuple):
     managed: Sequence[Document] = ()  # the strongest first
     projects: Sequence[Sequence[Document]] = ()  # likewise, for each project in use
     here: Sequence[Document] = ()  # of the working folder, which may be a project too
+    is_user_file_faulty: bool = False
 
     @classmethod
     def read(cls, places: SettingsPlaces, logs: Sequence[str]) -> Self:
         """`logs` are the agent's own, the newest first."""
+        faulty: list[Path] = []
 
         def read(path: Path) -> Document:
             try:
                 return Document.read(path, places.has_comments)
             except CachelensError:
+                faulty.append(path)
                 return Document(path, "", places.has_comments)
 
         user = read(places.users_file())
@@ -74,7 +77,8 @@ class Layers(NamedTuple):
             [each / name for name in reversed(places.project)] for each in (Path.cwd(), *folders)
         )
         here, *projects = ([read(path) for path in paths if path != user.path] for paths in own)
-        return cls(user, [*map(read, reversed(places.managed_files()))], projects, here)
+        managed = [*map(read, reversed(places.managed_files()))]
+        return cls(user, managed, projects, here, user.path in faulty)
 
     def in_force(self, lever: Lever, is_subagent: bool, model: Model) -> Stated | None:
         """A project's own value counts if all projects in use have it."""

@@ -91,6 +91,12 @@ class Agent:
             return NO_CHANGE
         return self._replacing(run.trigger_tokens, None)
 
+    def usual_ttl_seconds(self, workload: Workload) -> int | None:
+        """The default for subagents, where none of the latest calls is one and can show it."""
+        is_shown = any(each.workload == workload.id for each in latest(self._uses))
+        ttl = self._levers.subagent_ttl if workload.is_subagent and not is_shown else None
+        return TTL_SECONDS[ttl] if ttl else None
+
     def without_window(self, baseline: Policy) -> Policy:
         """Returns the baseline with the client's default in place of the window in force."""
         if baseline.compact_tokens is None:
@@ -213,6 +219,8 @@ class Agent:
         is_applied, set_at = bool(self._edit(stated)), self._set_at(stated)
         if set_at < inf and (is_applied or not since):
             since = datetime.fromtimestamp(set_at, self._zone).date()
+            if earlier and all(each.last_at < set_at for each in self._uses):
+                earlier = NO_CHANGE  # that day's calls all came before it
         return Held(
             lever,
             workloads or self._owned,

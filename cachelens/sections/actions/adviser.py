@@ -38,7 +38,6 @@ class Adviser:
         self._uses, self._uses_in_period, self._uses_now = uses(evidence), uses(calls), uses(now)
         active = [each for each in workloads(evidence) if self._uses_in_period.of(each)]
         self._today = today = Today(active, now, machine)
-        self._cost_usd = fsum(each.cost_usd for each in active)
         days = [each.day for each in self._uses.of(*active) if each.day]
         self._first_day = min(days, default=None)
         self.replayer = Replayer(evidence, period.since)
@@ -68,7 +67,9 @@ class Adviser:
         finder = search.Search(self.replayer, max(days, default=None))
         picks = finder.picks(self._alternatives, self._least_usd)
         self._doubts = {each: self._doubt(each, doubt) for each, doubt in picks.items()}
-        self._steps = finder.steps([e for e in picks if not self._doubts[e]], self._cost_usd)
+        safe = [each for each in picks if not self._doubts[each]]
+        doubted = [each for each in picks if self._doubts[each] and each.policy != SHORT_WINDOW]
+        self._steps = finder.steps(safe, doubted, fsum(each.cost_usd for each in active))
         self.planned = [step.candidate for step in self._steps if step.is_in_plan]
 
     def advice(self, cost_usd: float | None) -> Advice:
@@ -77,8 +78,7 @@ class Adviser:
         self.replayer.run(search.outlooks(whole))
         saving_usd, low_usd, high_usd, evidence = self._range(whole)
         already_usd = self.replayer.effect(self._baseline).saving_usd
-        doubted = (search.Step(each, 0, False) for each in self._doubts if self._is_beside(each))
-        actions = map(self._action, (*self._steps, *doubted))
+        actions = map(self._action, (*self._steps, *self._short_windows()))
         today, least_usd = self._today, NOTABLE_SHARE * (cost_usd or 0)
         return Advice(
             plan=Plan(
@@ -155,15 +155,16 @@ class Adviser:
             doubt = search.Doubt.FEW_WEEKS if len(weeks) < search.RECENT_WEEKS else None
         return self._ways[candidate].obstacle or (phrases.DOUBTS[doubt] if doubt else "")
 
-    def _is_beside(self, candidate: Candidate) -> bool:
-        """Whether a change with a doubt is shown. A short window must beat the safe changes."""
-        if candidate.policy != SHORT_WINDOW:
-            return bool(self._doubts[candidate])
-        rivals = (e.candidate for e in self._steps if e.candidate.workloads == candidate.workloads)
-        own_usd, *others = (
-            self.replayer.effect(e.change).evidence_usd for e in (candidate, *rivals)
-        )
-        return own_usd > max(others, default=0)
+    def _short_windows(self) -> Iterator[search.Step]:
+        """Yields those that beat each other change to their calls. They stand in for the others."""
+
+        def saving_usd(candidate: Candidate) -> float:
+            return self.replayer.effect(candidate.change).evidence_usd
+
+        for window in (each for each in self._doubts if each.policy == SHORT_WINDOW):
+            rivals = (e.candidate for e in self._steps if e.candidate.workloads == window.workloads)
+            if saving_usd(window) > max(map(saving_usd, rivals), default=0):
+                yield search.Step(window, 0, is_in_plan=False)
 
     def _range(self, change: Change) -> tuple[float, float, float, Evidence | None]:
         """Returns the expected, the least and the most saving, and the same on the evidence."""

@@ -119,7 +119,7 @@ def tradeoff(candidate: Candidate, compactions: int, logged_seconds: float | Non
         more = plural(compactions, "more compaction") if compactions > 0 else "Earlier compactions"
         if policy.idle_tokens:
             more += ", while you are away"
-        elif logged_seconds:
+        elif logged_seconds and logged_seconds >= 1:
             more += f", about {duration(logged_seconds)} each"
         return f"{more}. A summary loses detail."
     if policy.output_limits:

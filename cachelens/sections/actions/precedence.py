@@ -56,6 +56,8 @@ def fitted(
     is_set = all(e.file != SHELL and layers.user.value_at(e.key) == e.value for e in settings)
     if settings and is_set and not notes[1:]:
         obstacle = obstacle or SET_ALREADY
+    if settings and layers.is_user_file_faulty:
+        notes.append(f"{workload.client_name} cannot parse that file as it is: mend it first.")
     shown = file if is_redacted else without_home(str(layers.user.path))
     settings = [structs.replace(e, file=shown) if e.file == file else e for e in settings]
     note = " ".join(filter(None, dict.fromkeys(notes)))

@@ -93,10 +93,13 @@ class Search:
         picked.sort(key=lambda each: -self._replayer.effect(each.change).evidence_usd)
         return {each: self._doubt(outlooks(each.change)) for each in picked}
 
-    def steps(self, picks: Sequence[Candidate], cost_usd: float) -> list[Step]:
-        """The plan's first, then smaller ones. Each is replayed on top of those before it."""
+    def steps(
+        self, safe: Sequence[Candidate], doubted: Sequence[Candidate], cost_usd: float
+    ) -> list[Step]:
+        """The plan's first, then the others. Each is replayed on top of those before it."""
+        picks = [*safe, *doubted]
         alone_usd = {each: self._replayer.effect(each.change).evidence_usd for each in picks}
-        planned, rest = list(picks), list[Candidate]()
+        planned, rest = list(safe), list(doubted)
         while True:
             order = planned + rest
             self._replayer.run(changes := stepwise(order))

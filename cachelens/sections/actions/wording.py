@@ -79,9 +79,9 @@ def plan_note(report: Advice) -> str:
             "dropped context is read again."
         )
     if plan.already_saved_usd > max(_TELLING_SHARE * plan.saving_usd, LEAST_SHOWN_USD):
-        note += f" It comes on top of {usd(plan.already_saved_usd)} that earlier changes now save."
+        note += f" Earlier changes save another {usd(plan.already_saved_usd)}."
     if any(setting.client in agents() for each in actions for setting in each.settings):
-        note += " `cachelens apply` makes the settings, or merge each with what its file holds."
+        note += " Run `cachelens apply`, or merge each setting with what its file holds."
     elif any(each.snippets for each in actions):
         note += " Merge each setting with what its file holds."
     more = [each for each in further(report) if each.endpoint]
@@ -127,7 +127,7 @@ def _credit(held: InForce) -> str:
 
 def _ended(fault: Ended) -> str:
     days = day_range(fault.since, fault.until)
-    return f"Over, so not in the plan: {fault.title}, {days}. It cost {usd(fault.waste_usd)}."
+    return f"Ended: {fault.title}, {days}, for {usd(fault.waste_usd)}."
 
 
 def knee_note(action: Action) -> str:
