@@ -67,57 +67,64 @@ def test_every_way_to_hide_a_request_has_a_fix():
 
 
 def change_for(policy, source, is_subagent=False, ttl_seconds=None, model="claude-opus-4-5"):
-    automatic = source == "codex"
     workload = Workload(
-        0, source, None, is_subagent, 1, automatic, 1, 1, 1, ttl_seconds, False, 1, 1
+        0,
+        source,
+        is_subagent=is_subagent,
+        requests=1,
+        automatic_requests=source == "codex",
+        ttl_seconds=ttl_seconds,
     )
-    way = how_to(parse_policy(policy), workload, [ModelUse(0, "anthropic", model, model, 1, 10**6)])
+    way = how_to(parse_policy(policy), workload, [ModelUse("anthropic", model, model, 1, 10**6)])
     return way and ([each.text for each in way.snippets] or way.note)
 
 
 @pytest.mark.parametrize(
     ("policy", "source", "change"),
     [
-        ("model:m", "claude-code", ['"model": "m"']),
-        ("compact:167k", "claude-code", ['"autoCompactWindow": 200000']),
+        ("model:m", "claude-code", ['{"model": "m"}']),
+        ("model:m", "pi", ['{"defaultProvider": "anthropic", "defaultModel": "m"}']),
+        ("ttl:12h", "codex", None),
+        ("ttl:12h", "sdk", 'Send "prompt_cache_options": {"ttl": "12h"}.'),
+        ("compact:167k", "claude-code", ['{"autoCompactWindow": 200000}']),
         ("compact:66k", "claude-code", None),
-        ("limit:bash=2000", "claude-code", ['"bashOutputMaxChars": 8000']),
+        ("limit:bash=2000", "claude-code", ['{"bashOutputMaxChars": 8000}']),
         ("limit:Grep=2000", "claude-code", None),
         (
             "none+limit:mcp__*=5k",
             "claude-code",
-            ['"env": {"DISABLE_PROMPT_CACHING": "1", "MAX_MCP_OUTPUT_TOKENS": "5000"}'],
+            ['{"env": {"DISABLE_PROMPT_CACHING": "1", "MAX_MCP_OUTPUT_TOKENS": "5000"}}'],
         ),
         ("stepped:1-2", "claude-code", None),
         ("ttl:1h+keepalive:9", "claude-code", None),
         ("ttl:1h", "pi", ["export PI_CACHE_RETENTION=long"]),
-        ("keepalive:30", "pi", ['"cacheWarming": "idle"']),
+        ("keepalive:30", "pi", ['{"cacheWarming": "idle"}']),
         (
             "compact:120k",
             "pi",
             [
-                '"compaction": {"modelOverrides": '
-                '{"anthropic/claude-opus-4-5": {"reserveTokens": 80000}}}'
+                '{"compaction": {"modelOverrides": '
+                '{"anthropic/claude-opus-4-5": {"reserveTokens": 80000}}}}'
             ],
         ),
         ("model:m+compact:90k", "codex", ['model = "m"', "model_auto_compact_token_limit = 90000"]),
         ("ttl:5m", "codex", None),
-        ("compact:262144", "gemini-cli", ['"model": {"compressionThreshold": 0.25}']),
+        ("compact:262144", "gemini-cli", ['{"model": {"compressionThreshold": 0.25}}']),
         (
             "limit:run_shell_command=2k",
             "gemini-cli",
-            ['"tools": {"truncateToolOutputThreshold": 8000}'],
+            ['{"tools": {"truncateToolOutputThreshold": 8000}}'],
         ),
         (
             "compact:100k",
             "opencode",
             [
-                '"compaction": {"reserved": 20000}, "provider": {"anthropic": {"models": '
+                '{"compaction": {"reserved": 20000}, "provider": {"anthropic": {"models": '
                 '{"claude-opus-4-5": {"limit": '
-                '{"context": 120000, "input": 120000, "output": 32000}}}}}'
+                '{"context": 120000, "input": 120000, "output": 32000}}}}}}'
             ],
         ),
-        ("limit:bash=2k", "opencode", ['"tool_output": {"max_bytes": 8000}']),
+        ("limit:bash=2k", "opencode", ['{"tool_output": {"max_bytes": 8000}}']),
         ("limit:read=2k", "opencode", None),
         ("ttl:1h", "opencode", None),
         ("compact:100k", "cline", None),
@@ -131,7 +138,7 @@ def test_a_policy_is_advised_only_in_values_that_the_client_accepts(policy, sour
 
 def test_subagents_have_settings_of_their_own():
     assert change_for("model:m+ttl:1h", "claude-code", is_subagent=True) == [
-        '"env": {"CLAUDE_CODE_SUBAGENT_MODEL": "m"}, "subagentPromptCacheTtl": "1h"'
+        '{"env": {"CLAUDE_CODE_SUBAGENT_MODEL": "m"}, "subagentPromptCacheTtl": "1h"}'
     ]
 
 
@@ -141,3 +148,16 @@ def test_a_lifetime_in_use_is_not_set_again():
 
 def test_pi_gets_no_value_for_a_model_whose_window_is_unknown():
     assert "its window less 120000" in change_for("compact:120k", "pi", model="claude-new")
+
+
+SIZED = [
+    (a.name, lever) for a in agents().values() for lever in (a.levers.compact, *a.levers.limits)
+]
+
+
+@pytest.mark.parametrize("lever", [pytest.param(e, id=name) for name, e in SIZED if e and e.key])
+def test_a_size_is_read_back_from_the_value_that_sets_it(lever):
+    model = "anthropic/claude-opus-4-8"
+    for tokens in lever.tried_tokens or [120_000]:
+        read_back = lever.tokens_for(lever.value_for(tokens, model), model)
+        assert read_back == pytest.approx(tokens, rel=0.01)

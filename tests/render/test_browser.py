@@ -29,7 +29,7 @@ def test_the_report_draws_its_charts_offline(page, report_page, width):
     for drawing in drawings:
         assert drawing.bounding_box()["height"] > 100
         assert drawing.locator(".mark-rect path").count() > 5
-    assert "changes would have saved" in page.inner_text("h1")
+    assert "would have saved" in page.inner_text("h1")
 
 
 def test_names_from_a_log_stay_text(page):

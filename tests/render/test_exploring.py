@@ -137,26 +137,31 @@ def test_a_sessions_chart_opens_it_and_a_mark_there_its_miss(page, html):
     assert page.url.endswith("#miss=msg_01c")
 
 
-def test_a_session_shows_its_share_of_the_context_and_of_the_plan(page, logs, html):
-    report = logs.analyze().to_dict()
+def test_a_session_shows_what_filled_its_context(page, html):
     opened(page, html, address="#session=long")
-    # Its input cost $1.6560 less 6 × $0.0015, and the other sessions have nothing to save.
+    # Its input cost $1.6560 less 6 × $0.0015.
     parts = [float(row[1].strip("$<")) for row in rows(page, "Part")]
     assert sum(parts) == pytest.approx(1.647, abs=0.011)
-    assert f"About ${report['plan']['saving_usd']:.2f} " in page.inner_text("aside")
-    page.goto(page.url.replace("=long", "=blog-1"))
-    assert "plan" not in page.inner_text("aside")  # Lone calls are replayed only as their mean.
 
 
-def test_a_session_that_the_plan_does_not_touch_says_so(page):
-    turns = (Usage(f"m{n}", n * 1200, write=100_000 + n * 1000) for n in range(4))
-    paused, haiku = Transcript("paused").turns(*turns), "claude-haiku-4-5"
+def test_a_session_shows_its_share_of_the_plan(page):
+    paused = [
+        Transcript(name).turns(*(Usage(f"{name}{n}", n * 1200, write=40_000) for n in range(4)))
+        for name in ("paused", "other")
+    ]
+    haiku = "claude-haiku-4-5"
     brief = Transcript("brief").turns(
         Usage("b1", 0, input=500, model=haiku), Usage("b2", 9, input=600, model=haiku)
     )
-    with cachelens.load(logs_of(paused.records, brief.records)) as loaded:
-        opened(page, loaded.analyze().to_html(), address="#session=brief")
+    lone = Transcript("lone").turns(Usage("c1", 0, input=500, model=haiku))
+    with cachelens.load(logs_of(*(each.records for each in (*paused, brief, lone)))) as loaded:
+        opened(page, loaded.analyze().to_html(), address="#session=paused")
+    # On the 1-hour cache, one write at $6 and three reads at $0.30 replace four writes at $3.75.
+    assert "About $0.32 " in page.inner_text("aside")
+    page.goto(page.url.replace("=paused", "=brief"))
     assert "do not touch this session" in page.inner_text("aside")
+    page.goto(page.url.replace("=brief", "=lone"))
+    assert "plan" not in page.inner_text("aside")  # Lone calls are replayed only as their mean.
 
 
 def test_sorting_and_filtering_survive_a_reload_and_back(page, html):
@@ -177,7 +182,7 @@ def test_sorting_and_filtering_survive_a_reload_and_back(page, html):
     page.go_back()
     assert names() == expected and page.get_by_role("searchbox").input_value() == "BLOG"
     page.go_back()
-    assert "would have saved" in heading(page)
+    assert "15 calls cost $2.22" in heading(page)
     page.go_forward()
     assert names() == expected
 
@@ -237,7 +242,7 @@ def test_without_scripts_and_in_print_the_summary_is_whole(browser, page, html):
         text = plain.inner_text("body")
         assert plain.locator("figure svg:visible").count() >= 6
         assert plain.locator("a[href], button, nav:visible").count() == 0
-    assert "would have saved" in text and "See all" not in text and "Click" not in text
+    assert "15 calls cost $2.22" in text and "See all" not in text and "Click" not in text
     opened(page, html, address="#session=long").emulate_media(media="print")
     assert page.locator("nav:visible, input:visible").count() == 0
     assert re.findall(r"\$[\d.]+", page.inner_text("#summary")) == re.findall(r"\$[\d.]+", text)

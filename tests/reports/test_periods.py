@@ -51,7 +51,7 @@ def test_markdown_is_the_whole_output_and_keeps_names_inert():
 def test_the_planted_incident_is_found_with_no_dates():
     report = run_json("postmortem", SAMPLES)
     assert (report["period"]["since"], report["period"]["until"]) == ("2026-11-17", "2026-11-19")
-    assert report["drivers"][0]["driver"] == report["actions"][0]["cause"] == "system_changed"
+    assert report["drivers"][0]["driver"] == report["ended"][0]["cause"] == "system_changed"
     assert report["began_at"].startswith("2026-11-17T08")
     assert max(report["groups"]["team"], key=lambda team: team["change_usd"])["name"] == "support"
 

@@ -10,35 +10,23 @@ from pytest import approx
 
 from cachelens.replay.candidates import knee
 from cachelens.replay.replayer import Effect
-from tests.conftest import analyze, logs_of, run, run_json
-from tools.simulated import gateway
+from tests.conftest import SAMPLES, analyze, logs_of, run, run_json
+from tests.sections.planted import (
+    INPUT,
+    LONG,
+    LONG_TASK,
+    OUTPUT,
+    READ,
+    WRITE,
+    calls_of,
+    one_task,
+    planned,
+    settings_of,
+    twice,
+)
+from tools.simulated import gateway, sdk
 from tools.simulated.clients import PiSession, Transcript, codex_rollout, orchestrator_lines
-from tools.simulated.provider import Cache, Usage
-
-READ, WRITE, LONG, INPUT, OUTPUT = 0.3e-6, 3.75e-6, 6e-6, 3e-6, 15e-6
-
-
-def calls_of(prompts, gap=10, **cache):
-    cache = Cache("x", **cache)
-    return [cache.call(n * gap, prompt, 0) for n, prompt in enumerate(prompts)]
-
-
-def one_task(calls, first_result="ok", transcript=None):
-    """A prompt, and then a loop of tool calls."""
-    transcript = transcript or Transcript()
-    transcript.prompt(calls[0].at)
-    for call, following in zip(calls, [*calls[1:], None], strict=True):
-        transcript.reply(call, "Bash")
-        if following:
-            transcript.result(following.at, call, first_result if call is calls[0] else "ok")
-    return transcript.records
-
-
-def settings_of(action):
-    return {each["name"]: each["value"] for each in action["settings"]}
-
-
-LONG_TASK = [20_000, *[300_000] * 41]
+from tools.simulated.provider import Cache, Usage, iso
 
 
 def compacted_long_task_usd(carried, reread):
@@ -51,12 +39,12 @@ def compacted_long_task_usd(carried, reread):
 
 
 def test_compaction_pays_for_its_summary_its_rewrite_and_the_files_read_again():
-    report = analyze(logs_of(one_task(calls_of(LONG_TASK))))
+    report = analyze(logs_of(*twice(calls_of(LONG_TASK))))
     (action,) = report["actions"]
     logged = 20_000 * READ + 280_000 * WRITE + 40 * 300_000 * READ
     assert (action["low_usd"], action["saving_usd"], action["high_usd"]) == approx(
         [
-            logged - compacted_long_task_usd(*assumed)
+            2 * (logged - compacted_long_task_usd(*assumed))
             for assumed in ((22_000, 27_000), (17_000, 10_000), (14_000, 0))
         ]
     )
@@ -66,9 +54,10 @@ def test_compaction_pays_for_its_summary_its_rewrite_and_the_files_read_again():
             "file": "~/.claude/settings.json",
             "name": "autoCompactWindow",
             "value": 300_000,
+            "key": ["autoCompactWindow"],
         }
     ]
-    assert action["tradeoff"].startswith("1 more compaction.")
+    assert action["tradeoff"].startswith("2 more compactions.")
     assert report["plan"]["cost_usd"] == approx(report["totals"]["cost_usd"] - action["saving_usd"])
 
 
@@ -108,20 +97,73 @@ def test_an_idle_session_is_compacted_while_its_cache_is_warm():
 def test_a_limit_on_tool_output_allows_for_fetching_the_rest():
     records = one_task(calls_of([20_000, *[27_500] * 41]), "x" * 30_000)
     (action,) = analyze(logs_of(records))["actions"]
-    assert settings_of(action) == {"bashOutputMaxChars": 8000}
+    assert settings_of(action) == {"bashOutputMaxChars": 16_000}
+    # All that is left of the 7,500 tokens is a preview of 500.
     carrying = WRITE + 40 * READ
     assert (action["low_usd"], action["saving_usd"], action["high_usd"]) == approx(
-        (-27_500 * READ, 2750 * carrying - 0.5 * 24_750 * READ, 5500 * carrying)
+        (-27_500 * READ, 3500 * carrying - 0.5 * 24_000 * READ, 7000 * carrying)
     )
+    assert not action["is_in_plan"] and action["doubt"] == "It may as well cost money."
 
 
-def test_pi_is_told_its_keep_alive():
-    session = PiSession().turns(*calls_of([100_000] * 2, gap=400))
-    (action,) = analyze(logs_of(session.records))["actions"]
-    assert settings_of(action) == {"cacheWarming": "idle"}
-    assert action["title"] == "Keep the cache warm for 30 min after a call in Pi"
+@pytest.mark.parametrize(
+    ("tokens", "model", "pinged"),
+    [
+        (240_000, "claude-sonnet-4-6", True),  # its rule asks for about 230,000 tokens
+        (220_000, "claude-sonnet-4-6", False),
+        (240_000, "claude-sonnet-4-5", False),
+    ],
+)
+def test_pi_is_told_its_keep_alive_only_where_it_would_ping(tokens, model, pinged):
+    logs = logs_of(PiSession().turns(*calls_of([tokens] * 2, gap=400, model=model)).records)
+    found = [each for each in analyze(logs)["actions"] if "cacheWarming" in settings_of(each)]
     # One ping in the pause, and six in the half hour after the last call.
-    assert action["saving_usd"] == approx(100_000 * (WRITE - READ - 7 * READ))
+    saving_usd = tokens * (WRITE - READ - 7 * READ)
+    assert [each["saving_usd"] for each in found] == approx([saving_usd] * pinged)
+
+
+def gpt_calls(count, gap_seconds, session=None):
+    """Each writes its whole prompt. GPT-6.1 Sol's million cost $2, or $2.50 and $5 to write."""
+    records = []
+    for n in range(count):
+        usage = Usage(f"c{session}{n}", n * gap_seconds, 50_000, output=0, model="gpt-6.1-sol")
+        reply = sdk.completion(usage)
+        reply["usage"]["prompt_tokens_details"]["cache_write_tokens"] = 50_000
+        records.append({"ts": iso(usage.at), "session_id": session or usage.id, "response": reply})
+    return records
+
+
+def test_calls_that_never_read_are_told_to_turn_openais_writes_off():
+    (action,) = planned(analyze(logs_of(gpt_calls(10, 60))))
+    assert (action["policy"], action["saving_usd"]) == ("none", approx(10 * 50_000 * 0.5e-6))
+    assert '"prompt_cache_options": {"mode": "explicit"}' in action["change"]
+
+
+def test_long_pauses_are_told_openais_twelve_hours():
+    (action,) = planned(analyze(logs_of(gpt_calls(9, 7200, "a"), gpt_calls(9, 7200, "b"))))
+    # One pause in six holds the end of the twelve hours. A read costs $0.10.
+    kept_usd = 50_000 * (5 + 8 * (5 / 6 + 0.1 * 5 / 6)) / 1e6
+    assert (action["policy"], action["saving_usd"]) == (
+        "ttl:12h",
+        approx(2 * (9 * 50_000 * 2.5e-6 - kept_usd), rel=1e-4),
+    )
+    assert '"prompt_cache_options": {"ttl": "12h"}' in action["change"]
+
+
+def test_a_short_window_that_wins_stands_beside_the_plan():
+    report = analyze(SAMPLES / "voice.log")
+    (fixed,) = run_json("whatif", SAMPLES / "voice.log", "--policy", "fixed:6")["policies"]
+    window, stepped = report["actions"]
+    assert (window["policy"], window["saving_usd"]) == ("fixed:6", approx(fixed["saving_usd"]))
+    assert (window["is_in_plan"], stepped["is_in_plan"]) == (False, True)
+    assert "cachelens depth" in run("analyze", SAMPLES / "voice.log").stdout
+
+
+def test_the_newest_model_of_the_tier_comes_before_a_step_down():
+    usage = Usage("msg_01a", 0, input=100_000, output=0, model="claude-opus-4-8")
+    newest, lower = analyze(logs_of(Transcript().turns(usage).records))["model_options"]
+    assert (newest["model"], newest["saving_usd"]) == ("claude-opus-5-6", approx(0.5 - 0.4))
+    assert (lower["model"], lower["saving_usd"]) == ("claude-sonnet-5-6", approx(0.5 - 0.2))
 
 
 EVERY_90_MINUTES = calls_of([100_000] * 5, gap=5400, ttl=3600)
@@ -185,7 +227,7 @@ def test_a_sliding_window_is_told_to_cut_in_steps():
     for n in range(30):
         usage = cache.call(10 * n, 10_000 + 100 * min(n, 2), 0, intact=0 if n > 2 else None)
         lines += orchestrator_lines(usage, 20 + min(n, 2))
-    (action,) = analyze(logs_of(lines))["actions"]
+    (action,) = (each for each in analyze(logs_of(lines))["actions"] if each["cause"])
     # Uncut, each of the last 27 calls reads the one before and adds 100 tokens.
     uncut = 2700 * WRITE + sum(10_200 + 100 * n for n in range(27)) * READ
     assert (action["cause"], action["saving_usd"]) == (
@@ -218,11 +260,11 @@ def test_a_cheaper_model_stands_beside_the_plan_with_its_tokenizer():
     "command", [("analyze",), ("weekly",), ("postmortem", "--since", "2026-11-02")]
 )
 def test_reports_open_with_the_plan_and_a_setting_to_paste(command):
-    logs = logs_of(one_task(calls_of(LONG_TASK)))
+    logs = logs_of(*twice(calls_of(LONG_TASK)))
     headline, action, setting = run(*command, logs, "--timezone", "UTC").stdout.splitlines()[:3]
-    assert "This change would have saved $2.99 (63%)" in headline
-    assert action.startswith("1. Compact at 267,000 tokens in Claude Code: $2.99")
-    assert json.loads("{" + setting.partition(":")[2] + "}") == {"autoCompactWindow": 300_000}
+    assert "This change would have saved $5.97 (63%)" in headline
+    assert action.startswith("1. Compact at 267,000 tokens in Claude Code: $5.97")
+    assert json.loads(setting.partition(":")[2]) == {"autoCompactWindow": 300_000}
 
 
 @given(
@@ -234,11 +276,13 @@ def test_the_plan_is_its_actions_replayed_together(turns, ttl):
     for gap, growth in turns[:15]:
         at, prompt = at + gap, prompt + growth
         calls.append(cache.call(at, prompt, 0))
-    report = analyze(logs_of(one_task(calls)))
+    report = analyze(logs_of(*twice(calls, version=None)))
     plan, savings = report["plan"], [each["saving_usd"] for each in report["actions"]]
     assert savings == sorted(savings, reverse=True)
     assert plan["low_usd"] - 1e-9 <= plan["saving_usd"] <= plan["high_usd"] + 1e-9
-    if planned := [each["policy"] for each in report["actions"] if each["is_in_plan"]]:
-        (together,) = run_json("whatif", "logs", "--policy", "+".join(planned))["policies"]
+    if actions := planned(report):
+        policy = "+".join(each["policy"] for each in actions)
+        (together,) = run_json("whatif", "logs", "--policy", policy)["policies"]
         assert plan["saving_usd"] == approx(together["saving_usd"])
-        assert plan["saving_usd"] >= savings[0] - 1e-9
+        assert plan["saving_usd"] >= actions[0]["saving_usd"] - 1e-9
+        assert all(each["low_usd"] > 0 for each in actions)
