@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from functools import lru_cache
 from math import fsum
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import msgspec
 from msgspec import Struct, structs
@@ -73,7 +73,18 @@ class _Lane(Struct):
     trial_ids: set[int]  # those whose savings are stored
 
 
+class _Sums(NamedTuple):
+    is_pooled: bool | None  # None for a week
+    monday: date | None
+    picos: int
+    compactions: int
+    period_picos: int
+    period_compactions: int
+
+
 class _Term(Struct, gc=False):
+    """A change is a sum of stored trials, each with a sign."""
+
     change: int
     workload: int
     trial_id: int
@@ -98,8 +109,11 @@ class Replayer:
 
     def run(self, changes: Iterable[Change]) -> None:
         """Works out these changes in one pass. `effect` then answers."""
-        if new := [each for each in dict.fromkeys(changes) if each not in self._effects]:
-            self._effects |= {change: effect for change, effect, _ in self._summed(new, ())}
+        new = [each for each in dict.fromkeys(changes) if each not in self._effects]
+        rows = defaultdict(list)
+        for number, *sums in self._summed("replay/sql/effects", new):
+            rows[number].append(_Sums(*sums))
+        self._effects |= {change: _effect(change, rows[n]) for n, change in enumerate(new)}
 
     def effect(self, change: Change) -> Effect:
         return self._effects[change]
@@ -112,29 +126,26 @@ class Replayer:
         self, changes: Sequence[Change], session_ids: Sequence[str]
     ) -> list[Mapping[str, float]]:
         """Returns what each change saves in those sessions. None of them may be a lone call."""
-        return [sessions for _, _, sessions in self._summed(changes, session_ids)]
+        saved_usd = [dict[str, float]() for _ in changes]
+        rows = self._summed("replay/sql/session_savings", changes, sessions=listed(session_ids))
+        for number, session_id, usd in rows:
+            saved_usd[number][session_id] = usd
+        return [*saved_usd]
 
     def _summed(
-        self, changes: Sequence[Change], session_ids: Sequence[str]
-    ) -> Iterator[tuple[Change, Effect, Mapping[str, float]]]:
+        self, query_file: str, changes: Sequence[Change], **parameters: object
+    ) -> list[tuple[Any, ...]]:
+        """Runs a query on the stored savings of these changes, which it knows by their places."""
         terms, wanted = [], defaultdict[int, dict[int, Trial]](dict)
         for number, change in enumerate(changes):
             for workload, trial, sign in self._trials(change):
                 wanted[workload][trial_id := _trial_id(trial)] = trial
                 terms.append(_Term(number, workload, trial_id, sign, change.since or self._since))
+        if not terms:
+            return []
         self._replay(wanted)
-        given = {"terms": msgspec.json.encode(terms).decode(), "sessions": listed(session_ids)}
-        rows = self.calls.tuples(sql("replay/sql/effects"), **given) if terms else []
-        found = {number: sums for number, *sums in rows}
-        for number, change in enumerate(changes):
-            if number not in found:
-                yield change, Effect(), {}
-                continue
-            usd, compactions, best_usd, pooled_usd, weeks, sessions = found[number]
-            # Lone calls are summed together, so their mean stands in for the best of them.
-            requests = max(1, sum(side.workload.requests for side in change.sides))
-            best_usd, weeks = max(best_usd, pooled_usd / requests), [*map(Week._make, weeks)]
-            yield change, Effect(usd, compactions, best_usd, weeks), dict(sessions or ())
+        query = sql(query_file).replace("{terms}", sql("replay/sql/terms"))
+        return self.calls.tuples(query, terms=msgspec.json.encode(terms).decode(), **parameters)
 
     def _replay(self, wanted: Mapping[int, Mapping[int, Trial]]) -> None:
         """Replays those that the store lacks of these trials, given by workload and id."""
@@ -173,6 +184,19 @@ class Replayer:
         if policy.changes_history or (policy.least_idle_tokens and aftermath.has_idle_ones):
             return Trial(policy, aftermath.assumed(outlook))
         return None if policy == NO_CHANGE else Trial(policy)
+
+
+def _effect(change: Change, rows: Sequence[_Sums]) -> Effect:
+    weeks = sorted((e for e in rows if e.is_pooled is None), key=lambda e: e.monday or date.min)
+    # Lone calls are summed together, so their mean stands in for the best of them.
+    requests = max(1, sum(side.workload.requests for side in change.sides))
+    best = (e.picos / (requests if e.is_pooled else 1) for e in rows if e.is_pooled is not None)
+    return Effect(
+        sum(each.period_picos for each in weeks) / 1e12,
+        sum(each.period_compactions for each in weeks),
+        max([0, *best]) / 1e12,
+        [Week(each.monday, each.picos / 1e12, each.compactions) for each in weeks],
+    )
 
 
 @lru_cache(maxsize=4096)

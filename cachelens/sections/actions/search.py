@@ -13,7 +13,7 @@ from msgspec import Struct, structs
 from cachelens.conversation.replay.policy import NO_CHANGE, Policy
 from cachelens.core.units import LEAST_SHOWN_USD
 from cachelens.replay.aftermath import Outlook
-from cachelens.replay.candidates import NOTABLE_SHARE, UPGRADE, Candidate, knee
+from cachelens.replay.candidates import NOTABLE_SHARE, SHORT_WINDOW, UPGRADE, Candidate, knee
 from cachelens.replay.replayer import Change, Effect, Replayer, Side
 from cachelens.replay.workloads import Owned, Workload
 
@@ -89,8 +89,11 @@ class Search:
             if notable := [e for e in options if self._effect(e).evidence_usd > least_usd(e)]:
                 safe = [each for each in notable if not self._doubt([judged(each)])]
                 picked.append(self._chosen(safe or notable, options))
-        self._replayer.run(change for each in picked for change in outlooks(each.change))
-        picked.sort(key=lambda each: -self._replayer.effect(each.change).evidence_usd)
+        picked.sort(key=lambda e: (bool(self._doubt([judged(e)])), -self._effect(e).evidence_usd))
+        # The steps mostly come in this order, so one pass serves for them too.
+        additive = [each for each in picked if each.policy != SHORT_WINDOW]
+        ranges = (change for each in picked for change in outlooks(each.change))
+        self._replayer.run([*ranges, *stepwise(additive)])
         return {each: self._doubt(outlooks(each.change)) for each in picked}
 
     def steps(
