@@ -1,7 +1,7 @@
 """What policies would have saved on the selected calls. Results are stored between runs."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from functools import lru_cache
 from math import fsum
@@ -73,7 +73,7 @@ class _Lane(Struct):
     trial_ids: set[int]  # those whose savings are stored
 
 
-class _Sums(NamedTuple):
+class _Row(NamedTuple):
     is_pooled: bool | None  # None for a week
     monday: date | None
     picos: int
@@ -82,13 +82,10 @@ class _Sums(NamedTuple):
     period_compactions: int
 
 
-class _Term(Struct, gc=False):
-    """A change is a sum of stored trials, each with a sign."""
+class _Sum(NamedTuple):
+    """A change, as stored trials."""
 
-    change: int
-    workload: int
-    trial_id: int
-    sign: int
+    terms: tuple[tuple[int, int, int], ...]  # a workload's id, a trial's id, and a sign
     since: date | None
 
 
@@ -102,6 +99,8 @@ class Replayer:
             drop_savings(calls.db)
             self._lanes = calls.rows(_Lane, sql("replay/sql/lanes"))
         self._engine: Engine | None = None
+        self._trials: dict[int, Trial] = {}  # by id
+        self._totals: dict[_Sum, list[_Row]] = {}
         self._effects: dict[Change, Effect] = {}
 
     def aftermath(self, source: str) -> Aftermath:
@@ -109,11 +108,14 @@ class Replayer:
 
     def run(self, changes: Iterable[Change]) -> None:
         """Works out these changes in one pass. `effect` then answers."""
-        new = [each for each in dict.fromkeys(changes) if each not in self._effects]
+        sums = {each: self._sum(each) for each in changes if each not in self._effects}
+        # Most changes are the same sum under each outlook.
+        new = [each for each in dict.fromkeys(sums.values()) if each not in self._totals]
         rows = defaultdict(list)
-        for number, *sums in self._summed("replay/sql/effects", new):
-            rows[number].append(_Sums(*sums))
-        self._effects |= {change: _effect(change, rows[n]) for n, change in enumerate(new)}
+        for number, *figures in self._query("replay/sql/effects", new):
+            rows[number].append(_Row(*figures))
+        self._totals |= {each: rows[number] for number, each in enumerate(new)}
+        self._effects |= {c: _effect(c, self._totals[each]) for c, each in sums.items()}
 
     def effect(self, change: Change) -> Effect:
         return self._effects[change]
@@ -127,34 +129,40 @@ class Replayer:
     ) -> list[Mapping[str, float]]:
         """Returns what each change saves in those sessions. None of them may be a lone call."""
         saved_usd = [dict[str, float]() for _ in changes]
-        rows = self._summed("replay/sql/session_savings", changes, sessions=listed(session_ids))
-        for number, session_id, usd in rows:
-            saved_usd[number][session_id] = usd
+        sums, sessions = [*map(self._sum, changes)], listed(session_ids)
+        for number, name, usd in self._query("replay/sql/session_savings", sums, sessions=sessions):
+            saved_usd[number][name] = usd
         return [*saved_usd]
 
-    def _summed(
-        self, query_file: str, changes: Sequence[Change], **parameters: object
-    ) -> list[tuple[Any, ...]]:
-        """Runs a query on the stored savings of these changes, which it knows by their places."""
-        terms, wanted = [], defaultdict[int, dict[int, Trial]](dict)
-        for number, change in enumerate(changes):
-            for workload, trial, sign in self._trials(change):
-                wanted[workload][trial_id := _trial_id(trial)] = trial
-                terms.append(_Term(number, workload, trial_id, sign, change.since or self._since))
+    def _query(self, file: str, sums: Sequence[_Sum], **given: object) -> list[tuple[Any, ...]]:
+        """Runs a query on the stored savings of these sums, which it knows by their places."""
+        terms = [
+            {
+                "change": number,
+                "workload": workload,
+                "trial_id": trial,
+                "sign": sign,
+                "since": since,
+            }
+            for number, (own, since) in enumerate(sums)
+            for workload, trial, sign in own
+        ]
         if not terms:
             return []
-        self._replay(wanted)
-        query = sql(query_file).replace("{terms}", sql("replay/sql/terms"))
-        return self.calls.tuples(query, terms=msgspec.json.encode(terms).decode(), **parameters)
+        self._replay(sums)
+        query = sql(file).replace("{terms}", sql("replay/sql/terms"))
+        return self.calls.tuples(query, terms=msgspec.json.encode(terms).decode(), **given)
 
-    def _replay(self, wanted: Mapping[int, Mapping[int, Trial]]) -> None:
-        """Replays those that the store lacks of these trials, given by workload and id."""
+    def _replay(self, sums: Sequence[_Sum]) -> None:
+        """Replays the trials that the store lacks."""
+        wanted = defaultdict(set)
+        for workload, trial_id, _ in (term for each in sums for term in each.terms):
+            wanted[workload].add(trial_id)
         due: dict[tuple[int, int], dict[int, Trial]] = {}
         calls_by_bundle: dict[int, int] = defaultdict(int)
         for lane in self._lanes:
-            trials = wanted.get(lane.workload, {})
-            if missing := trials.keys() - lane.trial_ids:
-                due[lane.bundle, lane.lane_id] = {each: trials[each] for each in missing}
+            if missing := wanted[lane.workload] - lane.trial_ids:
+                due[lane.bundle, lane.lane_id] = {each: self._trials[each] for each in missing}
                 calls_by_bundle[lane.bundle] += lane.calls
                 lane.trial_ids |= missing
         if due:
@@ -163,12 +171,14 @@ class Replayer:
             self._engine = self._engine or Engine(self.calls)
             self._engine.replay(due, calls_by_bundle)
 
-    def _trials(self, change: Change) -> Iterator[tuple[int, Trial, int]]:
-        """Yields the trials that add up to the change, each with its workload's id and a sign."""
+    def _sum(self, change: Change) -> _Sum:
+        terms = []
         for workload, after, before in change.sides:
-            for policy, sign in ((after, 1), (before, -1)):
+            for policy, sign in ((after, 1), (before, -1)) if after != before else ():
                 if trial := self._trial(policy, workload, change.outlook):
-                    yield workload.id, trial, sign
+                    self._trials[trial_id := _trial_id(trial)] = trial
+                    terms.append((workload.id, trial_id, sign))
+        return _Sum(tuple(terms), change.since or self._since)
 
     def _trial(self, policy: Policy, workload: Workload, outlook: Outlook) -> Trial | None:
         """None if the policy changes nothing."""
@@ -186,7 +196,7 @@ class Replayer:
         return None if policy == NO_CHANGE else Trial(policy)
 
 
-def _effect(change: Change, rows: Sequence[_Sums]) -> Effect:
+def _effect(change: Change, rows: Sequence[_Row]) -> Effect:
     weeks = sorted((e for e in rows if e.is_pooled is None), key=lambda e: e.monday or date.min)
     # Lone calls are summed together, so their mean stands in for the best of them.
     requests = max(1, sum(side.workload.requests for side in change.sides))

@@ -1,4 +1,4 @@
--- One row per stored saving and change that it is a term of. See replayer._Term.
+-- One row per stored saving and change that it is a term of. See replayer._Sum.
 SELECT
     change, session_id, date_trunc('week', day)::DATE AS monday,
     -- An endpoint's calls are independent, whatever session the log puts them in.
