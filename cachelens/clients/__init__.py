@@ -56,6 +56,7 @@ def clients() -> dict[str, Client]:
     return {client.source: client for client in (load_toml(file, Client) for file in files)}
 
 
+@cache
 def agents() -> dict[str, Client]:
     return {source: client for source, client in clients().items() if client.kind == "agent"}
 

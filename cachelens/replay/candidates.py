@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from cachelens.clients.levers import SizeLever
 from cachelens.conversation.diagnosis.causes import Trait, causes_with
@@ -19,6 +19,7 @@ T = TypeVar("T")
 NOTABLE_SHARE = 0.005  # of the cost: less is within the replay's own error
 KNEE_SHARE = 0.75  # of the largest saving, that a milder value must keep to be chosen instead
 _COMPACT_TOKENS = [n * 1000 for n in (50, 75, 100, 125, 150, 200, 250, 300, 400, 600)]
+_SPARE_RATIO = 1.5
 _OWN_LIMITS = [SizeLever([], tried_tokens=[5000, 10_000])]
 _KEEPALIVE_MINUTES = {"5m": (15, 30, 60), "1h": (60, 120, 240)}
 _STEP_RATIOS = (1.5, 2, 3)  # of the size at which a history is cut to the size that it is cut to
@@ -39,6 +40,15 @@ class Candidate(Struct, frozen=True, dict=True, cache_hash=True):
             sides = (Side(w, w.baseline, w.outdated_baseline or w.baseline) for w in self.workloads)
             return Change(tuple(sides))
         return Change.of(self.policy, self.workloads)
+
+    @cached_property
+    def judged(self) -> Change:
+        """A value is chosen by the low end of its range, which favours fewer compactions.
+
+        At its low end a limit on tool results saves nothing, whatever its value.
+        """
+        is_limit = self.policy.output_limits
+        return self.change if is_limit else structs.replace(self.change, outlook="worst")
 
     def ends(self, cause: str) -> bool:
         return cause in MENDED_CAUSES if self.policy.mends_shared_prompt else cause == self.cause
@@ -125,13 +135,15 @@ def _mends(owned: Owned, endpoint: Endpoint) -> Iterator[Candidate]:
 
 
 def _sizes(owned: Owned) -> Iterator[Candidate]:
-    """Sizes above every prompt too: stored replays then hold when a prompt grows past one."""
     levers = owned[0].levers
+    # Some sizes above every prompt too, so that stored replays hold when a prompt grows past one.
+    most_tokens = _SPARE_RATIO * max(each.largest_prompt_tokens for each in owned)
     compact_tokens = (levers.compact and levers.compact.tried_tokens) or _COMPACT_TOKENS
-    names = {"compact": [f"compact:{tokens}" for tokens in compact_tokens]}
+    names = {"compact": [f"compact:{tokens}" for tokens in compact_tokens if tokens < most_tokens]}
     if levers.idle:
         names["idle"] = [f"idle:{tokens}" for tokens in levers.idle.tried_tokens]
-    for limit in levers.limits if owned[0].is_agent else _OWN_LIMITS:
+    limits = levers.limits if owned[0].is_agent else _OWN_LIMITS
+    for limit in limits if any(each.has_large_results for each in owned) else ():
         names[limit.lever_name] = [f"{limit.lever_name}{tokens}" for tokens in limit.tried_tokens]
     is_chat = any(e.cut_to_tokens or e.most_turns > (SHORT_WINDOW.window_pairs or 0) for e in owned)
     if is_chat and not owned[0].is_agent:

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
-from functools import lru_cache
 from math import fsum
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -100,6 +99,7 @@ class Replayer:
             self._lanes = calls.rows(_Lane, sql("replay/sql/lanes"))
         self._engine: Engine | None = None
         self._trials: dict[int, Trial] = {}  # by id
+        self._ids: dict[tuple[object, ...], int | None] = {}  # by all that makes a trial
         self._totals: dict[_Sum, list[_Row]] = {}
         self._effects: dict[Change, Effect] = {}
 
@@ -175,10 +175,18 @@ class Replayer:
         terms = []
         for workload, after, before in change.sides:
             for policy, sign in ((after, 1), (before, -1)) if after != before else ():
-                if trial := self._trial(policy, workload, change.outlook):
-                    self._trials[trial_id := _trial_id(trial)] = trial
+                if trial_id := self._trial_id(policy, workload, change.outlook):
                     terms.append((workload.id, trial_id, sign))
         return _Sum(tuple(terms), change.since or self._since)
+
+    def _trial_id(self, policy: Policy, workload: Workload, outlook: Outlook) -> int | None:
+        key = policy, workload.source, bool(workload.write_tokens), outlook
+        if key not in self._ids:
+            self._ids[key] = None
+            if trial := self._trial(policy, workload, outlook):
+                self._ids[key] = trial_id = digest(ascii(trial))
+                self._trials[trial_id] = trial
+        return self._ids[key]
 
     def _trial(self, policy: Policy, workload: Workload, outlook: Outlook) -> Trial | None:
         """None if the policy changes nothing."""
@@ -197,6 +205,8 @@ class Replayer:
 
 
 def _effect(change: Change, rows: Sequence[_Row]) -> Effect:
+    if not rows:
+        return Effect()
     weeks = sorted((e for e in rows if e.is_pooled is None), key=lambda e: e.monday or date.min)
     # Lone calls are summed together, so their mean stands in for the best of them.
     requests = max(1, sum(side.workload.requests for side in change.sides))
@@ -207,8 +217,3 @@ def _effect(change: Change, rows: Sequence[_Row]) -> Effect:
         max([0, *best]) / 1e12,
         [Week(each.monday, each.picos / 1e12, each.compactions) for each in weeks],
     )
-
-
-@lru_cache(maxsize=4096)
-def _trial_id(trial: Trial) -> int:
-    return digest(ascii(trial))

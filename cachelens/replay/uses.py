@@ -41,6 +41,7 @@ class Use(Struct, gc=False):
     read_tokens: int
     write_tokens: int
     has_keepalive: bool
+    has_large_results: bool
     largest_prompt_tokens: int
     largest_at: float
     largest_expired_tokens: int  # of a prompt whose 1-hour cache ran out

@@ -32,6 +32,7 @@ class Workload(Struct, frozen=True, cache_hash=True):
     has_options: bool = False  # it pays to write to an automatic cache that takes a lifetime
     retention_seconds: int | None = None  # in use there
     has_keepalive: bool = False
+    has_large_results: bool = False
     largest_prompt_tokens: int = 0
     cut_to_tokens: int | None = None  # the usual prompt after old messages were dropped
     most_turns: int = 0  # in a history, where the log counts them
@@ -100,6 +101,7 @@ def _summed(own: Sequence[Use], is_beside_endpoints: bool, endpoint: Endpoint | 
         has_options=any(each.lifetime_seconds in retentions for each in own),
         retention_seconds=lifetime_in_use(own, retentions).seconds,
         has_keepalive=any(each.has_keepalive for each in own),
+        has_large_results=any(each.has_large_results for each in own),
         largest_prompt_tokens=max(each.largest_prompt_tokens for each in own),
         cut_to_tokens=round(sum(each.cut_tokens for each in own) / cuts) if cuts else None,
         most_turns=max(each.most_turns for each in own),

@@ -111,11 +111,9 @@ class Rewriter:
         prompts: dict[int | None, Prompt] = {}
         is_window, trigger, idle_trigger = self._is_window, self._trigger, self._idle_trigger
         watched_tokens, has_limits = self._policy.watched_tokens, bool(self._policy.output_limits)
-        triggers, rested_keys = (
-            self._triggers,
-            {step.previous_key for step in steps if step.is_rested},
-        )
-        if _has_trigger(steps, trigger):
+        triggers, logged = self._triggers, [step for step in steps if step.is_summarized]
+        rested_keys = {step.previous_key for step in logged if step.is_rested}
+        if logged and _has_trigger(steps, trigger):
             trigger = inf
         reread_tokens = round(self._assumed.reread_tokens / REREADING_CALLS)
         for step in steps:

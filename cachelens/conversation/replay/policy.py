@@ -1,6 +1,7 @@
 """Policies, as users type them: `ttl:1h+compact:200k`."""
 
 import re
+from functools import lru_cache
 from math import inf
 
 from msgspec import Struct, structs
@@ -39,7 +40,7 @@ class Defaults(Struct, frozen=True):
         return structs.replace(self if self.idle_tokens else other, trigger_tokens=triggers)
 
 
-class Policy(Struct, frozen=True):
+class Policy(Struct, frozen=True, cache_hash=True):
     """A change to how calls are cached or shortened. None leaves a thing as it was logged."""
 
     name: str
@@ -140,6 +141,7 @@ NO_CHANGE = Policy("")
 WHOLE_PROMPT = Policy("cache_not_requested", caching=True, caches_whole_prompt=True)
 
 
+@lru_cache(maxsize=256)  # a gateway tries the same ones for each team
 def parse_policy(given: str) -> Policy:
     policy, *rest = (_part(each.strip()) for each in given.split("+"))
     for part in rest:

@@ -11,4 +11,6 @@ JOIN (
     SELECT unnest(from_json(
         $terms, '[{"change": "INTEGER", "workload": "UBIGINT", "trial_id": "UBIGINT", "sign": "TINYINT", "since": "DATE"}]'
     ), recursive := true)
-) AS terms ON terms.trial_id = savings.trial_id AND workload = workload_id(source, team, agent_id, kind, endpoint)
+) AS terms
+-- With two conditions, DuckDB may join on the trial first, which thousands of teams share.
+ON xor(workload, terms.trial_id) = xor(workload_id(source, team, agent_id, kind, endpoint), savings.trial_id)

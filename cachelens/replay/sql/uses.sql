@@ -15,7 +15,7 @@ SELECT
     usd_sum(cost_usd) AS cost_usd,
     usd_sum(if(input_usd NOTNULL AND NOT is_sum, cost_usd, NULL)) AS replayable_usd,
     sum(read_tokens) AS read_tokens, sum(write_tokens) AS write_tokens,
-    bool_or(kind = 'keepalive') AS has_keepalive,
+    bool_or(kind = 'keepalive') AS has_keepalive, count(large_results) > 0 AS has_large_results,
     max(if(is_sum, 0, prompt_tokens)) AS largest_prompt_tokens,
     coalesce(arg_max(started_at, if(is_sum, 0, prompt_tokens)), 0) AS largest_at,
     max(if(

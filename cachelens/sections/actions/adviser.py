@@ -12,7 +12,7 @@ from cachelens.replay.replayer import Change, Replayer, Side
 from cachelens.replay.settings import HowTo, how_to, how_to_end
 from cachelens.replay.today import Machine, Today
 from cachelens.replay.uses import uses, wastes
-from cachelens.replay.workloads import model_uses, workloads
+from cachelens.replay.workloads import Owned, model_uses, workloads
 from cachelens.results.calls import Calls
 from cachelens.sections.actions import credits, phrases, search
 from cachelens.sections.actions.models import switches
@@ -58,9 +58,13 @@ class Adviser:
         self.replayer.run(
             [
                 self._baseline,
-                *map(search.judged, self._ways),
+                *(each.judged for each in self._ways),
                 *(each.candidate.change for each in self._switches),
-                *(self._window_in_force(each) for each in self._ways if each.lever == "compact"),
+                *(
+                    self._window_in_force(each.workloads)
+                    for each in self._ways
+                    if self._is_held(each)
+                ),
                 *map(credits.credit, today.held),
             ]
         )
@@ -109,7 +113,7 @@ class Adviser:
             return sum(each.requests for each in candidate.workloads) >= _SHORTENING_REQUESTS
         if policy.compact_tokens:
             return policy.compact_tokens < agent.trigger_tokens
-        is_held = any(credits.is_replaced(each, candidate) for each in agent.held)
+        is_held = self._is_held(candidate)
         if policy.idle_tokens:
             return agent.may_rest and not is_held
         return not (policy.output_limits and is_held)
@@ -128,24 +132,26 @@ class Adviser:
             return fitted(way, first, models, layers, self._calls.settings.redact)
         return Fitted(way) if way else None
 
-    def _window_in_force(self, candidate: Candidate) -> Change:
-        """Returns the change from the client's default to the window in force."""
+    def _is_held(self, candidate: Candidate) -> bool:
+        """Whether it would replace a value that someone has set."""
         agent = self._today.agents.get(candidate.workloads[0].id)
-        owned = candidate.workloads if agent else ()
-        return Change(
-            tuple(Side(w, w.baseline, agent.without_window(w.baseline)) for w in owned if agent),
-            "worst",
-        )
+        return bool(agent and any(credits.is_replaced(each, candidate) for each in agent.held))
+
+    def _window_in_force(self, owned: Owned) -> Change:
+        """Returns the change from an agent's default to the window in force."""
+        agent = self._today.agents[owned[0].id]
+        sides = (Side(each, each.baseline, agent.without_window(each.baseline)) for each in owned)
+        return Change(tuple(sides), "worst")
 
     def _least_usd(self, candidate: Candidate) -> float:
-        agent = self._today.agents.get(candidate.workloads[0].id)
-        if not (agent and any(credits.is_replaced(each, candidate) for each in agent.held)):
+        if not self._is_held(candidate):
             return search.notable_usd(candidate)
         least_usd = _CLEARLY_BETTER_SHARE * fsum(each.cost_usd for each in candidate.workloads)
         if candidate.lever != "compact":
             return least_usd
         # A smaller window nearly always saves a little more. It must double what this one saves.
-        return max(least_usd, self.replayer.effect(self._window_in_force(candidate)).evidence_usd)
+        held = self.replayer.effect(self._window_in_force(candidate.workloads))
+        return max(least_usd, held.evidence_usd)
 
     def _doubt(self, candidate: Candidate, doubt: search.Doubt | None) -> str:
         if candidate.policy == SHORT_WINDOW:
@@ -210,7 +216,7 @@ class Adviser:
 
     def _curve(self, chosen: Candidate) -> Iterator[CurvePoint]:
         for each in self._alternatives[chosen.lever, chosen.workloads]:
-            effect, tokens = self.replayer.effect(search.judged(each)), each.policy.compact_tokens
+            effect, tokens = self.replayer.effect(each.judged), each.policy.compact_tokens
             if tokens and effect.evidence_usd > 0:
                 compactions = sum(week.compactions for week in effect.weeks)
                 yield CurvePoint(tokens, effect.evidence_usd, compactions, each is chosen)

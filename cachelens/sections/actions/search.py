@@ -54,15 +54,6 @@ def outlooks(change: Change) -> list[Change]:
     return [structs.replace(change, outlook=each) for each in get_args(Outlook)]
 
 
-def judged(candidate: Candidate) -> Change:
-    """A value is chosen by the low end of its range, which favours fewer compactions.
-
-    At its low end a limit on tool results saves nothing, whatever its value.
-    """
-    is_limit = candidate.policy.output_limits
-    return candidate.change if is_limit else structs.replace(candidate.change, outlook="worst")
-
-
 def notable_usd(candidate: Candidate) -> float:
     if candidate.is_fix:
         return LEAST_SHOWN_USD
@@ -87,9 +78,9 @@ class Search:
         picked = []
         for options in found.values():
             if notable := [e for e in options if self._effect(e).evidence_usd > least_usd(e)]:
-                safe = [each for each in notable if not self._doubt([judged(each)])]
+                safe = [each for each in notable if not self._doubt([each.judged])]
                 picked.append(self._chosen(safe or notable, options))
-        picked.sort(key=lambda e: (bool(self._doubt([judged(e)])), -self._effect(e).evidence_usd))
+        picked.sort(key=lambda e: (bool(self._doubt([e.judged])), -self._effect(e).evidence_usd))
         # The steps mostly come in this order, so one pass serves for them too.
         additive = [each for each in picked if each.policy != SHORT_WINDOW]
         ranges = (change for each in picked for change in outlooks(each.change))
@@ -116,7 +107,7 @@ class Search:
                 return [Step(each, added[each].saving_usd, each in planned) for each in order]
 
     def _effect(self, candidate: Candidate) -> Effect:
-        return self._replayer.effect(judged(candidate))
+        return self._replayer.effect(candidate.judged)
 
     def _doubt(self, changes: Sequence[Change]) -> Doubt | None:
         effects = [*map(self._replayer.effect, changes)]
