@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from datetime import date
 from itertools import groupby
 from math import fsum
 
@@ -25,6 +26,7 @@ class Workload(Struct, frozen=True, cache_hash=True):
     is_subagent: bool = False
     requests: int = 0
     automatic_requests: int = 0  # whose cache the provider manages
+    last_day: date | None = None
     cost_usd: float = 0
     read_tokens: int = 0
     write_tokens: int = 0  # to a cache that was asked for
@@ -95,6 +97,7 @@ def _summed(own: Sequence[Use], is_beside_endpoints: bool, endpoint: Endpoint | 
         requests=sum(each.requests for each in own),
         automatic_requests=sum(each.automatic_requests for each in own),
         cost_usd=fsum(each.cost_usd or 0 for each in own),
+        last_day=max((each.day for each in own if each.day), default=None),
         read_tokens=sum(each.read_tokens for each in own),
         write_tokens=sum(each.write_tokens for each in own if each.lifetime_seconds in ttls),
         ttl_seconds=lifetime_in_use(own, ttls).seconds,

@@ -79,7 +79,7 @@ class Today:
             policies = [structs.replace(each, idle_tokens=None) for each in policies]
         ttl_seconds = next(
             (each.ttl_seconds for each in policies if each.ttl_seconds),
-            (agent and agent.usual_ttl_seconds(workload))
+            (agent and workload.is_subagent and agent.subagent_ttl_seconds())
             or lifetime_in_use(own_uses, TTL_SECONDS.values()).seconds,
         )
         retention_seconds = lifetime_in_use(own_uses, RETENTION_SECONDS.values()).seconds

@@ -91,11 +91,12 @@ class Agent:
             return NO_CHANGE
         return self._replacing(run.trigger_tokens, None)
 
-    def usual_ttl_seconds(self, workload: Workload) -> int | None:
-        """The default for subagents, where none of the latest calls is one and can show it."""
-        is_shown = any(each.workload == workload.id for each in latest(self._uses))
-        ttl = self._levers.subagent_ttl if workload.is_subagent and not is_shown else None
-        return TTL_SECONDS[ttl] if ttl else None
+    def subagent_ttl_seconds(self) -> int | None:
+        """Subagents may have run long ago, so only the latest calls overrule their default."""
+        if not (default := self._levers.subagent_ttl):
+            return None
+        own = [each for each in latest(self._uses) if each.is_subagent and each.lifetime_seconds]
+        return lifetime_in_use(own, TTL_SECONDS.values()).seconds if own else TTL_SECONDS[default]
 
     def without_window(self, baseline: Policy) -> Policy:
         """Returns the baseline with the client's default in place of the window in force."""
@@ -182,6 +183,8 @@ class Agent:
         values = dict(zip(TTL_SECONDS.values(), (levers.short_ttl, levers.long_ttl), strict=True))
         uses = [each for each in self._uses if each.workload == workload.id]
         seconds, since, earlier_seconds = lifetime_in_use(uses, values)
+        if workload.is_subagent and (now := self.subagent_ttl_seconds()) and now != seconds:
+            seconds, since, earlier_seconds = now, None, None
         stated = self._stated(levers.long_ttl, workload.is_subagent)
         asked = next((s for s, e in values.items() if stated and e.value == stated.value), None)
         if stated and asked:

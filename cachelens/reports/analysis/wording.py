@@ -13,7 +13,7 @@ def opens_with_plan(report: Analysis) -> bool:
 
 def needs_fix(report: Analysis) -> bool:
     """Whether the main cause's general fix is all that the report can advise."""
-    return not (report.actions or report.ended)
+    return not (report.actions or report.ended or report.in_force)
 
 
 def headline(report: Analysis) -> str:

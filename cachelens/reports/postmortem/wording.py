@@ -25,7 +25,9 @@ def incident_headline(report: Postmortem) -> str:
     if report.baseline.usual_days:
         baseline = f"{report.active_days} usual days" if report.active_days > 1 else "a usual day"
     spent = headline(report, span(report.period), baseline)
-    return with_plan(report, spent, _who(report) or main_reason(report))
+    ended = {each.cause for each in report.ended}
+    is_over = any(each.driver in ended for each in report.drivers[:1])
+    return with_plan(report, spent, _who(report) or main_reason(report), "It has ended." * is_over)
 
 
 def _who(report: Postmortem) -> str:

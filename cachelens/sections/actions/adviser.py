@@ -1,7 +1,8 @@
 """Works out a plan on top of today's baseline, from all calls up to the period's end."""
 
 from collections.abc import Iterator
-from math import fsum
+from datetime import date
+from math import fsum, inf
 
 from cachelens.conversation.replay.policy import NO_CHANGE
 from cachelens.core.lifetimes import SHORT_TTL_SECONDS
@@ -11,11 +12,11 @@ from cachelens.replay.candidates import NOTABLE_SHARE, SHORT_WINDOW, UPGRADE, Ca
 from cachelens.replay.replayer import Change, Replayer, Side
 from cachelens.replay.settings import HowTo, how_to, how_to_end
 from cachelens.replay.today import Machine, Today
-from cachelens.replay.uses import uses, wastes
-from cachelens.replay.workloads import Owned, model_uses, workloads
+from cachelens.replay.uses import ByWorkload, Use, latest, uses, wastes
+from cachelens.replay.workloads import Owned, by_owner, model_uses, workloads
 from cachelens.results.calls import Calls
 from cachelens.sections.actions import credits, phrases, search
-from cachelens.sections.actions.models import switches
+from cachelens.sections.actions.models import Switch, switches
 from cachelens.sections.actions.precedence import Fitted, fitted
 from cachelens.sections.actions.shapes import (
     Action,
@@ -35,8 +36,8 @@ class Adviser:
         """`now` holds the calls that show what is in force."""
         self._calls, self._machine, period = calls, machine, calls.period
         evidence = calls.during(Period(period.zone, None, period.until))
-        self._uses, self._uses_in_period, self._uses_now = uses(evidence), uses(calls), uses(now)
-        active = [each for each in workloads(evidence) if self._uses_in_period.of(each)]
+        self._uses, in_period = uses(evidence), uses(calls)
+        active = [each for each in workloads(evidence) if in_period.of(each)]
         self._today = today = Today(active, now, machine)
         days = [each.day for each in self._uses.of(*active) if each.day]
         self._first_day = min(days, default=None)
@@ -45,31 +46,29 @@ class Adviser:
         self._wastes = wastes(calls)
         self._stopped = {(w.id, each.cause) for each in today.stopped for w in each.workloads}
         tried = filter(self._is_open, candidates(today.workloads, wastes(evidence)))
-        self._ways = {each: way for each in tried if (way := self.way(each, machine))}
-        self._alternatives = search.alternatives(self._ways)
-        self._switches = [
-            each
-            for w in today.workloads
-            for each in switches(calls.book, w, self._uses_in_period.of(w), self._uses_now.of(w))
-        ]
+        # In the user's own code, anything can be done.
+        possible = [e for e in tried if not e.workloads[0].is_agent or self.way(e, machine)]
+        self._alternatives = search.alternatives(possible)
+        self._switches = list(self._other_models(in_period, uses(now)))
         self._baseline = Change(
             tuple(Side(w, w.outdated_baseline or w.baseline) for w in today.workloads)
         )
         self.replayer.run(
             [
                 self._baseline,
-                *(each.judged for each in self._ways),
+                *(each.judged for each in possible),
                 *(each.candidate.change for each in self._switches),
                 *(
                     self._window_in_force(each.workloads)
-                    for each in self._ways
+                    for each in possible
                     if self._is_held(each)
                 ),
                 *map(credits.credit, today.held),
             ]
         )
-        finder = search.Search(self.replayer, max(days, default=None))
+        finder = search.Search(self.replayer)
         picks = finder.picks(self._alternatives, self._least_usd)
+        self._ways = {each: way for each in picks if (way := self.way(each, machine))}
         self._doubts = {each: self._doubt(each, doubt) for each, doubt in picks.items()}
         safe = [each for each in picks if not self._doubts[each]]
         doubted = [each for each in picks if self._doubts[each] and each.policy != SHORT_WINDOW]
@@ -101,6 +100,12 @@ class Adviser:
                 self._model_options(least_usd), key=lambda e: (not e.is_same_tier, -e.saving_usd)
             ),
         )
+
+    def _other_models(self, in_period: ByWorkload[Use], now: ByWorkload[Use]) -> Iterator[Switch]:
+        for owned in by_owner(self._today.workloads):
+            recent = latest(now.of(*owned))
+            for each in owned:
+                yield from switches(self._calls.book, each, in_period.of(each), recent)
 
     def _is_open(self, candidate: Candidate) -> bool:
         """Whether it is worth a replay: nothing has ended its cause, or does its work already."""
@@ -143,7 +148,18 @@ class Adviser:
         sides = (Side(each, each.baseline, agent.without_window(each.baseline)) for each in owned)
         return Change(tuple(sides), "worst")
 
+    def _is_mostly_so(self, candidate: Candidate) -> bool:
+        """Where lifetimes are mixed, the baseline keeps old calls that today's would not repeat."""
+        first, change = candidate.workloads[0], candidate.judged
+        if not (candidate.lever == "lifetime" and first.write_tokens) or first.ttl_seconds:
+            return False
+        start, own = search.recent_monday(change), self._uses.of(*candidate.workloads)
+        cost_usd = fsum(each.cost_usd or 0 for each in own if (each.day or date.max) >= start)
+        return search.recent_usd(change, self.replayer.effect(change)) < NOTABLE_SHARE * cost_usd
+
     def _least_usd(self, candidate: Candidate) -> float:
+        if self._is_mostly_so(candidate):
+            return inf
         if not self._is_held(candidate):
             return search.notable_usd(candidate)
         least_usd = _CLEARLY_BETTER_SHARE * fsum(each.cost_usd for each in candidate.workloads)

@@ -30,8 +30,10 @@ def in_force(
     found: Sequence[Held], replayer: Replayer, planned: Sequence[Candidate], least_usd: float
 ) -> Iterator[InForce]:
     """Their credits must have been run."""
+    until = replayer.calls.period.until or date.max
     for held in found:
-        saved_usd = replayer.effect(credit(held)).saving_usd if held.earlier else None
+        is_told = held.earlier and held.since and held.since <= until
+        saved_usd = replayer.effect(credit(held)).saving_usd if is_told else None
         file = place(held.stated, replayer.calls.settings.redact) if held.stated else None
         # Clients change versions and lifetimes by themselves, which is news only if it matters.
         if held.stated or held.lever == "compact" or abs(saved_usd or 0) > least_usd:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from cachelens.conversation.replay.policy import Policy
 from cachelens.pricing.book import PriceBook
 from cachelens.replay.candidates import Candidate
-from cachelens.replay.uses import Use, latest
+from cachelens.replay.uses import Use
 from cachelens.replay.workloads import Workload, model_uses
 
 _IN_USE_SHARE = 0.1  # of the latest calls' cost
@@ -23,10 +23,13 @@ class Switch(NamedTuple):
 
 
 def switches(
-    book: PriceBook, workload: Workload, in_period: Sequence[Use], at_any_time: Sequence[Use]
+    book: PriceBook, workload: Workload, in_period: Sequence[Use], owners_latest: Sequence[Use]
 ) -> Iterator[Switch]:
     """Yields the newest model of each tier that is in use, and one a step below the costliest."""
-    costs, recent = _costs(in_period), _costs(latest(at_any_time))
+    costs, recent = (
+        _costs(in_period),
+        _costs([e for e in owners_latest if e.workload == workload.id]),
+    )
     in_use = [name for name, usd in recent.items() if usd >= _IN_USE_SHARE * recent.total()]
 
     def switch(model: str, replaced: Sequence[str], is_same_tier: bool) -> Switch:

@@ -11,6 +11,7 @@ from typing import get_args
 from msgspec import Struct, structs
 
 from cachelens.conversation.replay.policy import NO_CHANGE, Policy
+from cachelens.core.period import monday_of
 from cachelens.core.units import LEAST_SHOWN_USD
 from cachelens.replay.aftermath import Outlook
 from cachelens.replay.candidates import NOTABLE_SHARE, SHORT_WINDOW, UPGRADE, Candidate, knee
@@ -68,8 +69,8 @@ def _is_lossy(candidate: Candidate) -> bool:
 class Search:
     """It chooses on all of the evidence. Each candidate must have been run as it is `judged`."""
 
-    def __init__(self, replayer: Replayer, last_day: date | None) -> None:
-        self._replayer, self._last_day = replayer, last_day
+    def __init__(self, replayer: Replayer) -> None:
+        self._replayer = replayer
 
     def picks(
         self, found: Alternatives, least_usd: Callable[[Candidate], float]
@@ -115,9 +116,8 @@ class Search:
             return Doubt.MAY_LOSE
         if any(each.evidence_usd - each.best_session_usd < LEAST_SHOWN_USD for each in effects):
             return Doubt.ONE_SESSION
-        start = (self._last_day or date.max) - timedelta(weeks=RECENT_WEEKS)
-        recent = (each.saving_usd for each in effects[0].weeks if (each.monday or start) > start)
-        return Doubt.LOST_LATELY if fsum(recent) < -LEAST_SHOWN_USD else None
+        is_lost = recent_usd(changes[0], effects[0]) < -LEAST_SHOWN_USD
+        return Doubt.LOST_LATELY if is_lost else None
 
     def _chosen(self, fit: Sequence[Candidate], options: Sequence[Candidate]) -> Candidate:
         if not _is_lossy(fit[0]):
@@ -151,6 +151,17 @@ class Search:
             ):
                 held = best
         return held
+
+
+def recent_monday(change: Change) -> date:
+    """Returns the first day of the last weeks in which its workloads had calls."""
+    last_day = max(side.workload.last_day or date.max for side in change.sides)
+    return monday_of(last_day - timedelta(weeks=RECENT_WEEKS - 1))
+
+
+def recent_usd(change: Change, effect: Effect) -> float:
+    start = recent_monday(change)
+    return fsum(each.saving_usd for each in effect.weeks if (each.monday or date.max) >= start)
 
 
 def _up_to(effect: Effect, monday: date) -> Effect:

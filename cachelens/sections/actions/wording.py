@@ -127,7 +127,7 @@ def _credit(held: InForce) -> str:
 
 def _ended(fault: Ended) -> str:
     days = day_range(fault.since, fault.until)
-    return f"Ended: {fault.title}, {days}, for {usd(fault.waste_usd)}."
+    return f"Ended: {fault.title}, {days}. It cost {usd(fault.waste_usd)}."
 
 
 def knee_note(action: Action) -> str:
