@@ -8,6 +8,7 @@ Usage: python -m benchmarks.walk_forward LOGS...
 
 import sys
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from itertools import pairwise
@@ -17,15 +18,15 @@ from pathlib import Path
 from msgspec import structs
 
 import cachelens
+from cachelens.conversation.replay.policy import NO_CHANGE, Policy
 from cachelens.core.period import Period, monday_of, week_name
-from cachelens.replay.candidates import Candidate
-from cachelens.replay.replayer import Replayer
+from cachelens.replay.candidates import UPGRADE, Candidate
+from cachelens.replay.replayer import Change, Replayer, Side
 from cachelens.replay.today import Machine, Today
-from cachelens.replay.workloads import workloads
+from cachelens.replay.workloads import Workload, workloads
 from cachelens.results.calls import Calls
 from cachelens.sections.actions.adviser import Adviser
 from cachelens.sections.actions.phrases import title
-from cachelens.sections.actions.search import stepwise
 from cachelens.settings_files.documents import Document
 from cachelens.settings_files.layers import Layers
 
@@ -61,13 +62,33 @@ def walk(calls: Calls) -> Walk:
                 found.windows += filter(None, [each.policy.compact_tokens])
             followed[lever], titles[rebound] = rebound, title(each)
         _set(files, adviser)
-        replayer.run(changes := stepwise([*followed.values()]))
+        replayer.run(changes := _in_turn(followed.values()))
         effects = [*map(replayer.effect, changes)]
         for each, effect in zip(followed.values(), effects, strict=True):
             weeks = (week for week in effect.weeks if week.monday == next_monday)
             found.saved_usd[titles[each]] += fsum(week.saving_usd for week in weeks)
     found.hindsight_usd = fsum(each.evidence_usd for each in effects)
     return found
+
+
+def _in_turn(followed: Iterable[Candidate]) -> list[Change]:
+    """Each is billed on top of those that were followed before it, on the version then in use."""
+    policies: dict[Workload, Policy] = {}
+    upgraded: set[Workload] = set()
+
+    def state(workload: Workload) -> Policy:
+        policy = policies.get(workload, NO_CHANGE)
+        if workload in upgraded or not workload.outdated_baseline:
+            return policy.joined(workload.baseline)
+        return structs.replace(policy, idle_tokens=None).joined(workload.outdated_baseline)
+
+    changes = []
+    for each in followed:
+        before = [*map(state, each.workloads)]
+        policies |= {w: policies.get(w, NO_CHANGE).joined(each.policy) for w in each.workloads}
+        upgraded.update(each.workloads if each.lever == UPGRADE else ())
+        changes.append(Change(tuple(map(Side, each.workloads, map(state, each.workloads), before))))
+    return changes
 
 
 def _set(files: dict[str, Layers], adviser: Adviser) -> None:

@@ -149,7 +149,7 @@ def _set(
         elif "{" not in "".join(key):
             entries.append((file, key, lever.value_for(given)))
         else:
-            for model in _models_above(given, models):
+            for model in _models_above(given, lever, models):
                 if (value := lever.value_for(given, str(model))) is not None:
                     entries.append((file, model.filled(key), value))
                 else:
@@ -160,9 +160,15 @@ def _set(
     return HowTo(note, settings, [lever for lever, _ in pulled])
 
 
-def _models_above(tokens: int, models: Sequence[ModelUse]) -> list[Model]:
-    large = (each for each in models if each.largest_prompt_tokens > tokens)
-    return sorted({Model(str(each.provider), each.model) for each in large})
+def _models_above(tokens: int, lever: SizeLever, models: Sequence[ModelUse]) -> list[Model]:
+    """Returns those whose prompts have passed this size, or by the client's default could."""
+    found = set()
+    for each in models:
+        model = Model(str(each.provider), each.model)
+        default_tokens = lever.tokens_for(lever.default_value, str(model)) or 0
+        if max(each.largest_prompt_tokens, default_tokens) > tokens:
+            found.add(model)
+    return sorted(found)
 
 
 def _in_own_code(policy: Policy, workload: Workload) -> Iterator[str]:

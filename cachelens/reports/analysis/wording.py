@@ -1,14 +1,15 @@
 """The first sentences of `cachelens analyze`."""
 
 from cachelens.core.units import usd
+from cachelens.replay.candidates import NOTABLE_SHARE
 from cachelens.reports.analysis import Analysis
-from cachelens.sections.actions.wording import is_quiet, plan_claim, planned, with_plan
+from cachelens.sections.actions.wording import plan_claim, with_plan
 from cachelens.sections.spend.wording import calls_and_sums
 from cachelens.sections.waste.wording import conclusion
 
 
 def opens_with_plan(report: Analysis) -> bool:
-    return bool(planned(report)) and not is_quiet(report)
+    return (report.plan.saving_share or 0) >= NOTABLE_SHARE
 
 
 def needs_fix(report: Analysis) -> bool:
@@ -17,7 +18,7 @@ def needs_fix(report: Analysis) -> bool:
 
 
 def headline(report: Analysis) -> str:
-    """The plan, or with none the waste."""
+    """The plan, or the waste where the plan saves next to nothing."""
     totals = report.totals
     if not opens_with_plan(report):
         return with_plan(report, conclusion(totals, report.causes)[0])

@@ -27,7 +27,6 @@ from cachelens.sections.actions.shapes import (
     Plan,
 )
 
-_CLEARLY_BETTER_SHARE = 0.02  # of the cost, that a value must save to replace one in force
 _SHORTENING_REQUESTS = 100  # with fewer, a shorter lifetime is not even shown
 
 
@@ -162,7 +161,7 @@ class Adviser:
             return inf
         if not self._is_held(candidate):
             return search.notable_usd(candidate)
-        least_usd = _CLEARLY_BETTER_SHARE * fsum(each.cost_usd for each in candidate.workloads)
+        least_usd = search.clearly_better_usd(candidate)
         if candidate.lever != "compact":
             return least_usd
         # A smaller window nearly always saves a little more. It must double what this one saves.

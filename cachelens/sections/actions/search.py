@@ -1,7 +1,7 @@
 """Chooses a safe value for each lever, and the changes that make up the plan."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date, timedelta
 from enum import Enum, auto
 from functools import reduce
@@ -21,6 +21,7 @@ from cachelens.replay.workloads import Owned, Workload
 MAX_PLAN_ACTIONS = 5
 RECENT_WEEKS = 8
 _NOTABLE_LOSSY_SHARE = 0.01  # of the cost
+_CLEARLY_BETTER_SHARE = 0.02  # of the cost, that a change must save where another does its job
 _MIN_ADDED_SHARE = 0.25  # of a change's own saving: with less, earlier ones have done its work
 _SETTLED_SHARE = 0.5  # of the largest saving: a size that was chosen stays while it keeps this
 _SETTLED_COMPACTIONS_RATIO = 3  # and needs at most this many times the knee's compactions
@@ -60,6 +61,19 @@ def notable_usd(candidate: Candidate) -> float:
         return LEAST_SHOWN_USD
     share = _NOTABLE_LOSSY_SHARE if _is_lossy(candidate) else NOTABLE_SHARE
     return max(LEAST_SHOWN_USD, share * fsum(each.cost_usd for each in candidate.workloads))
+
+
+def clearly_better_usd(candidate: Candidate) -> float:
+    return _CLEARLY_BETTER_SHARE * fsum(each.cost_usd for each in candidate.workloads)
+
+
+def _second_compactions(planned: Sequence[Candidate]) -> Iterator[Candidate]:
+    """Yields idle compaction where a window is set or planned, which does most of its work."""
+    windows = {each.workloads for each in planned if each.policy.compact_tokens}
+    for each in planned:
+        has_window = each.workloads in windows or each.workloads[0].baseline.compact_tokens
+        if each.policy.idle_tokens and has_window:
+            yield each
 
 
 def _is_lossy(candidate: Candidate) -> bool:
@@ -102,7 +116,9 @@ class Search:
             usd = {each: effect.evidence_usd for each, effect in added.items()}
             useful = {each for each in order if usd[each] >= _MIN_ADDED_SHARE * alone_usd[each]}
             large = {e for e in order if usd[e] >= NOTABLE_SHARE * cost_usd or e is order[0]}
-            planned = [each for each in planned if each in useful & large][:MAX_PLAN_ACTIONS]
+            large -= {e for e in _second_compactions(planned) if usd[e] < clearly_better_usd(e)}
+            planned = [each for each in planned if each in useful and each in large]
+            planned = planned[:MAX_PLAN_ACTIONS]
             rest = [each for each in picks if each in useful and each not in planned]
             if planned + rest == order:
                 return [Step(each, added[each].saving_usd, each in planned) for each in order]

@@ -39,18 +39,13 @@ def no_plan(report: Advice) -> str:
     return "Nothing to change yet: no change that was tried would save a notable amount."
 
 
-def is_quiet(report: Advice) -> bool:
-    """Whether the plan rests on earlier calls, and would have done little in this period."""
-    return bool(report.plan.evidence) and (report.plan.saving_share or 0) < NOTABLE_SHARE
-
-
 def plan_claim(report: Advice) -> str:
     """With no full stop. Empty if there is no plan."""
     plan, actions = report.plan, planned(report)
     if not actions:
         return ""
     saving = f"{usd(plan.saving_usd)} ({percent(plan.saving_share)})"
-    if plan.evidence and is_quiet(report):
+    if plan.evidence and (plan.saving_share or 0) < NOTABLE_SHARE:  # a quiet period
         saving = f"{usd(plan.evidence.saving_usd)} since {_day(plan.evidence)}"
     return f"{_HOW_MANY[len(actions) - 1]} would have saved {saving}"
 
