@@ -26,6 +26,7 @@ from cachelens.replay.today import Machine, Today
 from cachelens.replay.workloads import Workload, workloads
 from cachelens.results.calls import Calls
 from cachelens.sections.actions.adviser import Adviser
+from cachelens.sections.actions.listing import Listing
 from cachelens.sections.actions.phrases import title
 from cachelens.settings_files.documents import Document
 from cachelens.settings_files.layers import Layers
@@ -92,7 +93,7 @@ def _in_turn(followed: Iterable[Candidate]) -> list[Change]:
 
 
 def _set(files: dict[str, Layers], adviser: Adviser) -> None:
-    for action in adviser.advice(None).actions:
+    for action in Listing(adviser).advice(None).actions:
         for setting in action.settings if action.is_in_plan else ():
             # The logs never follow these files, so they count as changed after the last call.
             empty = Layers(Document(Path(setting.file), "", changed_at=inf))

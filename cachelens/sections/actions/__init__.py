@@ -7,6 +7,7 @@ from cachelens.core.database import listed, sql
 from cachelens.replay.today import Machine
 from cachelens.results.calls import Calls, once
 from cachelens.sections.actions.adviser import Adviser
+from cachelens.sections.actions.listing import Listing
 from cachelens.sections.actions.phrases import title
 from cachelens.sections.actions.precedence import Fitted
 from cachelens.sections.actions.search import stepwise
@@ -16,7 +17,7 @@ __all__ = ["Action", "Advice", "advice", "plan_by_session", "plan_for_this_machi
 
 
 def advice(calls: Calls, cost_usd: float | None) -> Advice:
-    return _adviser(calls).advice(cost_usd)
+    return Listing(_adviser(calls)).advice(cost_usd)
 
 
 def plan_for_this_machine(calls: Calls) -> list[tuple[Action, Fitted | None]]:
@@ -24,7 +25,7 @@ def plan_for_this_machine(calls: Calls) -> list[tuple[Action, Fitted | None]]:
     adviser = _adviser(calls)
     machine = Machine.read({source: calls.own_logs.get(source, ()) for source in agents()})
     ways = {title(each): adviser.way(each, machine) for each in adviser.planned}
-    return [(each, ways[each.title]) for each in adviser.advice(None).actions if each.is_in_plan]
+    return [(each, ways[each.title]) for each in advice(calls, None).actions if each.is_in_plan]
 
 
 def plan_by_session(

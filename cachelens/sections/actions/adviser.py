@@ -1,13 +1,11 @@
-"""Works out a plan on top of today's baseline, from all calls up to the period's end."""
+"""Decides on a plan on top of today's baseline, from all calls up to the period's end."""
 
 from collections.abc import Iterator
 from datetime import date
 from math import fsum, inf
 
-from cachelens.conversation.replay.policy import NO_CHANGE
 from cachelens.core.lifetimes import SHORT_TTL_SECONDS
 from cachelens.core.period import Period, monday_of
-from cachelens.core.units import share
 from cachelens.replay.candidates import NOTABLE_SHARE, SHORT_WINDOW, UPGRADE, Candidate, candidates
 from cachelens.replay.replayer import Change, Replayer, Side
 from cachelens.replay.settings import HowTo, how_to, how_to_end
@@ -18,14 +16,6 @@ from cachelens.results.calls import Calls
 from cachelens.sections.actions import credits, phrases, search
 from cachelens.sections.actions.models import Switch, switches
 from cachelens.sections.actions.precedence import Fitted, fitted
-from cachelens.sections.actions.shapes import (
-    Action,
-    Advice,
-    CurvePoint,
-    Evidence,
-    ModelOption,
-    Plan,
-)
 
 _SHORTENING_REQUESTS = 100  # with fewer, a shorter lifetime is not even shown
 
@@ -33,30 +23,29 @@ _SHORTENING_REQUESTS = 100  # with fewer, a shorter lifetime is not even shown
 class Adviser:
     def __init__(self, calls: Calls, now: Calls, machine: Machine) -> None:
         """`now` holds the calls that show what is in force."""
-        self._calls, self._machine, period = calls, machine, calls.period
+        self.calls, self.machine, period = calls, machine, calls.period
         evidence = calls.during(Period(period.zone, None, period.until))
         self._uses, in_period = uses(evidence), uses(calls)
         active = [each for each in workloads(evidence) if in_period.of(each)]
-        self._today = today = Today(active, now, machine)
+        self.today = today = Today(active, now, machine)
         days = [each.day for each in self._uses.of(*active) if each.day]
-        self._first_day = min(days, default=None)
+        self.first_day = min(days, default=None)
         self.replayer = Replayer(evidence, period.since)
 
-        self._wastes = wastes(calls)
         self._stopped = {(w.id, each.cause) for each in today.stopped for w in each.workloads}
         tried = filter(self._is_open, candidates(today.workloads, wastes(evidence)))
         # In the user's own code, anything can be done.
         possible = [e for e in tried if not e.workloads[0].is_agent or self.way(e, machine)]
-        self._alternatives = search.alternatives(possible)
-        self._switches = list(self._other_models(in_period, uses(now)))
-        self._baseline = Change(
+        self.alternatives = search.alternatives(possible)
+        self.switches = list(self._other_models(in_period, uses(now)))
+        self.baseline = Change(
             tuple(Side(w, w.outdated_baseline or w.baseline) for w in today.workloads)
         )
         self.replayer.run(
             [
-                self._baseline,
+                self.baseline,
                 *(each.judged for each in possible),
-                *(each.candidate.change for each in self._switches),
+                *(each.candidate.change for each in self.switches),
                 *(
                     self._window_in_force(each.workloads)
                     for each in possible
@@ -66,52 +55,27 @@ class Adviser:
             ]
         )
         finder = search.Search(self.replayer)
-        picks = finder.picks(self._alternatives, self._least_usd)
-        self._ways = {each: way for each in picks if (way := self.way(each, machine))}
-        self._doubts = {each: self._doubt(each, doubt) for each, doubt in picks.items()}
-        safe = [each for each in picks if not self._doubts[each]]
-        doubted = [each for each in picks if self._doubts[each] and each.policy != SHORT_WINDOW]
-        self._steps = finder.steps(safe, doubted, fsum(each.cost_usd for each in active))
-        self.planned = [step.candidate for step in self._steps if step.is_in_plan]
-
-    def advice(self, cost_usd: float | None) -> Advice:
-        """`cost_usd` is that of the period's calls."""
-        whole = search.together(self.planned)
-        self.replayer.run(search.outlooks(whole))
-        saving_usd, low_usd, high_usd, evidence = self._range(whole)
-        already_usd = self.replayer.effect(self._baseline).saving_usd
-        actions = map(self._action, (*self._steps, *self._short_windows()))
-        today, least_usd = self._today, NOTABLE_SHARE * (cost_usd or 0)
-        return Advice(
-            plan=Plan(
-                saving_usd,
-                cost_usd and cost_usd - already_usd - saving_usd,
-                share(saving_usd, cost_usd),
-                low_usd,
-                high_usd,
-                already_usd,
-                evidence,
-            ),
-            actions=sorted(actions, key=lambda each: -each.saving_usd),
-            in_force=list(credits.in_force(today.held, self.replayer, self.planned, least_usd)),
-            ended=credits.ended(today.stopped, self._calls.period, least_usd),
-            model_options=sorted(
-                self._model_options(least_usd), key=lambda e: (not e.is_same_tier, -e.saving_usd)
-            ),
-        )
+        picks = finder.picks(self.alternatives, self._least_usd)
+        self.ways = {each: way for each in picks if (way := self.way(each, machine))}
+        self.doubts = {each: self._doubt(each, doubt) for each, doubt in picks.items()}
+        safe = [each for each in picks if not self.doubts[each]]
+        doubted = [each for each in picks if self.doubts[each] and each.policy != SHORT_WINDOW]
+        self.steps = finder.steps(safe, doubted, fsum(each.cost_usd for each in active))
+        self.planned = [step.candidate for step in self.steps if step.is_in_plan]
+        self.steps += list(self._short_windows())
 
     def _other_models(self, in_period: ByWorkload[Use], now: ByWorkload[Use]) -> Iterator[Switch]:
-        for owned in by_owner(self._today.workloads):
+        for owned in by_owner(self.today.workloads):
             recent = latest(now.of(*owned))
             for each in owned:
-                yield from switches(self._calls.book, each, in_period.of(each), recent)
+                yield from switches(self.calls.book, each, in_period.of(each), recent)
 
     def _is_open(self, candidate: Candidate) -> bool:
         """Whether it is worth a replay: nothing has ended its cause, or does its work already."""
         first, policy = candidate.workloads[0], candidate.policy
         if (first.id, candidate.cause) in self._stopped:
             return False
-        if not (agent := self._today.agents.get(first.id)):
+        if not (agent := self.today.agents.get(first.id)):
             return True
         if _shortens_lifetime(candidate):
             return sum(each.requests for each in candidate.workloads) >= _SHORTENING_REQUESTS
@@ -127,23 +91,23 @@ class Adviser:
         first = candidate.workloads[0]
         models = model_uses(self._uses.of(*candidate.workloads)) if first.is_agent else ()
         if candidate.lever == UPGRADE:
-            way: HowTo | None = HowTo(phrases.upgrade(candidate, self._today.agents[first.id]))
+            way: HowTo | None = HowTo(phrases.upgrade(candidate, self.today.agents[first.id]))
         elif candidate.cause and candidate.is_fix:
             way = how_to_end(candidate.cause, first)
         else:
             way = how_to(candidate.policy, first, models)
         if way and (layers := machine.layers.get(first.source)):
-            return fitted(way, first, models, layers, self._calls.settings.redact)
+            return fitted(way, first, models, layers, self.calls.settings.redact)
         return Fitted(way) if way else None
 
     def _is_held(self, candidate: Candidate) -> bool:
         """Whether it would replace a value that someone has set."""
-        agent = self._today.agents.get(candidate.workloads[0].id)
+        agent = self.today.agents.get(candidate.workloads[0].id)
         return bool(agent and any(credits.is_replaced(each, candidate) for each in agent.held))
 
     def _window_in_force(self, owned: Owned) -> Change:
         """Returns the change from an agent's default to the window in force."""
-        agent = self._today.agents[owned[0].id]
+        agent = self.today.agents[owned[0].id]
         sides = (Side(each, each.baseline, agent.without_window(each.baseline)) for each in owned)
         return Change(tuple(sides), "worst")
 
@@ -174,7 +138,7 @@ class Adviser:
         if not doubt and _shortens_lifetime(candidate):
             weeks = {monday_of(e.day) for e in self._uses.of(*candidate.workloads) if e.day}
             doubt = search.Doubt.FEW_WEEKS if len(weeks) < search.RECENT_WEEKS else None
-        return self._ways[candidate].obstacle or (phrases.DOUBTS[doubt] if doubt else "")
+        return self.ways[candidate].obstacle or (phrases.DOUBTS[doubt] if doubt else "")
 
     def _short_windows(self) -> Iterator[search.Step]:
         """Yields those that beat each other change to their calls. They stand in for the others."""
@@ -182,76 +146,10 @@ class Adviser:
         def saving_usd(candidate: Candidate) -> float:
             return self.replayer.effect(candidate.change).evidence_usd
 
-        for window in (each for each in self._doubts if each.policy == SHORT_WINDOW):
-            rivals = (e.candidate for e in self._steps if e.candidate.workloads == window.workloads)
+        for window in (each for each in self.doubts if each.policy == SHORT_WINDOW):
+            rivals = (e.candidate for e in self.steps if e.candidate.workloads == window.workloads)
             if saving_usd(window) > max(map(saving_usd, rivals), default=0):
                 yield search.Step(window, 0, is_in_plan=False)
-
-    def _range(self, change: Change) -> tuple[float, float, float, Evidence | None]:
-        """Returns the expected, the least and the most saving, and the same on the evidence."""
-        effects = [*map(self.replayer.effect, search.outlooks(change))]
-        own, whole = [e.saving_usd for e in effects], [e.evidence_usd for e in effects]
-        since, first_day, evidence = self._calls.period.since, self._first_day, None
-        if since and first_day and first_day < since:
-            evidence = Evidence(first_day, whole[0], min(whole), max(whole))
-        return own[0], min(own), max(own), evidence
-
-    def _action(self, step: search.Step) -> Action:
-        candidate, (way, _) = step.candidate, self._ways[step.candidate]
-        first, policy = candidate.workloads[0], candidate.policy
-        saving_usd, low_usd, high_usd, evidence = self._range(candidate.change)
-        compactions = self.replayer.effect(candidate.change).compactions
-        wasted = [w for w in self._wastes.of(*candidate.workloads) if candidate.ends(w.cause)]
-        aftermath = self.replayer.aftermath(first.source)
-        return Action(
-            phrases.title(candidate),
-            way.sentence,
-            saving_usd,
-            waste_usd=fsum(each.usd for each in wasted) if wasted else None,
-            policy=None if candidate.is_fix or policy == NO_CHANGE else policy.name,
-            cause=candidate.cause,
-            is_likely=sum(2 * each.likely_misses - each.misses for each in wasted) > 0,
-            tradeoff=phrases.tradeoff(candidate, compactions, aftermath.seconds),
-            settings=way.settings,
-            snippets=way.snippets,
-            note=way.note,
-            is_in_plan=step.is_in_plan,
-            doubt=self._doubts[candidate],
-            added_usd=step.added_usd,
-            low_usd=low_usd,
-            high_usd=high_usd,
-            evidence=evidence,
-            compactions=compactions,
-            curve=list(self._curve(candidate)) if candidate.lever == "compact" else [],
-            aftermath=aftermath if policy.compacts else None,
-            endpoint=first.endpoint.name if first.endpoint else None,
-            finding=phrases.finding(candidate, first.endpoint) if first.endpoint else "",
-            ttl_seconds=phrases.lifetime_seconds(policy),
-        )
-
-    def _curve(self, chosen: Candidate) -> Iterator[CurvePoint]:
-        for each in self._alternatives[chosen.lever, chosen.workloads]:
-            effect, tokens = self.replayer.effect(each.judged), each.policy.compact_tokens
-            if tokens and effect.evidence_usd > 0:
-                compactions = sum(week.compactions for week in effect.weeks)
-                yield CurvePoint(tokens, effect.evidence_usd, compactions, each is chosen)
-
-    def _model_options(self, least_usd: float) -> Iterator[ModelOption]:
-        for candidate, model, replaced, replaced_usd, is_same_tier in self._switches:
-            saving_usd = self.replayer.effect(candidate.change).saving_usd
-            found = self.way(candidate, self._machine) if saving_usd > least_usd else None
-            if found and not found.obstacle:
-                yield ModelOption(
-                    phrases.switch(model, replaced, candidate.workloads),
-                    model,
-                    replaced[0],
-                    is_same_tier,
-                    saving_usd,
-                    share(saving_usd, replaced_usd),
-                    self._calls.book.token_ratio(replaced[0], model),
-                    found.way.sentence,
-                    found.way.settings,
-                )
 
 
 def _shortens_lifetime(candidate: Candidate) -> bool:
