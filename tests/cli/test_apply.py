@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from cachelens.settings_files.journal import journal_path
 from tests.conftest import analyze, installed, logs_of, run
 from tests.sections.planted import LONG_TASK, calls_of, planned, twice
 from tools.simulated.clients import write_log
@@ -127,3 +128,13 @@ def test_live_replaces_no_ones_own(scratch_home):
     assert set(found["hooks"]) == {"SessionStart", "UserPromptSubmit", "PreModelSwitch"}
     run("apply", "--undo", "--live", "--yes")
     assert file.read_text() == text
+
+
+def test_a_journal_of_the_first_version_is_still_undone(file):
+    file.write_text('{"autoCompactWindow": 300000}')
+    edit = {"action": "Compact", "client": "claude-code", "file": str(file), "at": 1.8e9}
+    edit |= {"key": ["autoCompactWindow"], "value": 300_000, "earlier": 500_000, "kept_depth": 1}
+    journal_path().parent.mkdir(parents=True)
+    journal_path().write_text(json.dumps({"version": 1, "edits": [edit]}))
+    run("apply", "--undo", "--yes")
+    assert file.read_text() == '{"autoCompactWindow": 500000}'

@@ -12,7 +12,7 @@ from pytest import approx
 from cachelens.clients.levers import PingRule
 from cachelens.conversation.replay.billing import Biller
 from cachelens.conversation.replay.history import Assumptions, Rewriter, shape_of
-from cachelens.conversation.replay.policy import IN_FORCE, Policy, parse_policy
+from cachelens.conversation.replay.policy import IN_FORCE, Defaults, Policy, parse_policy
 from cachelens.conversation.replay.steps import Step, Tariff
 from cachelens.conversation.replay.trials import Trial, savings
 from cachelens.pricing.rates import Rates
@@ -150,3 +150,21 @@ def test_a_client_may_ping_only_where_that_is_likely_to_pay(tokens, model, rate)
     policy = structs.replace(parse_policy("keepalive:30"), ping_rule=rule)
     step, tariff = following(tokens, tokens, 400, "idle_ttl"), EXPLICIT._replace(model_name=model)
     assert microdollars(step, policy, tariff) == approx(tokens * rate)
+
+
+@pytest.mark.parametrize(
+    ("is_logged", "summary_usd"), [(True, 8000 * 4), (False, 36_000 + 100_000)]
+)
+def test_an_undone_compaction_saves_the_call_that_wrote_its_summary(is_logged, summary_usd):
+    """With none logged, that call is taken to read the 90,000 tokens and write the 5,000 new."""
+    _, grown = steps = thread_of([85_000])
+    after = following(90_000, 10_000, gap_seconds=60, cause="compaction")
+    after = structs.replace(after, key=2, thread_id=1, tokens_usd=1, started_at=65)
+    after.auto_compacted_tokens = 91_000
+    summarizing = Step(3, 8000, 0, tokens_usd=1, started_at=30, summarizing_usd=1, is_on=False)
+    policy = Policy("", defaults=Defaults((("m", 200_000),)), undone_trigger_tokens=90_000)
+    steps += [after, *[summarizing] * is_logged]
+    (saved,) = savings(steps, {(0, 0): {1: Trial(policy)}}, {None: {0: EXPLICIT}})
+    uncompacted_usd = grown.prompt_tokens * 0.4 + 1000 * 5
+    assert saved.usd * 1e6 == approx(summary_usd + 10_000 * 5 - uncompacted_usd)
+    assert saved.compactions == -1

@@ -131,8 +131,8 @@ class Rewriter:
                     if 0 < prompt.calls_since_undone <= REREADING_CALLS:
                         # The logged growth includes what the agent had to read again.
                         prompt.tokens -= min(reread_tokens, max(0, _growth_tokens(step)))
-                if prompt.is_undone and step.summarizing:
-                    yield step.summarizing, Prompt(0, None, 0, is_spared=True)
+                if prompt.is_undone:
+                    yield from ((e, Prompt(0, None, 0, is_spared=True)) for e in step.summarizing)
                 if prompt.tokens < prompt.opening_tokens:
                     prompt.opening_tokens = prompt.tokens
             elif (

@@ -1,6 +1,6 @@
 """What a replay takes from the logs as given: steps, and the tariffs that they were billed at."""
 
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -60,7 +60,7 @@ class Step(Struct, gc=False, array_like=True):
     starts_turn: bool = True
     base_tokens: int | None = None
     large_results: dict[str, list[int]] | None = None
-    is_summarizing: bool = False  # it writes a compaction's summary
+    summarizing_usd: float | None = None  # its cost, if it may have written a compaction's summary
     auto_compacted_tokens: int | None = None  # see records.Call
 
     previous_key: int | None = None
@@ -98,7 +98,7 @@ class Step(Struct, gc=False, array_like=True):
     is_rested: bool = False  # the client made that summary by itself, in the pause before the call
     is_flawed: bool = False  # its endpoint's prompt varies, or is marked after text that does
 
-    summarizing: "Step | None" = None  # the logged call that wrote that summary
+    summarizing: "Sequence[Step]" = ()  # the logged calls that wrote that summary
     replayed_usd: float | None = None  # what a replay bills for it as it was logged
 
     @property

@@ -38,12 +38,19 @@ class Saving(Struct, gc=False):
 def histories(steps: Sequence[Step]) -> list[list[Step]]:
     """Returns the steps of each thread that came whole, in order."""
     threads: dict[int, list[Step]] = defaultdict(list)
-    summarizing = {step.previous_key: step for step in steps if step.is_summarizing}
+    summarizing: dict[int, list[Step]] = defaultdict(list)  # by slice, which is of one session
+    for step in steps:
+        if step.summarizing_usd is not None:
+            summarizing[step.slice_id].append(step)
     for step in steps:
         if step.thread_id is not None:
             threads[step.thread_id].append(step)
-            if step.is_summarized and step.previous_key is not None:
-                step.summarizing = summarizing.pop(step.previous_key, None)
+            if step.is_summarized:
+                step.summarizing = [
+                    each
+                    for each in summarizing[step.slice_id]
+                    if 0 <= step.started_at - each.started_at <= (step.gap_seconds or 0)
+                ]
     return [
         sorted(each, key=lambda s: (s.started_at, s.file_rank, s.line, not s.is_request, s.key))
         for each in threads.values()
@@ -165,7 +172,7 @@ class _Lane:
         """Returns what a new prompt saves, on top of the rest of its policy."""
         biller, before_usd = billers[step.tariff_id], self._replayed_usd(step)
         if before_usd is None or not biller.tiers:
-            return 0
+            return (step.summarizing_usd or 0) if prompt.is_spared else 0
         if billers.bills_every_call or step.fault in billers.policy.fixed_causes:
             before_usd = biller.bill(step)[0]
         return (step.mean_of or 1) * (before_usd - biller.bill(step, prompt)[0])

@@ -35,7 +35,8 @@ steps AS MATERIALIZED (
         END AS long_share,
         asks_for_caching(cached_tokens, caching, prompt_tokens, coalesce(minimum_tokens, 0)) AS is_on,
         cache_read_tokens NOTNULL AS has_cache_counts, starts_turn IS NOT FALSE AND kind = 'call' AS starts_turn,
-        kind = 'compaction' AS is_summarizing, auto_compacted_tokens,
+        -- Pi logs the calls of a compaction as one sum.
+        CASE WHEN kind IN ('compaction', 'summary') THEN cost_usd END AS summarizing_usd, auto_compacted_tokens,
         rate_ratio, large_results, base_tokens, common_tokens, endpoint_gap_seconds, is_endpoint_warm, flaws,
         cause, rivals, parts, rebilled_tokens, shortfall_tokens, has_cut_signal,
         cause IS NULL AND shortfall_tokens < $floor_tokens AND shortfall_tokens <= read_tokens
