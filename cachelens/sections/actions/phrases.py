@@ -9,6 +9,7 @@ from msgspec import structs
 from cachelens.clients.levers import Default, version_of
 from cachelens.conversation.diagnosis.causes import CAUSES
 from cachelens.conversation.replay.policy import Policy
+from cachelens.core.lifetimes import SHORT_RETENTION_SECONDS, SHORT_TTL_SECONDS
 from cachelens.core.units import count, duration, plural
 from cachelens.render.labels import capitalized
 from cachelens.replay.candidates import UPGRADE, Candidate
@@ -124,14 +125,17 @@ def tradeoff(candidate: Candidate, compactions: int, logged_seconds: float | Non
         return f"{more}. A summary loses detail."
     if policy.output_limits:
         return "The model sees less of long results. It is assumed to fetch half the rest."
-    if policy.ttl_seconds and compactions > 0:
-        return f"It also brings {plural(compactions, 'compaction')}, while you are away."
     if policy.window_pairs is not None:
         return "The model sees less of the conversation."
     if policy.step_tokens:
         return f"Prompts grow to {count(policy.step_tokens[1])} tokens between cuts."
     if policy.keepalive_seconds:
         return "Requests are sent while you are away. They are paid for in this figure."
+    if not candidate.workloads[0].endpoint and (seconds := lifetime_seconds(policy)):
+        rests = f" It brings {plural(compactions, 'idle compaction')}." * (compactions > 0)
+        if seconds in (SHORT_TTL_SECONDS, SHORT_RETENTION_SECONDS):
+            return f"A pause of over {duration(seconds)} then costs a rewrite."
+        return f"Writes cost more.{rests}"
     if policy.fixed_causes and candidate.workloads[0].is_agent:
         return "A habit, not a setting: the figure is for avoiding every such miss."
     return ""
