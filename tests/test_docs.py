@@ -91,6 +91,13 @@ def test_the_page_of_causes_is_up_to_date():
     assert (ROOT / "docs/causes.md").read_text() == make_causes_page.page()
 
 
+def test_the_diff_of_apply_is_real_output(checkout, scratch_home):
+    (scratch_home / ".claude").mkdir()
+    (scratch_home / ".claude/settings.json").write_text('{\n  "theme": "dark"\n}\n')
+    shown = blocks((ROOT / "docs/apply.md").read_text(), "text")[0]
+    assert run("apply", "sample_logs/", "--dry-run").stdout == shown
+
+
 def test_the_table_of_rates_is_real_output(checkout):
     shown = blocks((ROOT / "docs/costs.md").read_text(), "text")[0].splitlines()
     printed = run("prices", "sample_logs/").stdout.splitlines()
