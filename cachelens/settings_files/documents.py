@@ -114,7 +114,10 @@ class Document:
         """TOML has no null, so None removes the key."""
         import tomlkit
 
-        table: Any = (tree := tomlkit.parse(self._body))
+        try:
+            table: Any = (tree := tomlkit.parse(self._body))
+        except ValueError as error:
+            raise CachelensError(f"cannot edit {self.path}: {error}") from None
         for name in key[:-1]:
             table = table.setdefault(name, {})
         if value is None:

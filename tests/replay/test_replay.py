@@ -216,3 +216,9 @@ def test_lone_calls_are_replayed_as_one_by_one():
     assert long == approx(uncached * INPUT + read * READ + written * LONG)
     assert off == approx((uncached + read + written) * INPUT)
     assert pinged == approx(uncached * INPUT + (2 * read + written) * READ + written * WRITE)
+
+
+def test_logs_too_small_for_any_policy_get_an_empty_list():
+    logs = logs_of(codex_rollout("s", [Usage("a", 0, input=900, model="gpt-5.5")]))
+    assert run_json("whatif", logs)["policies"] == []
+    assert "No policy tried" in run("whatif", logs, "--html", "page.html").stdout

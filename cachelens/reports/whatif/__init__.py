@@ -82,7 +82,7 @@ def whatif(calls: Calls, given: Sequence[Policy]) -> WhatIf:
     replayer.run(Change.of(each, scope) for scope in scopes for each in (IN_FORCE, *policies))
 
     groups = [
-        _group(name, replayer, tuple(members), given or suited[name], daily)
+        _group(name, replayer, tuple(members), given or suited.get(name, ()), daily)
         for name, members in named.items()
     ]
     whole = _group("all", replayer, everything, policies, daily)
