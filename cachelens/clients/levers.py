@@ -143,7 +143,5 @@ class Levers(Struct, frozen=True, forbid_unknown_fields=True):
     compact: SizeLever | None = None
     idle: SizeLever | None = None
     limits: list[SizeLever] = field(default_factory=list)
-    live: dict[str, object] = field(
-        default_factory=dict
-    )  # the keys that run docs/live.md's commands
+    live: dict[str, object] = field(default_factory=dict)  # what `apply --live` sets, by key
     causes: dict[str, Lever] = field(default_factory=dict)  # that end a cause of misses

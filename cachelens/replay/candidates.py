@@ -19,7 +19,7 @@ T = TypeVar("T")
 NOTABLE_SHARE = 0.005  # of the cost: less is within the replay's own error
 KNEE_SHARE = 0.75  # of the largest saving, that a milder value must keep to be chosen instead
 _COMPACT_TOKENS = [n * 1000 for n in (50, 75, 100, 125, 150, 200, 250, 300, 400, 600)]
-_SPARE_RATIO = 1.5
+_SPARE_RATIO = 1.5  # of the largest size that is tried to the largest prompt
 _OWN_LIMITS = [SizeLever([], tried_tokens=[5000, 10_000])]
 _KEEPALIVE_MINUTES = {"5m": (15, 30, 60), "1h": (60, 120, 240)}
 _STEP_RATIOS = (1.5, 2, 3)  # of the size at which a history is cut to the size that it is cut to

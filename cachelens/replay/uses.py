@@ -155,14 +155,15 @@ def lifetime_in_use(found: Sequence[Use], choices: Collection[int]) -> Lifetime:
     )
     _, length = max((weight, n) for n, weight in enumerate(accumulate(weights), 1))
     earlier, run = writing[:-length], writing[-length:]
+    earlier_seconds = _usual_seconds(latest(earlier))
     is_switch = (
-        _usual_seconds(latest(earlier)) not in (None, newest)
+        earlier_seconds not in (None, newest)
         and sum(e.requests for e in found if e.first_at >= run[0].first_at)
         >= _enough_requests(found)
         and all(each.last_at < run[0].first_at for each in earlier)
     )
     if is_switch:
-        return Lifetime(newest, run[0].day, _usual_seconds(latest(earlier)))
+        return Lifetime(newest, run[0].day, earlier_seconds)
     return Lifetime(_usual_seconds(latest(writing)) or _usual_seconds(writing))
 
 

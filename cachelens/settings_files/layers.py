@@ -108,14 +108,19 @@ class Layers(NamedTuple):
         key, variable = lever.key_for(is_subagent), lever.variable_for(is_subagent)
         if key and (lever.file == SHELL or key[0] == VARIABLES):
             key, variable = [], key[-1]
-        keys = filter(None, (*lever.overriding_keys, key, lever.fallback_key))
-        for group in ([[VARIABLES, variable]] if variable else [], [*map(model.filled, keys)]):
+
+        def in_files(keys: Sequence[list[str]]) -> Iterator[Stated]:
             for rank, document in ranked:
-                for each in group:
+                for each in keys:
                     if (value := document.value_at(each)) is not None:
                         yield Stated(each, value, rank, document)
-            if variable and group == [[VARIABLES, variable]] and os.environ.get(variable):
-                yield Stated(group[0], os.environ[variable], "shell", None)
+
+        if variable:
+            yield from in_files([[VARIABLES, variable]])
+            if value := os.environ.get(variable):
+                yield Stated([VARIABLES, variable], value, "shell", None)
+        keys = filter(None, (*lever.overriding_keys, key, lever.fallback_key))
+        yield from in_files([*map(model.filled, keys)])
 
 
 def _project_folder(log: str) -> Path | None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from cachelens.clients import Summarizing
-from cachelens.conversation.replay.policy import NEAR_TRIGGER_SHARE, Defaults, Policy
+from cachelens.conversation.replay.policy import NEAR_TRIGGER_SHARE, Defaults, Policy, is_near
 from cachelens.conversation.replay.steps import IDLE_SECONDS, Step, Tariff
 from cachelens.core.additions import CHARS_PER_TOKEN
 from cachelens.core.compacting import summary_tokens
@@ -17,7 +17,7 @@ from cachelens.core.lifetimes import LONG_TTL_SECONDS
 
 # A thread whose base prompt is near the trigger would otherwise be compacted on every call.
 _MAX_LEFT_SHARE = 0.75
-_SAME_TRIGGER_SHARE = 0.05
+_SAME_TRIGGER_SHARE = 0.05  # a logged compaction this close to a policy's trigger is the same one
 REREADING_CALLS = 20  # after a compaction, in which the agent reads its files again
 REFETCHED_SHARE = 0.5  # of the part of a tool result that a limit cut off. No log shows it
 
@@ -42,7 +42,7 @@ class Prompt(Struct, gc=False):
     opening_tokens: int  # which no rule cuts
     exchanges: tuple[int, ...] = ()  # the size of each, kept for a window only
     calls_since_summary: int | None = None  # that the policy made
-    calls_since_undone: int | None = None
+    calls_since_undone: int | None = None  # since a logged compaction that the policy prevents
     shared_tokens: int = 0
     kept_tokens: int | None = None  # after a cut, the start of the prompt that is unchanged
     is_undone: bool = False  # the compaction that the log has here would not have happened
@@ -212,7 +212,7 @@ class Rewriter:
         undone = self._policy.undone_trigger_tokens
         if not undone or step.auto_compacted_tokens == 0 or step.is_rested:
             return False
-        return abs(logged_tokens / undone - 1) <= NEAR_TRIGGER_SHARE and undone < trigger < inf
+        return is_near(logged_tokens, undone) and undone < trigger < inf
 
     def _undo(self, prompt: Prompt, step: Step) -> None:
         prompt.is_undone, prompt.calls_since_undone = True, -1

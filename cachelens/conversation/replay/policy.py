@@ -19,11 +19,13 @@ FORMS = (
 )
 MIN_LIMIT_TOKENS = LARGE_RESULT_CHARS // CHARS_PER_TOKEN  # smaller results are not kept singly
 _NUMBER = re.compile(r"(\d{1,3}(?:[,_]\d{3}){1,2}|\d{1,9})(k?)")
-
-
 # A logged compaction came from a trigger if its size is within this share of that. One large tool
 # result can carry a prompt well past it.
 NEAR_TRIGGER_SHARE = 0.15
+
+
+def is_near(tokens: float, trigger_tokens: float) -> bool:
+    return abs(tokens - trigger_tokens) <= NEAR_TRIGGER_SHARE * trigger_tokens
 
 
 class Defaults(Struct, frozen=True):

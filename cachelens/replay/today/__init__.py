@@ -11,14 +11,12 @@ from typing import NamedTuple, Self
 from msgspec import structs
 
 from cachelens.clients import agents
-from cachelens.clients.levers import version_of
 from cachelens.conversation.diagnosis.causes import Trait, causes_with
 from cachelens.conversation.replay.policy import NO_CHANGE, WHOLE_PROMPT, Policy
 from cachelens.core.errors import CachelensError
 from cachelens.core.lifetimes import RETENTION_SECONDS, TTL_SECONDS
 from cachelens.replay.aftermath import logged_compactions
 from cachelens.replay.endpoints import MENDED_CAUSES
-from cachelens.replay.today.defaults import NEWEST, idle_default, unlogged_defaults
 from cachelens.replay.today.ended import Stopped, stopped_causes
 from cachelens.replay.today.in_force import Agent, Held
 from cachelens.replay.uses import ByWorkload, Use, lifetime_in_use, uses, wastes
@@ -92,17 +90,7 @@ class Today:
         mends = (_mend(each.cause, each.workloads) for each in stopped)
         baseline = outdated = reduce(Policy.joined, (*policies, *mends), lifetimes)
         if agent:
-            may_rest, version = agent.may_rest and not workload.is_subagent, agent.version
-            baseline, outdated = (
-                baseline.joined(agent.dropped_window()).joined(
-                    Policy(
-                        "", defaults=unlogged_defaults(workload.levers, own_uses, each, may_rest)
-                    )
-                )
-                for each in (NEWEST if version else (), version_of(version))
-            )
-            if version and not idle_default(workload.levers, version_of(version)):
-                outdated = structs.replace(outdated, idle_tokens=None)  # it ignores that setting
+            baseline, outdated = agent.baselines(workload, baseline)
         return structs.replace(
             workload,
             ttl_seconds=ttl_seconds,

@@ -23,12 +23,13 @@ def default_triggers(
     lever: SizeLever | None, uses: Sequence[Use], version: Version
 ) -> dict[str, Default]:
     """By model, when that version compacts."""
+    if not lever:
+        return {}
     by_model = defaultdict(list)
     for each in uses:
         by_model[each.model_name or ""].append(each)
     found = {}
-    for name, own in by_model.items() if lever else ():
-        assert lever
+    for name, own in by_model.items():
         for default in lever.defaults_for(name, f"{own[-1].provider}/{own[-1].model}", version):
             sizes = (each.largest_prompt_tokens for each in own if has_default(each, default))
             if not has_passed(max(sizes, default=0), default.tokens):
@@ -38,6 +39,7 @@ def default_triggers(
 
 
 def has_default(use: Use, default: Default) -> bool:
+    """Whether these calls were made by a version that has the default."""
     return not default.since or version_of(use.client_version) >= version_of(default.since)
 
 

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime
+from functools import cached_property
 from math import inf
 from zoneinfo import ZoneInfo
 
 from msgspec import UNSET, Struct, structs
 
 from cachelens.clients.levers import Lever, SizeLever, Version, has_passed, version_of
-from cachelens.conversation.replay.policy import NO_CHANGE, Defaults, Policy
+from cachelens.conversation.replay.policy import NO_CHANGE, Defaults, Policy, is_near
 from cachelens.core.lifetimes import TTL_SECONDS
 from cachelens.replay.aftermath import Compaction
 from cachelens.replay.candidates import UPGRADE
 from cachelens.replay.today import defaults
-from cachelens.replay.today.windows import Run, is_near, latest_run
+from cachelens.replay.today.windows import Run, latest_run
 from cachelens.replay.uses import Use, latest, lifetime_in_use
 from cachelens.replay.workloads import Owned, Workload, model_uses
 from cachelens.settings_files.journal import Edit
@@ -55,6 +56,7 @@ class Agent:
         main = next(iter(model_uses(latest(uses))), None)
         self._model = Model(main.provider, main.model) if main else Model(None, "")
         self._run = latest_run(levers.compact, compactions, uses) if levers.compact else None
+        # Whether it compacts an idle main thread, on a version that can.
         self.may_rest = not (
             self._is_turned_off(levers.idle)
             or defaults.shows_no_idle_compaction(levers, uses, compactions)
@@ -62,7 +64,7 @@ class Agent:
         self._window = self._held_window(levers.compact) if levers.compact else None
         self.held = list(self._held())
 
-    @property
+    @cached_property
     def trigger_tokens(self) -> float:
         """No prompt would pass this size, on the client's newest version."""
         if self._window and self._window.policy.compact_tokens:
@@ -84,7 +86,25 @@ class Agent:
                 policy = Policy("", output_limits=((limit.tools, found[1]),))
                 yield self._from_file(limit.lever_name, found[0], policy)
 
-    def dropped_window(self) -> Policy:
+    def baselines(self, workload: Workload, in_force: Policy) -> tuple[Policy, Policy]:
+        """Adds the client's defaults: those of its newest version, and of the one in use."""
+        in_force, version = in_force.joined(self._dropped_window()), version_of(self.version)
+        newest, outdated = (
+            in_force.joined(Policy("", defaults=self._unlogged_defaults(workload, each)))
+            for each in (self._newest, version)
+        )
+        if self.version and not defaults.idle_default(self._levers, version):
+            outdated = structs.replace(outdated, idle_tokens=None)  # it ignores that setting
+        return newest, outdated
+
+    def _unlogged_defaults(self, workload: Workload, version: Version) -> Defaults | None:
+        may_rest = self.may_rest and not workload.is_subagent
+        return defaults.unlogged_defaults(self._levers, self._uses_of(workload), version, may_rest)
+
+    def _uses_of(self, workload: Workload) -> list[Use]:
+        return [each for each in self._uses if each.workload == workload.id]
+
+    def _dropped_window(self) -> Policy:
         """Undoes the logged compactions at a size that is no longer in force."""
         run, tokens = self._run, self._window and self._window.policy.compact_tokens
         if not run or (tokens and is_near(run.trigger_tokens, tokens)):
@@ -181,7 +201,7 @@ class Agent:
         if not (levers.short_ttl and levers.long_ttl):
             return None
         values = dict(zip(TTL_SECONDS.values(), (levers.short_ttl, levers.long_ttl), strict=True))
-        uses = [each for each in self._uses if each.workload == workload.id]
+        uses = self._uses_of(workload)
         seconds, since, earlier_seconds = lifetime_in_use(uses, values)
         if workload.is_subagent and (now := self.subagent_ttl_seconds()) and now != seconds:
             seconds, since, earlier_seconds = now, None, None
@@ -197,8 +217,7 @@ class Agent:
             return None
         policy, earlier = Policy("", ttl_seconds=seconds), None
         if earlier_seconds:
-            may_rest, version = self.may_rest and not workload.is_subagent, version_of(self.version)
-            idle = defaults.unlogged_defaults(levers, uses, version, may_rest) or Defaults()
+            idle = self._unlogged_defaults(workload, version_of(self.version)) or Defaults()
             earlier = Policy("", ttl_seconds=earlier_seconds, defaults=idle)
         earlier_value = earlier_seconds and values[earlier_seconds].value
         if stated and asked:

@@ -8,7 +8,7 @@ from statistics import median
 from typing import NamedTuple
 
 from cachelens.clients.levers import SizeLever, version_of
-from cachelens.conversation.replay.policy import NEAR_TRIGGER_SHARE
+from cachelens.conversation.replay.policy import NEAR_TRIGGER_SHARE, is_near
 from cachelens.replay.aftermath import Compaction
 from cachelens.replay.today.defaults import default_triggers
 from cachelens.replay.uses import Use
@@ -23,10 +23,6 @@ class Run(NamedTuple):
     since: date | None
     last_at: float
     earlier_tokens: int | None = None  # of the run just before it
-
-
-def is_near(tokens: float, trigger_tokens: float) -> bool:
-    return abs(tokens - trigger_tokens) <= NEAR_TRIGGER_SHARE * trigger_tokens
 
 
 def latest_run(

@@ -12,7 +12,7 @@ from cachelens.replay.snippets import Setting
 from cachelens.replay.workloads import ModelUse, Workload
 from cachelens.settings_files.layers import Layers, Model, Stated
 
-SET_ALREADY = "It is set already, but these logs do not follow it."
+_SET_ALREADY = "It is set already, but these logs do not follow it."
 _UNNAMED = {
     "managed": "the managed settings",
     "project": "a project's settings",
@@ -55,7 +55,7 @@ def fitted(
     settings = list({tuple(each.key): each for each in settings}.values())
     is_set = all(e.file != SHELL and layers.user.value_at(e.key) == e.value for e in settings)
     if settings and is_set and not notes[1:]:
-        obstacle = obstacle or SET_ALREADY
+        obstacle = obstacle or _SET_ALREADY
     if settings and layers.is_user_file_faulty:
         notes.append(f"{workload.client_name} cannot parse that file as it is: mend it first.")
     shown = file if is_redacted else without_home(str(layers.user.path))
