@@ -66,6 +66,7 @@ class Pair(Struct, gc=False):
     share: Share | None = None  # of independent calls
     earlier: Earlier | None = None
     starts_turn: bool | None = None
+    is_summarizing: bool = False  # the current call writes the summary of a compaction
     judged_tokens: int | None = None  # where only the start of the prompt is in question
 
     @property

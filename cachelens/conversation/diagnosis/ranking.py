@@ -8,7 +8,7 @@ from cachelens.pricing.rules import own_table
 _RULES = {
     rank: [cause.rules[rank] for cause in CAUSES.values() if rank in cause.rules] for rank in Rank
 }
-_FALLBACKS = _RULES.pop(Rank.FALLBACK)
+_FALLBACKS = _RULES.pop(Rank.FALLBACK) + _RULES.pop(Rank.LEFTOVER)
 _RANKED_RULES = [(rank, rule) for rank, rules in _RULES.items() for rule in rules]
 _MAX_TAIL_TOKENS = 8  # past the last breakpoint of an agent's request
 _STRENGTH = {"proven": 0, "reported": 1, "likely": 2, "unknown": 3}

@@ -50,7 +50,7 @@ placed AS (
 
 sides AS (
     SELECT
-        key, pairs.session_id, vantage, model_name, route, deployment, client_version, speed,
+        key, pairs.session_id, kind, vantage, model_name, route, deployment, client_version, speed,
         prompt_tokens, input_tokens, read_tokens, write_tokens, caching, settings, cache_style,
         answered_at NOTNULL AS has_answer_time, documented_tokens, added_positions, findings, starts_turn
     FROM pricing.calls JOIN diagnosis.pairs USING (key)
@@ -76,6 +76,7 @@ SELECT
     share,
     earlier,
     current.starts_turn,
+    current.kind = 'compaction' AS is_summarizing,
     previous_fingerprints,
     fingerprints
 FROM short

@@ -18,6 +18,12 @@ def new_turn(read, has_reasoned=True, starts_turn=True):
 CASES = {
     "compaction": [
         (pair(findings=[logged("compaction", "proven")]), "proven", "the log says so", None),
+        (
+            pair(None, side(read=1000, write=2000), is_summarizing=True),
+            "likely",
+            "the call that writes a summary read 1,000 of 3,000 tokens",
+            None,
+        ),
     ],
     "tools_changed": [
         (changed(tools="find send:new"), "proven", "tool `send` edited", OWN_ROOT),
@@ -186,7 +192,11 @@ CASES = {
 }
 
 NEAR_MISSES = {
-    "compaction": [pair(None, side(write=2000), findings=[logged("history_edit")])],
+    "compaction": [
+        pair(None, side(write=2000), findings=[logged("history_edit")]),
+        pair(is_summarizing=True, gap_seconds=301),
+        pair(is_summarizing=True, diff=diff()),
+    ],
     "tools_changed": [changed(tools=None), pair(findings=[logged("tools_changed")], diff=diff())],
     "system_changed": [changed(system=None)],
     "params_changed": [

@@ -26,7 +26,9 @@ class Rank(IntEnum):
     DEPLOYMENT = auto()  # two may share one cache
     RESTART = auto()
     LOOKBACK = auto()
-    FALLBACK = auto()  # only the first that fits, and only if no other rank does
+    # Of the rules in these two, only the first that fits counts, and only if no other rank does.
+    FALLBACK = auto()
+    LEFTOVER = auto()
 
 
 class Trait(Flag):

@@ -149,7 +149,7 @@ UNEXPLAINED = Cause(
     explanation="The logs do not show why the cache missed.",
     fix="If your client or gateway can log whole requests, they can be compared.",
     traits=Trait.LAST_RESORT | Trait.ROOT_STANDS_ALONE,
-    rules={Rank.FALLBACK: _unexplained},
+    rules={Rank.LEFTOVER: _unexplained},
     wording={
         "shortfall": _shortfall,
         "never_cached": lambda remedy: _with_remedy(

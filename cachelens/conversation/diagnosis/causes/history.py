@@ -12,13 +12,27 @@ LEAST_SHRINK_TOKENS = 1024
 _TURN_SLACK_TOKENS = 640  # by which OpenAI's reads fall short of a prompt
 _REWRITTEN_ROOT = "an earlier message is rewritten"
 
+
+def _summarizing(pair: Pair) -> list[Found]:
+    if not pair.is_summarizing:
+        return []
+    read_tokens, shared_tokens = pair.current.read_tokens, pair.shared_tokens
+    return [COMPACTION.evidence("likely", "summarizing", read=read_tokens, shared=shared_tokens)]
+
+
 COMPACTION = Cause(
     name="compaction",
     title="History compacted",
     explanation="The client summarized or cleared the history on purpose, so it was cached anew.",
     fix="None needed. Compact before a pause, while the history is still cached.",
     traits=_SHORTENS_AND_RESETS | Trait.EXPECTED | Trait.ONE_OFF_CUT,
-    rules={Rank.FRESH_START: lambda pair: pair.logged("compaction")},
+    rules={Rank.FRESH_START: lambda pair: pair.logged("compaction"), Rank.LEFTOVER: _summarizing},
+    wording={
+        "summarizing": lambda read, shared: (
+            f"the call that writes a summary read {count(read)} of {count(shared)} tokens",
+            None,
+        )
+    },
 )
 
 HISTORY_CUT = Cause(
@@ -63,6 +77,8 @@ def _perhaps_edited(pair: Pair) -> list[Found]:
     """Two signals in a coding agent's log. docs/sources.md has the miss rates with and without."""
     current, earlier = pair.current, pair.earlier
     if current.vantage != "client" or pair.is_fully_logged or not current.read_tokens:
+        return []
+    if pair.is_summarizing:  # it may leave the last exchanges out
         return []
     if pair.starts_turn and earlier and earlier.has_turn_reasoned and not pair.is_explicit:
         short_tokens = (earlier.turn_prompt_tokens or 0) - current.read_tokens
