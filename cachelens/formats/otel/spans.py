@@ -4,11 +4,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from msgspec import Struct, field
-
-from cachelens.core.records import Needed
 from cachelens.core.timestamps import epoch_seconds
-from cachelens.inputs.lenient import decoder
+from cachelens.formats.otel.batches import Attribute, decode_export
 
 
 class Span(NamedTuple):
@@ -36,60 +33,8 @@ class Span(NamedTuple):
         return next((str(self.attributes[n]) for n in names if self.attributes.get(n)), None)
 
 
-class Attribute(Struct, gc=False):
-    key: str
-    value: dict[str, Any] | None = None
-
-
-class OtlpSpan(Struct, gc=False, rename="camel"):
-    name: str = ""
-    span_id: str | None = None
-    parent_span_id: str | None = None
-    start_time_unix_nano: Needed[float | None] = None
-    end_time_unix_nano: float | None = None
-    status: dict[str, Any] = field(default_factory=dict)
-    attributes: Needed[list[Attribute]] = field(default_factory=list)
-
-
-class Described(Struct, gc=False):
-    name: str = ""
-    attributes: list[Attribute] = field(default_factory=list)
-
-
-class Scope(Struct, gc=False, rename="camel"):
-    scope: Described = field(default_factory=Described)
-    instrumentation_library: Described | None = None  # its older name, which Tempo's page keeps
-    spans: Needed[list[OtlpSpan]] = field(default_factory=list)
-
-
-class Resource(Struct, gc=False, rename="camel"):
-    resource: Described = field(default_factory=Described)
-    scope_spans: Needed[list[Scope]] = field(default_factory=list)
-    instrumentation_library_spans: Needed[list[Scope]] = field(default_factory=list)
-
-
-class Export(Struct, gc=False):
-    """An OTLP batch, or one span from the console."""
-
-    resources: Needed[list[Resource]] = field(default_factory=list, name="resourceSpans")
-    batches: list[Resource] = field(default_factory=list)  # Tempo's name
-    trace: "Export | None" = None  # around it, in Tempo's API
-    result: "Export | None" = None  # and in Jaeger's
-    name: Any = None
-    resource: Any = None
-    context: dict[str, Any] = field(default_factory=dict)
-    parent_id: str | None = None
-    start_time: Needed[str | None] = None
-    end_time: str | None = None
-    status: dict[str, Any] = field(default_factory=dict)
-    attributes: Needed[dict[str, Any] | None] = None
-
-
-_decode = decoder(Export, strict=False)
-
-
 def spans_of(record: bytes) -> Iterator[Span]:
-    export = _decode(record)
+    export = decode_export(record)
     export = export.trace or export.result or export
     if export.attributes is not None and export.context:
         yield Span(
