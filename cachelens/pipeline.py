@@ -84,7 +84,7 @@ class Pipeline:
                 key = root_names(self._paths), recipe.key
                 attach_store(db, None if self._has_pipes else ledger, key)
                 self._has_store = True
-            overlap_warnings = update_store(db, recipe)
+            ledger_warnings = update_store(db, recipe)
             for relation in ("files", "session_totals", "limit_readings"):
                 db.create(f"results/sql/{relation}")
             owners, own = settings.owners, agents_found(db)
@@ -106,7 +106,7 @@ class Pipeline:
                 recipe.book,
                 recipe.floor,
                 unreadable,
-                overlap_warnings,
+                ledger_warnings,
                 self._remotes,
                 found,
                 {source: each.logs for source, each in own.items() if each.logs},
@@ -191,8 +191,10 @@ def _nothing_readable(calls: Calls, paths: Sequence[str]) -> str:
         *calls.unreadable.items(),
         *calls.db.tuples(sql("results/sql/problems")),
     ]
+    if calls.ledger_warnings and not problems:
+        return f"no billed calls in {where}. {' '.join(calls.ledger_warnings)}"
     example = f" ({Path(problems[0][0]).name}: {problems[0][1]})" if problems else ""
     return (
-        f"no billed calls in {where}{example}; expected a coding agent's sessions, "
+        f"no billed calls in {where}{example}; expected a coding agent's sessions or telemetry, "
         "LiteLLM logs, a provider's responses as JSON, spans, HAR, cassettes, or `usage:` lines"
     )

@@ -28,7 +28,8 @@ Cost = Dollars | str | None  # as logged: read it with `dollars`
 Confidence = Literal["proven", "reported", "likely", "unknown"]
 # Who wrote a log. Only sightings from different vantages may be one call under two keys.
 # An echo is a lesser copy of what a client keeps elsewhere. An SDK's is of the provider's reply.
-Vantage = Literal["client", "gateway", "sdk", "app", "echo"]
+# Telemetry is what an agent reports to its company, apart from the log that it keeps for itself.
+Vantage = Literal["client", "telemetry", "gateway", "sdk", "app", "echo"]
 
 
 def digest(*parts: object) -> int:
@@ -68,6 +69,7 @@ class Call(Struct, kw_only=True, omit_defaults=True, gc=False):
     """One sighting of a billed call in one file. None means that the log does not say."""
 
     key: int  # equal for all sightings of the call
+    alias_key: int | None = None  # its key in the client's telemetry, if that is another
     file_id: int = 0
     line: int = 0
     record_digest: int | None = None  # of its line as logged, or the version of a database's row
@@ -76,10 +78,11 @@ class Call(Struct, kw_only=True, omit_defaults=True, gc=False):
     # A pass is a further billed part of one request; a summary is several calls logged as a sum.
     # A total is no call: it is the client's own sum, with its counts in `labels`. That of a
     # session is only shown. What that of a run has above the run's calls is billed. That of a
-    # limit is how much of a subscription was used: see formats/limits.py.
+    # limit is how much of a subscription was used: see formats/limits.py. Nor is an event a call:
+    # telemetry logs it apart, and it holds fields of its thread's next call. See ledger/events.py.
     kind: Literal[
         "call", "pass", "keepalive", "compaction", "summary",
-        "session_total", "run_total", "limit_total",
+        "session_total", "run_total", "limit_total", "event",
     ]  # fmt: skip
     is_copy: bool = False  # history that a fork took over from its parent
     request_id: str | None = None

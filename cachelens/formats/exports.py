@@ -49,7 +49,7 @@ def _check(call: Call) -> None:
     sizes = (size for each in (call.large_results or {}).values() for size in each)
     if not all(0 <= each <= _MAX_INTEGER for each in (*sizes, call.compaction_seconds or 0)):
         raise BadRecord("a size or a duration is out of range")
-    if call.kind.endswith("_total") or any(
+    if call.kind.endswith(("_total", "event")) or any(
         at is not None and epoch_seconds(at) != at for at in (call.started_at, call.answered_at)
     ):
         raise BadRecord("not a call, or its time is out of range")

@@ -45,7 +45,7 @@ def mark_doomed(db: Database, roots: Sequence[str] | None, period: Period) -> Do
     )
     files = [name for (name,) in db.tuples("SELECT DISTINCT path FROM ledger.doomed")]
     calls = db.value(
-        "SELECT count(DISTINCT key) FROM ledger.doomed WHERE kind != 'pass' "
+        "SELECT count(DISTINCT key) FROM ledger.doomed WHERE kind NOT IN ('pass', 'event') "
         "AND kind NOT LIKE '%_total'"
     )
     on_disk = sum(located(Path(name))[0].exists() for name in files)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from cachelens.core.database import Database, listed, sql
 from cachelens.ledger.bundles import find_bundles
+from cachelens.ledger.events import attach_events, telemetry_warnings
 from cachelens.ledger.namesakes import part_namesakes
 from cachelens.ledger.remainders import settle_runs
 from cachelens.ledger.restated import Twins, Writer, restated_calls
@@ -14,7 +15,7 @@ from cachelens.ledger.twins import match_twins, may_have_twins, overlap_warnings
 def identify_calls(db: Database) -> list[str]:
     """Creates `ledger.members`, in which all sightings of a call have one key.
 
-    Returns warnings about overlap that could not be matched.
+    Returns warnings about overlap that could not be matched, and about calls that are not logged.
     """
     writers = db.rows(Writer, sql("ledger/sql/writers"))
     _find_repeated(db, "ledger.sightings")
@@ -29,7 +30,8 @@ def identify_calls(db: Database) -> list[str]:
     if has_namesakes or stitches or twins:
         _find_repeated(db, sightings := _rekey(db, stitches, twins))
     db.run(sql("ledger/sql/members").format(sightings=sightings))
-    return [] if shifts is None else overlap_warnings(db, shifts)
+    overlaps = [] if shifts is None else overlap_warnings(db, shifts)
+    return overlaps + telemetry_warnings(db, writers)
 
 
 def _find_repeated(db: Database, sightings: str) -> None:
@@ -53,7 +55,11 @@ def merge_calls(db: Database, bundles: Iterable[int]) -> None:
     db.create("ledger/sql/due", bundles=listed(bundles))
     db.create("ledger/sql/due_sightings")
     db.create("ledger/sql/calls")
-    settle_runs(db)
+    has_runs, has_telemetry = db.tuples(sql("ledger/sql/due_kinds"))[0]
+    if has_telemetry:
+        attach_events(db)
+    if has_runs:
+        settle_runs(db)
     db.create("ledger/sql/requests")
 
 

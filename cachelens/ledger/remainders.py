@@ -29,8 +29,6 @@ _Run = dict[str, _Stated]  # by model
 def settle_runs(db: Database) -> None:
     """Turns each total in `ledger.calls` into its remainder."""
     rows = db.tuples(sql("ledger/sql/stated_runs"))
-    if not rows:
-        return
     merged: dict[tuple[str, str], Counts] = defaultdict(Counts)
     keys = listed(key for key, *_ in rows)
     for session_id, model, counts in db.tuples(sql("ledger/sql/run_sums"), keys=keys):

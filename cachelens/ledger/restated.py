@@ -4,12 +4,16 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from cachelens.core.callers import ID_LABELS
 from cachelens.core.database import Database, sql
 from cachelens.core.records import digest
 
 # For each key, that of the same call in another log. None leaves it out: a sum stands for it, or
 # it is a sum whose calls are there.
 Twins = dict[int, int | None]
+
+# A metric counts a call when it ends, and a log may date it by its start or its first words.
+_METRIC_SLACK_SECONDS = 1800
 
 
 class Writer(Struct):
@@ -20,6 +24,10 @@ class Writer(Struct):
     has_batches: bool
     has_turns: bool
     is_exported: bool
+    has_calls: bool  # and not only events, or the sums that an agent reports
+    has_metrics: bool
+    has_events: bool
+    has_aliases: bool
 
 
 def restated_calls(db: Database, writers: Sequence[Writer]) -> Twins:
@@ -27,6 +35,13 @@ def restated_calls(db: Database, writers: Sequence[Writer]) -> Twins:
     sources = {each.source for each in writers}
     if any(each.is_exported for each in writers):
         twins |= db.tuples(sql("ledger/sql/exported_twins"))
+    reporting = {e.source for e in writers if e.vantage in ("telemetry", "echo") and e.has_calls}
+    if any(each.has_aliases and each.source in reporting for each in writers):
+        twins |= db.tuples(sql("ledger/sql/aliases"))
+    if any(each.has_metrics for each in writers):
+        query, user_id = sql("ledger/sql/restated_metrics"), ID_LABELS["user"]
+        restated = db.tuples(query, user_id=user_id, slack_seconds=_METRIC_SLACK_SECONDS)
+        twins |= {key: None for (key,) in restated}
     if sources & {"cline", "roo-code"}:
         twins |= db.tuples(sql("ledger/sql/copied_tasks"))
     if "litellm" in sources:

@@ -4,6 +4,8 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby, product
+from math import inf
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -17,13 +19,25 @@ MAX_SKEW_SECONDS = 120
 _MAX_STUB_TOKENS = 128  # a client may log its output count before the reply is written
 _ZONE_STEP_SECONDS = 900
 _MAX_ZONE_SECONDS = 26 * 3600
-_GATEWAY, _CLIENT, _APP, _ECHO, _SDK = 1, 2, 4, 8, 16
-# In turn, the calls seen only from these vantages look for a host seen from one of those.
+_LONGEST_CALL_SECONDS = 1800  # telemetry may say only when a call ended
+_GATEWAY, _CLIENT, _APP, _ECHO, _SDK, _TELEMETRY = 1, 2, 4, 8, 16, 32
+
+
+class _Step(NamedTuple):
+    """The calls seen only from the `own` vantages look for a host seen from a `wider` one."""
+
+    own: int
+    wider: int
+    shared: Literal["id", "session"] | None = None  # that twins then have in common too
+    beside: int = 0  # from which the calls may have been seen as well
+
+
 _STEPS = (
-    (_ECHO, _CLIENT),
-    (_ECHO | _CLIENT, _GATEWAY),
-    (_SDK, _GATEWAY | _CLIENT | _ECHO),
-    (_APP, _GATEWAY | _CLIENT | _ECHO | _SDK),
+    _Step(_ECHO, _CLIENT, "id"),
+    _Step(_TELEMETRY, _CLIENT | _ECHO, "session", beside=_ECHO),
+    _Step(_ECHO | _CLIENT | _TELEMETRY, _GATEWAY),
+    _Step(_SDK, _GATEWAY | _CLIENT | _ECHO | _TELEMETRY),
+    _Step(_APP, _GATEWAY | _CLIENT | _ECHO | _TELEMETRY | _SDK),
 )
 
 
@@ -35,22 +49,25 @@ class Candidate(Struct, gc=False):
     output_tokens: int | None
     model: str | None
     started_at: float | None
+    is_dated_by_end: bool
     request_id: str | None
+    session: int | None
 
-    def traits(self, with_id: bool) -> dict[str, object]:
+    def traits(self, shared: str | None) -> dict[str, object]:
         """Returns the traits that the log states. Twins agree in all that both have."""
         stub_tokens = 0 if self.vantages & (_GATEWAY | _APP | _SDK) else _MAX_STUB_TOKENS
         traits = {
             "cache": self.cache_counts,
             "output": (self.output_tokens or 0) > stub_tokens and self.output_tokens,
             "model": self.model and public_name(self.model),
-            "id": with_id and (self.request_id,),
+            "id": shared == "id" and (self.request_id,),
+            "session": shared == "session" and self.session,
         }
         return {name: value for name, value in traits.items() if value}
 
 
 def may_have_twins(db: Database, writers: Sequence[Writer]) -> bool:
-    vantages = {each.vantage for each in writers}
+    vantages = {each.vantage for each in writers if each.has_calls}
     if vantages == {"client", "echo"}:  # an echo mostly has its original's key
         return bool(db.value(sql("ledger/sql/has_loose_echoes")))
     return len(vantages) > 1
@@ -62,11 +79,14 @@ def match_twins(db: Database, twins: Twins) -> list[float]:
     candidates = db.stream(Candidate, sql("ledger/sql/twin_candidates"))
     for _, same_size in groupby(candidates, lambda call: call.prompt_tokens):
         group = list(same_size)
-        for own, wider in _STEPS:
-            loose = [call for call in group if not call.vantages & ~own]
+        for own, wider, shared, beside in _STEPS:
+            loose = [e for e in group if e.vantages & own and not e.vantages & ~(own | beside)]
             hosts = [call for call in group if call.vantages & wider and not call.vantages & own]
-            for some, their_hosts in _agreeing(loose, hosts, with_id=own == _ECHO):
-                for call, host in _pair_up(*_free(some, their_hosts, own, twins)):
+            for some, their_hosts in _agreeing(loose, hosts, shared):
+                # Equal counts in one session are one call, whenever each log says that it began.
+                is_sure = shared == "session" and all(e.session for e in (*some, *their_hosts))
+                skew_seconds = inf if is_sure else MAX_SKEW_SECONDS
+                for call, host in _pair_up(*_free(some, their_hosts, own, twins), skew_seconds):
                     twins[call.key] = host.key
                     host.vantages |= call.vantages
                 if own in (_APP, _SDK):
@@ -83,7 +103,7 @@ def _free(
 
 
 def _agreeing(
-    calls: list[Candidate], hosts: list[Candidate], with_id: bool
+    calls: list[Candidate], hosts: list[Candidate], shared_trait: str | None
 ) -> Iterator[tuple[list[Candidate], list[Candidate]]]:
     """Lists that agree in every trait known on both sides, those with most traits first."""
     if not (calls and hosts):
@@ -92,7 +112,7 @@ def _agreeing(
     for side in (calls, hosts):
         sides.append(defaultdict(list))
         for each in side:
-            traits = each.traits(with_id)
+            traits = each.traits(shared_trait)
             sides[-1][frozenset(traits)].append((each, traits))
     for known in sorted(product(*sides), key=lambda known: -len(known[0] & known[1])):
         shared = sorted(known[0] & known[1])
@@ -104,7 +124,7 @@ def _agreeing(
 
 
 def _pair_up(
-    calls: list[Candidate], hosts: list[Candidate]
+    calls: list[Candidate], hosts: list[Candidate], skew_seconds: float
 ) -> Iterator[tuple[Candidate, Candidate]]:
     """One to one. Both lists are in order of time, undated last."""
     dated = [host for host in hosts if host.started_at is not None]
@@ -116,9 +136,10 @@ def _pair_up(
             if free:
                 yield call, free.popitem()[1]
             continue
-        while position < len(dated) and _skew(call, dated[position]) > MAX_SKEW_SECONDS:
+        late_seconds = skew_seconds + _LONGEST_CALL_SECONDS * call.is_dated_by_end
+        while position < len(dated) and _skew(call, dated[position]) > late_seconds:
             position += 1
-        if position < len(dated) and _skew(call, dated[position]) >= -MAX_SKEW_SECONDS:
+        if position < len(dated) and _skew(call, dated[position]) >= -skew_seconds:
             yield call, free.pop(dated[position].key)
             position += 1
         elif undated:

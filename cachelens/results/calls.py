@@ -67,7 +67,7 @@ class Calls:
     book: PriceBook
     floor: Floor
     unreadable: Mapping[str, str]  # file: reason
-    overlap_warnings: Sequence[str]
+    ledger_warnings: Sequence[str]
     remotes: Remotes  # where logs that are not on disk can be read again
     agent_folders: Mapping[str, list[str]] | None = None  # by source, if no path was given
     # By source, its logs, if all lie in its folders on this machine. No report shows these paths.

@@ -43,7 +43,7 @@ class Overview(Struct):
     """What was found across all bundles."""
 
     scope_digest: int | None  # None until an update has ended
-    overlap_warnings: list[str]
+    ledger_warnings: list[str]
 
 
 def prepare_results(db: Database, is_redacted: bool) -> None:
@@ -53,10 +53,10 @@ def prepare_results(db: Database, is_redacted: bool) -> None:
 
 
 def update_store(db: Database, recipe: Recipe) -> list[str]:
-    """Needs the ledger attached, and its scope read. Returns warnings about overlapping logs."""
+    """Needs the ledger attached, and its scope read. Returns the ledger's warnings."""
     scope, stored = scope_digest(db), db.row(Overview, "FROM store.overview")
     if stored.scope_digest == scope:
-        return stored.overlap_warnings
+        return stored.ledger_warnings
     warnings, sizes = identify_calls(db), find_bundles(db)
     if stored.scope_digest:
         db.run("UPDATE store.overview SET scope_digest = NULL")
@@ -71,7 +71,7 @@ def update_store(db: Database, recipe: Recipe) -> list[str]:
         if not (due := {bundle for (bundle,) in db.tuples(sql("results/sql/outdated"))}):
             break
         _drop_bundles(db, due)
-    query = "UPDATE store.overview SET scope_digest = $scope, overlap_warnings = $warnings"
+    query = "UPDATE store.overview SET scope_digest = $scope, ledger_warnings = $warnings"
     db.run(query, scope=scope, warnings=warnings)
     return warnings
 

@@ -24,6 +24,7 @@ class Unlinked(Struct, gc=False):
     read_tokens: int
     write_tokens: int
     setup: int  # a hash of the model, and of the tools where they are logged
+    is_subagent: bool = False  # of one that the log does not name
 
     def had_answered_before(self, later: "Unlinked") -> bool:
         answered_at = self.answered_at or self.started_at
@@ -52,7 +53,11 @@ def link_by_usage(calls: list[Unlinked]) -> dict[int, int]:
     if all(before == after - 1 for after, before in previous.items()):
         for position in range(1, len(calls)):
             earlier, call = calls[position - 1], calls[position]
-            if earlier.setup == call.setup and earlier.had_answered_before(call):
+            if (
+                earlier.setup == call.setup
+                and not call.is_subagent
+                and earlier.had_answered_before(call)
+            ):
                 previous.setdefault(position, position - 1)
     return previous
 

@@ -104,7 +104,7 @@ class Step(Struct, gc=False, array_like=True):
     @property
     def compacted_tokens(self) -> int:
         """The size at which the compaction before this call came."""
-        return self.auto_compacted_tokens or self.previous_prompt_tokens or 0
+        return max(self.auto_compacted_tokens or 0, self.previous_prompt_tokens or 0)
 
     def interpret(self, floor_tokens: int) -> None:
         """Works out which of the call's misses a policy can change."""

@@ -38,7 +38,7 @@ SELECT
     previous_request_id,
     requests.file_ids AS request_file_ids,
     kind != 'pass' AS is_request,
-    if(vantage IN ('client', 'echo') AND answered_at > started_at, answered_at, started_at) AS dated_at,
+    if(vantage IN ('client', 'telemetry', 'echo') AND answered_at > started_at, answered_at, started_at) AS dated_at,
     to_timestamp(dated_at)::DATE AS day,
     list_has_any(findings ->> '$[*].cause', drops_oldest_causes()) AS has_cut_signal,
     cause IN expected_causes() AS is_expected,

@@ -283,6 +283,7 @@ class TranscriptReader(Reader):
         call = replace(
             call_of_thread(vantage, session_id, agent_id, line.cwd, line.git_branch, line.version),
             key=key,
+            alias_key=digest(line.request_id) if line.request_id else None,
             line=number,
             request_id=request_id or None,
             started_at=(node.sent_at and epoch_seconds(node.sent_at)) or answered_at,

@@ -1,7 +1,7 @@
 -- One row per billed call. Each column comes from the best sighting that has it, but the parts of
 -- the prompt come together from one: a log with no cache counts calls all of it input.
 CREATE OR REPLACE TABLE ledger.calls AS
-WITH rekeyed AS NOT MATERIALIZED (SELECT * EXCLUDE (fingerprints) FROM ledger.due_sightings),
+WITH rekeyed AS NOT MATERIALIZED (SELECT * EXCLUDE (fingerprints) FROM ledger.due_sightings WHERE kind != 'event'),
 
 ranked AS (
     SELECT
@@ -10,7 +10,7 @@ ranked AS (
             PARTITION BY key
             ORDER BY
                 is_copy IS TRUE,
-                list_position(['client', 'gateway', 'echo', 'sdk', 'app'], vantage),
+                list_position(['client', 'telemetry', 'gateway', 'echo', 'sdk', 'app'], vantage),
                 cache_read_tokens IS NULL,
                 output_tokens DESC,
                 -- A span for an answer from the gateway's own cache repeats the id, with no cost.
@@ -59,7 +59,7 @@ merged AS (
 
 -- Up to `labels`, the columns are those of records.Call.
 SELECT
-    key, source, vantage, kind, is_copy, request_id, session_id, agent_id, thread, previous_key,
+    key, alias_key, source, vantage, kind, is_copy, request_id, session_id, agent_id, thread, previous_key,
     continues_thread, started_at, answered_at, model, provider, deployment, speed, service_tier,
     region, refusal, input_tokens, cache_read_tokens, cache_write_tokens,
     if(long_write_tokens > coalesce(cache_write_tokens, 0), cache_write_tokens, long_write_tokens)

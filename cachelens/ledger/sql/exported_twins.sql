@@ -4,12 +4,12 @@ WITH marked AS (
     SELECT
         key, file_id, source,
         -- A redacted export gives a session another name.
-        if(bool_or(regexp_full_match(session_id, 'session-[0-9a-f]{16}')) OVER (), NULL, session_id) AS own_session,
+        if(bool_or(is_pseudonym(session_id)) OVER (), NULL, session_id) AS own_session,
         whole_prompt(input_tokens, cache_read_tokens, cache_write_tokens) AS prompt_tokens,
-        unnest([request_id, started_at::VARCHAR]) AS mark,
+        unnest([request_id, if(vantage = 'telemetry', answered_at, started_at)::VARCHAR]) AS mark,
         NOT bool_or(format = 'cachelens-export') OVER (PARTITION BY key) AS is_raw
     FROM ledger.apart JOIN ledger.files USING (file_id)
-    WHERE vantage IN ('client', 'echo') AND kind NOT IN ('pass', 'run_total')
+    WHERE vantage IN ('client', 'telemetry', 'echo') AND kind NOT IN ('pass', 'run_total', 'event')
 ),
 alike AS (
     SELECT unnest(list(key)) AS key, min((is_raw, key))[2] AS twin_key

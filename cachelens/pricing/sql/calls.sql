@@ -30,12 +30,15 @@ rated AS (
             AS search_usd,
         -- How many tokens on the longer tier would explain what the log states for the write.
         -- That is evidence only if the rest of its cost is ours, and so holds no surcharge.
-        if(
-            abs((logged_cost_usd - logged_write_usd) * (1 - discount) - (input_usd + read_usd + output_usd + search_usd))
-                <= 1e-9 + 0.001 * (input_usd + read_usd + output_usd),
-            (logged_write_usd * (1 - discount) - write_tokens * write_rate) / nullif(long_write_rate - write_rate, 0),
-            NULL
-        ) AS implied_long_tokens
+        -- Claude Code states only a whole cost, which a whole number of such tokens then bears out.
+        logged_cost_usd * (1 - discount) - (input_usd + read_usd + output_usd + search_usd) AS left_usd,
+        (
+            CASE
+                WHEN logged_write_usd IS NULL THEN if(source = 'claude-code', left_usd, NULL)
+                WHEN abs(left_usd - logged_write_usd * (1 - discount)) <= 1e-9 + 0.001 * (input_usd + read_usd + output_usd)
+                    THEN logged_write_usd * (1 - discount)
+            END - write_tokens * write_rate
+        ) / nullif(long_write_rate - write_rate, 0) AS implied_long_tokens
     FROM sized
     JOIN pricing.rates ON rates.terms_key = sized.terms_key
         AND tier_tokens > above_tokens AND tier_tokens <= up_to_tokens
@@ -49,6 +52,8 @@ split AS (
                 WHEN round(implied_long_tokens) BETWEEN 0 AND write_tokens
                     AND abs(implied_long_tokens - round(implied_long_tokens)) < 0.001
                     THEN round(implied_long_tokens)::INTEGER
+                WHEN source = 'claude-code' AND vantage = 'echo' AND ttl_seconds > short_ttl_seconds()
+                    THEN write_tokens  -- a span states only the lifetime
             END
         ) AS long_write_tokens,
         -- The user's own prices overrule the biller's word, but make no free call cost money.
@@ -90,7 +95,7 @@ SELECT
     -- Where a log cannot show writes, a call that reads nothing may have asked for caching.
     if(
         cache_style = 'explicit' AND caching IS NOT FALSE AND cache_read_tokens NOTNULL
-            AND (cache_write_tokens IS NULL OR hides_writes AND vantage = 'client' AND has_written IS NULL),
+            AND (cache_write_tokens IS NULL OR hides_writes AND is_agents_own(vantage) AND has_written IS NULL),
         'automatic', cache_style
     ) AS cache_style,
     charged_usd, rate_ratio,
@@ -103,5 +108,5 @@ SELECT
 FROM charged
 LEFT JOIN (
     SELECT DISTINCT session_id, true AS has_written FROM ledger.calls
-    WHERE vantage = 'client' AND cache_write_tokens > 0
+    WHERE is_agents_own(vantage) AND cache_write_tokens > 0
 ) USING (session_id)

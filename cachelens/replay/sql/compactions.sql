@@ -3,7 +3,8 @@
 WITH calls AS (
     SELECT
         bundle, source, thread, prompt_tokens, read_tokens, compaction_seconds, key,
-        coalesce(auto_compacted_tokens, previous_prompt_tokens) AS tokens,
+        -- The size in Claude Code's telemetry may be that of the messages alone.
+        if(auto_compacted_tokens = 0, 0, greatest(auto_compacted_tokens, previous_prompt_tokens)) AS tokens,
         auto_compacted_tokens NOTNULL AS is_stated,
         (auto_compacted_tokens > 0 AND cache_ttl_seconds >= $long_ttl_seconds AND gap_seconds >= $idle_seconds)
             IS TRUE AS is_idle,

@@ -1,7 +1,7 @@
 -- The tables of a new store. `Calls.by_bundle` adds some more.
 
 -- One row: updating.Overview.
-CREATE TABLE store.overview AS SELECT NULL::UBIGINT AS scope_digest, []::VARCHAR[] AS overlap_warnings;
+CREATE TABLE store.overview AS SELECT NULL::UBIGINT AS scope_digest, []::VARCHAR[] AS ledger_warnings;
 
 -- One row per billed call: all that reports know of it. Null means unknown or unpriced.
 CREATE TABLE store.calls (

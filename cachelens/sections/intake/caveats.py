@@ -39,7 +39,7 @@ def caveats(calls: Calls, is_period: bool = False) -> list[str]:
     """`is_period` says that calls with no time are left out, though the selection has no bounds."""
     totals, ingest = spend.totals(calls), intake(calls)
     doubts = calls.rows(_Doubts, sql("sections/intake/doubts"))
-    notes = list(calls.overlap_warnings)
+    notes = list(calls.ledger_warnings)
     notes += _unpriced(calls) if totals.unpriced_requests else []
     notes += _disputed(calls) + _through_copilot(calls, doubts)
     notes += _of_missing_cache_counts(doubts) + _of_counts_and_charges(doubts)

@@ -14,7 +14,7 @@ _USUAL_LAG_TOKENS = 5000  # docs/agents.md has the measurement
 def _provider_side(pair: Pair) -> list[Found]:
     was_cached = pair.previous.cached_tokens or not pair.is_explicit
     if not (pair.is_identical and was_cached) or pair.gap_seconds is None:
-        return []
+        return pair.logged("provider_side")
     return [
         PROVIDER_SIDE.evidence(
             "proven", "unchanged", gap_seconds=pair.gap_seconds, model=pair.current.model_name

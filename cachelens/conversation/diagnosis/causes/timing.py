@@ -22,7 +22,7 @@ def _expired(pair: Pair) -> list[Found]:
 
 
 def _perhaps_expired(pair: Pair) -> list[Found]:
-    return _paused_with_no_known_ttl(pair, SHORT_TTL_SECONDS)
+    return pair.logged("idle_ttl") or _paused_with_no_known_ttl(pair, SHORT_TTL_SECONDS)
 
 
 def _paused_with_no_known_ttl(pair: Pair, over_seconds: int) -> list[Found]:
