@@ -30,7 +30,7 @@ class Listed(Format):
 
 
 BUILT_IN = [
-    Listed("claude-code", 8, "claude_code:ClaudeCode"),
+    Listed("claude-code", 9, "claude_code:ClaudeCode"),
     Listed("pi", 4, "pi:Pi"),
     Listed("codex", 5, "codex:Codex"),
     Listed("gemini-cli", 2, "gemini_cli:GeminiCli"),
@@ -41,16 +41,19 @@ BUILT_IN = [
     Listed("copilot-store", 1, "copilot_cli.store:CopilotStore"),
     Listed("litellm-payloads", 6, "litellm.payloads:Payloads"),
     Listed("litellm-spend", 6, "litellm.spend:SpendRows"),
-    Listed("litellm-spans", 6, "otel.format:Spans", True),
-    Listed("otel-spans", 2, "otel.format:Spans", False),
+    Listed("litellm-spans", 7, "otel.format:Otlp", "litellm"),
+    Listed("otel-spans", 3, "otel.format:Otlp", "application"),
+    Listed("agent-telemetry", 1, "otel.format:Otlp", "agent"),
     Listed("cachelens-export", 3, "exports:Exports"),
     Listed("har", 2, "sdk.har:Har"),
     Listed("vcr-cassette", 2, "sdk.cassettes:Cassettes"),
     Listed("sdk-responses", 3, "sdk.records:Records"),
 ]
-# Their writers remove calls that were billed, as on an undo. In any other log that is an edit.
+# Their writers remove calls that were billed, as on an undo or a restart, or begin at another
+# date each time. In any other log that is an edit.
 FORMATS_THAT_DROP_CALLS = (
     "gemini-cli", "opencode", "cline-tasks", "cline-sessions", "cachelens-export",
+    "agent-telemetry", "cursor",
 )  # fmt: skip
 
 

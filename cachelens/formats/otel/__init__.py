@@ -1,1 +1,1 @@
-"""OpenTelemetry spans."""
+"""OpenTelemetry: its files, and the spans of applications."""

@@ -1,14 +1,16 @@
-"""OpenTelemetry spans. A collector's file may hold both an application's and LiteLLM's."""
+"""OpenTelemetry. A collector's file may hold what applications, LiteLLM and agents report."""
 
 import re
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
+from cachelens.formats import telemetry
 from cachelens.formats.base import Format
 from cachelens.formats.litellm import otel as litellm
+from cachelens.formats.otel.batches import Export, decode_export
 from cachelens.formats.otel.genai import traced
 from cachelens.formats.otel.jaeger import jaeger_spans
 from cachelens.formats.otel.reader import SpanReader
@@ -22,36 +24,48 @@ _START_OF_BATCH = re.compile(
     rb'\[?\s*\{\s*"(?:resource|resourceSpans|scopeSpans|instrumentationLibrarySpans)"'
 )
 _MAX_NESTING = 32  # by which a batch is sorted
+# Only agents' events and metrics are read. The last two are records of Gemini CLI's `outfile`.
+_OF_AGENTS = (
+    *({"resourceLogs"}, {"resourceMetrics"}),
+    *({"resource", "instrumentationScope"}, {"resource", "scopeMetrics"}),
+)
+
+Writer = Literal["application", "litellm", "agent"]
 
 
-class Spans(Format):
-    """It is listed twice, so that a file is named after whoever wrote its first spans."""
+class Otlp(Format):
+    """It is listed three times, so that a file is named after whoever wrote its first batch."""
 
     reader_class = SpanReader
 
-    def __init__(self, is_litellms: bool) -> None:
-        self._is_litellms = is_litellms
+    def __init__(self, writer: Writer) -> None:
+        self._writer = writer
 
     def claims(self, fields: Fields) -> bool:
+        if any(fields.keys() >= names for names in _OF_AGENTS):
+            return self._writer == "agent"
         is_console = all(name in fields for name in ("context", "attributes", "start_time"))
         if not (is_console or _is_batch(fields) or fields.keys() >= {"traceID", "spans"}):
             return False
         with suppress(msgspec.ValidationError):  # which `decode` will report
-            spans = _spans(msgspec.json.encode(fields))
-            return any(map(litellm.has_written, spans)) == self._is_litellms
-        return not self._is_litellms
+            record = msgspec.json.encode(fields)
+            return _writer_of(_spans(decode_export(record), record)) == self._writer
+        return self._writer == "application"
 
     def reads(self, other: Format) -> bool:
-        return isinstance(other, Spans)
+        return isinstance(other, Otlp)
 
     def decode(self, record: bytes) -> list[Any]:
-        spans = _children_first(_spans(record))
-        return [event for span in spans for event in or_rejected(partial(_events, span))]
+        export = decode_export(record)
+        events: list[Any] = list(telemetry.reported(export))
+        for span in () if events else _children_first(_spans(export, record)):
+            events += or_rejected(partial(_events, span))
+        return events
 
     def requests(self, record: bytes) -> list[Request]:
         found = (
             litellm.request(span) if litellm.has_written(span) else request_of(span)
-            for span in _spans(record)
+            for span in _spans(decode_export(record), record)
         )
         return [each for each in found if each]
 
@@ -61,11 +75,19 @@ def _is_batch(fields: Fields) -> bool:
     return "resourceSpans" in fields or any(_START_OF_BATCH.match(memoryview(e)) for e in inner)
 
 
-def _spans(record: bytes) -> list[Span]:
-    return list(spans_of(record)) or list(jaeger_spans(record))
+def _spans(export: Export, record: bytes) -> list[Span]:
+    return list(spans_of(export)) or list(jaeger_spans(record))
+
+
+def _writer_of(spans: list[Span]) -> Writer:
+    if any(map(litellm.has_written, spans)):
+        return "litellm"
+    return "agent" if any(map(telemetry.agents_span, spans)) else "application"
 
 
 def _events(span: Span) -> list[Any]:
+    if event := telemetry.agents_span(span):
+        return [telemetry.of_agent(event)]
     return [litellm.event(span) if litellm.has_written(span) else traced(span)]
 
 

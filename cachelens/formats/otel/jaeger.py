@@ -56,5 +56,5 @@ def jaeger_spans(record: bytes) -> Iterator[Span]:
             tags,
             span.name,
             str(tags.get("otel.scope.name") or tags.get("otel.library.name") or ""),
-            trace.processes.get(span.process_id, _Process()).service_name,
+            {"service.name": trace.processes.get(span.process_id, _Process()).service_name},
         )

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from cachelens.core.timestamps import epoch_seconds
-from cachelens.formats.otel.batches import Attribute, decode_export
+from cachelens.formats.otel.batches import Attribute, Export, printed_resource
 
 
 class Span(NamedTuple):
@@ -17,7 +17,11 @@ class Span(NamedTuple):
     attributes: dict[str, Any]
     name: str
     scope: str  # the library that wrote it; the console does not say
-    service: Any
+    resource: dict[str, Any]
+
+    @property
+    def service(self) -> Any:
+        return self.resource.get("service.name")
 
     @property
     def answered_at(self) -> float | None:
@@ -33,8 +37,7 @@ class Span(NamedTuple):
         return next((str(self.attributes[n]) for n in names if self.attributes.get(n)), None)
 
 
-def spans_of(record: bytes) -> Iterator[Span]:
-    export = decode_export(record)
+def spans_of(export: Export) -> Iterator[Span]:
     export = export.trace or export.result or export
     if export.attributes is not None and export.context:
         yield Span(
@@ -46,10 +49,10 @@ def spans_of(record: bytes) -> Iterator[Span]:
             export.attributes,
             str(export.name),
             "",
-            _console_service(export.resource),
+            printed_resource(export.resource),
         )
     for resource in export.resources or export.batches:
-        service = _table(resource.resource.attributes).get("service.name")
+        described = _table(resource.resource.attributes)
         for scope in resource.scope_spans or resource.instrumentation_library_spans:
             for span in scope.spans:
                 yield Span(
@@ -61,15 +64,8 @@ def spans_of(record: bytes) -> Iterator[Span]:
                     _table(span.attributes),
                     span.name,
                     (scope.instrumentation_library or scope.scope).name,
-                    service,
+                    described,
                 )
-
-
-def _console_service(resource: Any) -> Any:
-    match resource:
-        case {"attributes": {"service.name": name}}:
-            return name
-    return None
 
 
 def _table(attributes: list[Attribute]) -> dict[str, Any]:
