@@ -44,6 +44,7 @@ BUILT_IN = [
     Listed("litellm-spans", 7, "otel.format:Otlp", "litellm"),
     Listed("otel-spans", 3, "otel.format:Otlp", "application"),
     Listed("agent-telemetry", 1, "otel.format:Otlp", "agent"),
+    Listed("claude-code-bodies", 1, "telemetry.bodies:Bodies"),
     Listed("cachelens-export", 3, "exports:Exports"),
     Listed("har", 2, "sdk.har:Har"),
     Listed("vcr-cassette", 2, "sdk.cassettes:Cassettes"),
