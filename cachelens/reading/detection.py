@@ -3,9 +3,11 @@
 import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from cachelens.core.errors import BadRecord
 from cachelens.formats.base import Format
 from cachelens.formats.exports import Exports, check_version
 from cachelens.inputs.cells import find_header
@@ -13,6 +15,7 @@ from cachelens.inputs.csv_layout import CsvRows
 from cachelens.inputs.discovery import SQLITE_MAGIC
 from cachelens.inputs.json_scan import ObjectScanner
 from cachelens.inputs.layouts import JsonDocuments, JsonLines, Layout, TextLines, claimant
+from cachelens.inputs.otlp_layout import as_json, otlp_layout
 from cachelens.inputs.parquet_layout import PARQUET_MAGIC, ParquetRows
 from cachelens.inputs.sqlite_layout import SqliteRows, fitting_tables
 from cachelens.inputs.streams import (
@@ -42,7 +45,7 @@ _USAGE_COLUMN = re.compile(rb"(?:^|[,;\t])\"?(?:input|prompt)[_ ]?tokens\"?[,;\t
 # Prose, code and what an agent's tools printed may quote counts, and are no logs for that.
 _QUOTING = re.compile(
     r"\.(?:md|rst|html?|py|pyc|ipynb|[cm]?[jt]sx?|go|rs|rb|java|sh|sql|toml|diff|patch)$"
-    r"|[/\\]tool-results[/\\]"
+    r"|[/\\]tool-results[/\\]|\.request\.json$"
 )
 _REPORT = re.compile(rb'\A\s*\{\s*"schema_version"|"totals":\s*\{')  # ours, or another tool's
 
@@ -60,20 +63,21 @@ def detect(
             raise RefusedFile(damage) if damage else NotALog("empty")
         if head.startswith(SQLITE_MAGIC):
             return _as_database(path, formats, session_id)
-        has_bare_returns = b"\r" in head.strip() and b"\n" not in head
+        has_bare_returns = b"\r" in head.strip() and b"\n" not in head and not otlp_layout(head)
         if has_bare_returns and b"\n" not in stream.read(BLOCK_BYTES):
             raise RefusedFile("its lines end in CR alone; save it with LF or CRLF")
     formats = [each.loaded() for each in formats]
     if head.startswith(PARQUET_MAGIC):
         exports = next(each for each in formats if isinstance(each, Exports))
         return exports, ParquetRows(check_version)
+    if detected := _as_otlp(path, head, formats):
+        return detected
     if b"\0" in head and _NULS_INSIDE_TEXT.search(head.lstrip(b"\0")):
-        if b"gen_ai." in head or b"llm.token_count" in head:
-            raise RefusedFile("these are spans in binary; export them as OTLP JSON")
+        if b"gen_ai." in head or b"llm.token_count" in head or b"service.name" in head:
+            raise RefusedFile("this is telemetry in binary, but no batch of OTLP begins it")
         refusal = RefusedFile if head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else NotALog
         raise refusal("not UTF-8 text (binary, or saved as UTF-16)")
     # JSON goes first where it can, because a transcript may quote the lines of a text log.
-    detected = None
     if not _STARTS_AS_JSON.match(head):
         detected = (
             _as_yaml(head, formats)
@@ -105,6 +109,18 @@ def _as_database(path: Path, formats: Sequence[Format], session_id: str | None) 
         if tables:
             return log_format, SqliteRows(tables, session_id)
     raise NotALog("a SQLite database of no known client")
+
+
+def _as_otlp(path: Path, head: bytes, formats: Sequence[Format]) -> Detected | None:
+    if not (layout := otlp_layout(head)):
+        return None
+    with open_log(path) as stream:
+        first_block = next(layout.blocks(stream))
+    for frame in layout.frames(first_block.data):
+        with suppress(BadRecord):
+            if log_format := claimant(formats, as_json(frame)):
+                return log_format, layout
+    return None
 
 
 def _as_yaml(head: bytes, formats: Sequence[Format]) -> Detected | None:
