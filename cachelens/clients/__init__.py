@@ -61,6 +61,11 @@ def agents() -> dict[str, Client]:
     return {source: client for source, client in clients().items() if client.kind == "agent"}
 
 
+def local_agents() -> dict[str, Client]:
+    """Those that keep logs on their user's machine."""
+    return {source: agent for source, agent in agents().items() if agent.logs}
+
+
 def client_name(source: str) -> str:
     return clients()[source].name if source in clients() else source
 
@@ -71,4 +76,4 @@ def agent_log_folders() -> list[Path]:
 
 def listed_agents(conjunction: Literal["and", "or"]) -> str:
     """Their names, for a message."""
-    return series([agent.name for agent in agents().values()], conjunction)
+    return series([agent.name for agent in local_agents().values()], conjunction)

@@ -39,6 +39,7 @@ BUILT_IN = [
     Listed("cline-sessions", 2, "cline.sessions:Sessions"),
     Listed("copilot-cli", 2, "copilot_cli.events:CopilotCli"),
     Listed("copilot-store", 1, "copilot_cli.store:CopilotStore"),
+    Listed("cursor", 1, "cursor:Cursor"),
     Listed("litellm-payloads", 6, "litellm.payloads:Payloads"),
     Listed("litellm-spend", 6, "litellm.spend:SpendRows"),
     Listed("litellm-spans", 7, "otel.format:Otlp", "litellm"),

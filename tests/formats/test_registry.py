@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import cachelens
-from cachelens.clients import agents
+from cachelens.clients import local_agents
 from cachelens.formats import known_formats
 from cachelens.inputs.streams import RefusedFile
 from cachelens.reading.detection import detect
@@ -54,15 +54,15 @@ def test_no_sample_and_no_format_is_left_out():
     swept = {path for pattern in FORMATS_BY_SAMPLE for path in SAMPLES.glob(pattern)}
     assert swept == {path for path in SAMPLES.rglob("*") if path.is_file()}
     made = "cachelens-export", "copilot-store"  # by their tests, since they are binary
+    made += "agent-telemetry", "claude-code-bodies", "cursor"  # and since they are a team's
     names = [*FORMATS_BY_SAMPLE.values(), *made]
     assert sorted(each.name for each in FORMATS) == sorted(set(names))
 
 
-def test_every_agent_has_log_folders_and_a_sample_of_its_own_calls():
-    for source, agent in agents().items():
+def test_every_local_agent_has_a_sample_of_its_own_calls():
+    for source in local_agents():
         with cachelens.load(SAMPLES / source) as logs:
             assert logs.sql("SELECT DISTINCT source FROM requests").rows() == [(source,)]
-        assert agent.logs
 
 
 def test_listing_the_formats_imports_no_reader_and_no_workers():

@@ -1,6 +1,6 @@
 """Sentences about the agents."""
 
-from cachelens.clients import agents
+from cachelens.clients import local_agents
 from cachelens.core.units import series, usd
 from cachelens.render.labels import without_home
 from cachelens.sections.sources import FoundAgent, SourceTotal
@@ -28,7 +28,7 @@ def where_found(found: list[FoundAgent]) -> str:
         for each in found
     ]
     sources = {each.source for each in found}
-    absent = [agent.name for source, agent in agents().items() if source not in sources]
+    absent = [agent.name for source, agent in local_agents().items() if source not in sources]
     sentences = (
         places and f"Found {'; '.join(places)}.",
         absent and f"No logs of {series(absent, 'or')} in the usual folders.",
