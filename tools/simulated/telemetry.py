@@ -32,11 +32,12 @@ class Reporter:
         self.session, self.records = session, list[Record]()
         given = {"enduser.id": person, "service.name": self.service}
         self.resource = {"attributes": attributes(given | resource)}
+        self.on_every_event = attributes({self.session_key: session})
 
     def event(self, name: str, at: float, **values: Any) -> Record:
-        own = {self.session_key: self.session, "event.name": name, "event.timestamp": iso(at)}
+        own = attributes({"event.name": name, "event.timestamp": iso(at)} | values)
         self.records.append(
-            {"observedTimeUnixNano": nanoseconds(at), "attributes": attributes(own | values)}
+            {"observedTimeUnixNano": nanoseconds(at), "attributes": self.on_every_event + own}
         )
         return self.records[-1]
 
