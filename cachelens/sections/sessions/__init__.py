@@ -11,6 +11,7 @@ from cachelens.results.calls import Calls
 class SessionTotal(Struct):
     session_id: str
     project: str | None
+    user: str | None
     started_at: datetime | None
     requests: int
     misses: int

@@ -8,12 +8,19 @@ from cachelens.sections.sessions import SessionTotal
 from cachelens.sections.sessions.wording import pull_requests, session_name
 
 
+def _names(session: SessionTotal) -> tuple[str | None, ...]:
+    return (
+        session_name(session),
+        session.user,
+        session.project,
+        pull_requests(session.pull_requests),
+    )
+
+
 def show_sessions(screen: Screen, sessions: Sequence[SessionTotal]) -> None:
     rows = (
         (
-            " · ".join(
-                filter(None, (session_name(each), each.project, pull_requests(each.pull_requests)))
-            ),
+            " · ".join(filter(None, _names(each))),
             count(each.requests),
             usd(each.cost_usd),
         )

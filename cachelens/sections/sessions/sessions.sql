@@ -2,6 +2,7 @@
 SELECT
     session_id,
     min(project) AS project,
+    min("user") AS "user",
     iso_time(min(started_at)) AS started_at,
     count(*) FILTER (is_request) AS requests,
     count(cause) AS misses,
