@@ -132,6 +132,7 @@ class Levers(Struct, frozen=True, forbid_unknown_fields=True):
     """None where the client has no such setting."""
 
     file: str = ""
+    managed_file: str = ""  # in which an administrator sets the same keys for all, on Linux
     upgrade: str = ""  # how to get the newest version
     model: Lever | None = None
     caching_off: Lever | None = None

@@ -1,6 +1,6 @@
 """The policies that are worth trying on the logs, and the choice among a lever's values."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cached_property
 from typing import TypeVar
 
@@ -29,10 +29,27 @@ _NO_FIX = {*causes_with(Trait.REPLAYED), *causes_with(Trait.LAST_RESORT)}
 
 
 class Candidate(Struct, frozen=True, dict=True, cache_hash=True):
-    lever: str  # those with the same lever and workloads are alternatives
+    lever: str
     policy: Policy
     workloads: Owned
     cause: str | None = None  # of misses, that it ends
+    is_for_all: bool = False  # who use its agent, through the managed settings
+
+    @cached_property
+    def choice(self) -> Hashable:
+        """Candidates that agree in this are alternatives. An agent's users choose together."""
+        first, lifetime = self.workloads[0], self.workloads[0].levers.long_ttl
+        if not first.is_agent:
+            return self.lever, self.workloads
+        is_apart = bool(self.lever == "lifetime" and lifetime and lifetime.subagent_key)
+        return (
+            self.lever,
+            first.source,
+            is_apart and frozenset(e.is_subagent for e in self.workloads),
+        )
+
+    def by_owner(self) -> "list[Candidate]":
+        return [Candidate(self.lever, self.policy, e, self.cause) for e in by_owner(self.workloads)]
 
     @cached_property
     def change(self) -> Change:

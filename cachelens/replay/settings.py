@@ -5,7 +5,7 @@ A client's settings are in clients/. The request fields are those of Anthropic's
 
 from collections.abc import Iterator, Sequence
 
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 
 from cachelens.clients.levers import Lever, Levers, SizeLever
 from cachelens.conversation.diagnosis.causes import CAUSES
@@ -23,6 +23,10 @@ class HowTo(Struct):
     note: str  # all of it, where there is no setting
     settings: list[Setting] = field(default_factory=list)
     levers: list[Lever] = field(default_factory=list)  # that those belong to
+
+    def in_file(self, usual: str, other: str) -> "HowTo":
+        moved = [structs.replace(e, file=other) if e.file == usual else e for e in self.settings]
+        return structs.replace(self, settings=moved)
 
     @property
     def snippets(self) -> list[Snippet]:

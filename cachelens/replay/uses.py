@@ -24,6 +24,7 @@ class Use(Struct, gc=False):
     workload: int
     source: str
     team: str | None
+    person: str | None
     is_subagent: bool
     endpoint: str | None
     day: date | None

@@ -1,7 +1,7 @@
 """The kinds of thread in the logs."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from itertools import groupby
 from math import fsum
@@ -18,11 +18,12 @@ from cachelens.results.calls import Calls
 
 
 class Workload(Struct, frozen=True, cache_hash=True):
-    """The selected calls of one source and team, on main threads, subagents or an endpoint."""
+    """The selected calls of one source and owner, on main threads, subagents or an endpoint."""
 
     id: int
     source: str
-    team: str | None = None
+    team: str | None = None  # that owns the code, if the source is no coding agent
+    person: str | None = None  # who runs it, if it is one
     is_subagent: bool = False
     requests: int = 0
     automatic_requests: int = 0  # whose cache the provider manages
@@ -66,8 +67,15 @@ Owned = tuple[Workload, ...]  # those that one settings file, or one piece of co
 
 
 def by_owner(found: Sequence[Workload]) -> Iterator[Owned]:
-    for _, owned in groupby(found, lambda each: (each.source, each.team, each.endpoint)):
+    for _, owned in groupby(
+        found, lambda each: (each.source, each.team, each.person, each.endpoint)
+    ):
         yield tuple(owned)
+
+
+def people_of(found: Iterable[Workload]) -> list[str]:
+    """Returns the names that the logs give, in order."""
+    return sorted({each.person for each in found if each.person})
 
 
 def workloads(calls: Calls) -> list[Workload]:
@@ -83,7 +91,8 @@ def workloads(calls: Calls) -> list[Workload]:
 
 
 def _order(use: Use) -> tuple[object, ...]:
-    return use.source, use.team is None, use.team, use.endpoint or "", use.is_subagent
+    owner = use.team or use.person
+    return use.source, owner is None, owner, use.endpoint or "", use.is_subagent
 
 
 def _summed(own: Sequence[Use], is_beside_endpoints: bool, endpoint: Endpoint | None) -> Workload:
@@ -93,6 +102,7 @@ def _summed(own: Sequence[Use], is_beside_endpoints: bool, endpoint: Endpoint | 
         first.workload,
         first.source,
         first.team,
+        first.person,
         first.is_subagent,
         requests=sum(each.requests for each in own),
         automatic_requests=sum(each.automatic_requests for each in own),

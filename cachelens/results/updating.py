@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from msgspec import Struct
 
+from cachelens.clients import agents
 from cachelens.conversation.cache import Floor
 from cachelens.conversation.models import ModelUse, model_caches
 from cachelens.core.callers import ID_LABELS
@@ -48,7 +49,11 @@ class Overview(Struct):
 
 def prepare_results(db: Database, is_redacted: bool) -> None:
     """Defines the macros that the reports' queries use."""
-    db.define(is_redacted=is_redacted, long_retention_seconds=LONG_RETENTION_SECONDS)
+    db.define(
+        is_redacted=is_redacted,
+        long_retention_seconds=LONG_RETENTION_SECONDS,
+        agent_sources=[*agents()],
+    )
     db.run(sql("results/sql/macros"))
 
 

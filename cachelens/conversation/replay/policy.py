@@ -133,6 +133,8 @@ class Policy(Struct, frozen=True, cache_hash=True):
         fields["name"] = "+".join(filter(None, (self.name, other.name)))
         fields["output_limits"] = self.output_limits + other.output_limits
         fields["fixed_causes"] = self.fixed_causes + other.fixed_causes
+        if (self.compact_tokens or 0) > (other.compact_tokens or inf):
+            fields["undone_trigger_tokens"] = other.compact_tokens
         if self.defaults and other.defaults:
             fields["defaults"] = self.defaults.joined(other.defaults)
         return Policy(**fields)

@@ -1,7 +1,7 @@
 -- One row per endpoint, the most wasteful first. The columns are those of endpoints.Endpoint.
 WITH own AS MATERIALIZED (
     SELECT
-        workload_id(source, team, agent_id, kind, endpoint) AS workload, endpoint, key, request_id,
+        workload_id(source, team, "user", agent_id, kind, endpoint) AS workload, endpoint, key, request_id,
         file_id, line, model_name, route, team, project, is_explicit, write_tokens, cost_usd,
         common_tokens, is_common_measured, common_place, endpoint_gap_seconds, flaws,
         cause, evidence, waste_usd, rebilled_tokens,

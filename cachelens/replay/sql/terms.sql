@@ -13,4 +13,4 @@ JOIN (
     ), recursive := true)
 ) AS terms
 -- With two conditions, DuckDB may join on the trial first, which thousands of teams share.
-ON xor(workload, terms.trial_id) = xor(workload_id(source, team, agent_id, kind, endpoint), savings.trial_id)
+ON xor(workload, terms.trial_id) = xor(workload_id(source, team, "user", agent_id, kind, endpoint), savings.trial_id)

@@ -1,7 +1,8 @@
 -- One row per workload, day, model, client version and lifetime, at any time: see uses.Use.
 SELECT
-    workload_id(source, team, agent_id, kind, endpoint) AS workload,
-    source, team, is_delegated(agent_id, kind) AS is_subagent, endpoint,
+    workload_id(source, calls.team, "user", agent_id, kind, endpoint) AS workload,
+    source, if(is_of_agent(source), NULL, calls.team) AS team, if(is_of_agent(source), "user", NULL) AS person,
+    is_delegated(agent_id, kind) AS is_subagent, endpoint,
     day, provider, model, model_name, client_version,
     CASE
         WHEN write_tokens = 0 OR kind = 'compaction' THEN NULL
@@ -24,6 +25,6 @@ SELECT
     sum(if(cause IN drops_oldest_causes(), prompt_tokens, 0)) AS cut_tokens,
     count(*) FILTER (cause IN drops_oldest_causes()) AS cuts,
     coalesce(max(turns), 0) AS most_turns
-FROM $selected
+FROM $selected AS calls
 GROUP BY ALL
 ORDER BY first_at, workload, model, provider, client_version, lifetime_seconds

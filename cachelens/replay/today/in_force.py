@@ -37,7 +37,7 @@ class Held(Struct, frozen=True):
 
 
 class Agent:
-    """One agent's calls at any time, for one team, and its files if they speak for those."""
+    """One agent's calls at any time, for one person, and its files if they speak for those."""
 
     def __init__(
         self,
@@ -72,6 +72,14 @@ class Agent:
         usual = defaults.default_triggers(self._levers.compact, self._uses, self._newest)
         names = {each.model_name or "" for each in latest(self._uses) if each.replayable_usd}
         return max((usual[each].tokens if each in usual else inf for each in names), default=inf)
+
+    def compacts_near(self, tokens: int) -> bool:
+        """Whether it does so now, by a setting or by a default that its plan gives it."""
+        if self._window:
+            return is_near(self._window.policy.compact_tokens or 0, tokens)
+        sized = (each for each in self._compactions if each.tokens and not each.is_idle)
+        last = max(sized, key=lambda each: each.started_at, default=None)
+        return bool(last and is_near(last.tokens, tokens))
 
     def _held(self) -> Iterator[Held]:
         levers = self._levers

@@ -47,9 +47,12 @@ CREATE MACRO has_options(is_explicit, long_ttl_seconds) AS
 -- A call that writes a summary is logged apart, but reads the cache of the thread that it sums up.
 CREATE MACRO is_delegated(agent_id, kind) AS agent_id NOTNULL AND kind <> 'compaction';
 
+-- Each user of a coding agent has settings of their own. Other code is that of a team.
+CREATE MACRO is_of_agent(source) AS list_contains(agent_sources(), source);
+
 -- The calls that one setting governs.
-CREATE MACRO workload_id(source, team, agent_id, kind, endpoint) AS
-    hash(source, team, is_delegated(agent_id, kind), endpoint);
+CREATE MACRO workload_id(source, team, person, agent_id, kind, endpoint) AS
+    hash(source, if(is_of_agent(source), person, team), is_delegated(agent_id, kind), endpoint);
 
 -- A gateway may log millions of such calls. Their savings are kept in sum, and not by session.
 CREATE MACRO is_lone(session_calls, previous_key, endpoint) AS

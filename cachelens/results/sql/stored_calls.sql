@@ -3,5 +3,5 @@ INSERT INTO store.calls BY NAME
 SELECT
     * REPLACE (if(labels IS NULL, NULL, nullif(json_merge_patch(labels, $without_ids), '{{}}')) AS labels),
     labels ->> $team AS team_id, labels ->> $user AS user_id, labels ->> $api_key AS api_key_id,
-    workload_id(source, team, agent_id, kind, endpoint) AS lane_id
+    workload_id(source, team, "user", agent_id, kind, endpoint) AS lane_id
 FROM {calls}

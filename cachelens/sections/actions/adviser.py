@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from datetime import date
-from math import fsum, inf
+from itertools import groupby
+from math import fsum
 
 from cachelens.core.lifetimes import SHORT_TTL_SECONDS
 from cachelens.core.period import Period, monday_of
@@ -11,10 +12,11 @@ from cachelens.replay.replayer import Change, Replayer, Side
 from cachelens.replay.settings import HowTo, how_to, how_to_end
 from cachelens.replay.today import Machine, Today
 from cachelens.replay.uses import ByWorkload, Use, latest, uses, wastes
-from cachelens.replay.workloads import Owned, by_owner, model_uses, workloads
+from cachelens.replay.workloads import Owned, model_uses, people_of, workloads
 from cachelens.results.calls import Calls
 from cachelens.sections.actions import credits, phrases, search
 from cachelens.sections.actions.models import Switch, switches
+from cachelens.sections.actions.pooling import Team
 from cachelens.sections.actions.precedence import Fitted, fitted
 
 _SHORTENING_REQUESTS = 100  # with fewer, a shorter lifetime is not even shown
@@ -23,10 +25,12 @@ _SHORTENING_REQUESTS = 100  # with fewer, a shorter lifetime is not even shown
 class Adviser:
     def __init__(self, calls: Calls, now: Calls, machine: Machine) -> None:
         """`now` holds the calls that show what is in force."""
-        self.calls, self.machine, period = calls, machine, calls.period
+        self.calls, period = calls, calls.period
         evidence = calls.during(Period(period.zone, None, period.until))
         self._uses, in_period = uses(evidence), uses(calls)
         active = [each for each in workloads(evidence) if in_period.of(each)]
+        # This machine's files say nothing of what other people have set.
+        self.machine = machine = Machine({}) if people_of(active)[1:] else machine
         self.today = today = Today(active, now, machine)
         days = [each.day for each in self._uses.of(*active) if each.day]
         self.first_day = min(days, default=None)
@@ -36,7 +40,8 @@ class Adviser:
         tried = filter(self._is_open, candidates(today.workloads, wastes(evidence)))
         # In the user's own code, anything can be done.
         possible = [e for e in tried if not e.workloads[0].is_agent or self.way(e, machine)]
-        self.alternatives = search.alternatives(possible)
+        self.team = team = Team(today, self.replayer)
+        self.personal = possible + team.overruled(possible)  # each is for one owner
         self.switches = list(self._other_models(in_period, uses(now)))
         self.baseline = Change(
             tuple(Side(w, w.outdated_baseline or w.baseline) for w in today.workloads)
@@ -44,18 +49,24 @@ class Adviser:
         self.replayer.run(
             [
                 self.baseline,
-                *(each.judged for each in possible),
+                *(each.judged for each in self.personal),
                 *(each.candidate.change for each in self.switches),
-                *(
-                    self._window_in_force(each.workloads)
-                    for each in possible
-                    if self._is_held(each)
-                ),
+                *(self._window_in_force(e.workloads) for e in self.personal if self._is_held(e)),
                 *map(credits.credit, today.held),
             ]
         )
         finder = search.Search(self.replayer)
-        picks = finder.picks(self.alternatives, self._least_usd)
+        least_usd = {e: self._least_usd(e) for e in self.personal if not self._is_mostly_so(e)}
+
+        def pays(own: Candidate) -> bool:
+            is_enough = self.replayer.effect(own.judged).evidence_usd > least_usd[own]
+            return is_enough and finder.is_safe(own)
+
+        self.alternatives = search.alternatives(pooled := list(team.pooled(least_usd, pays)))
+        self.replayer.run(each.judged for each in pooled)
+        picks = finder.picks(
+            self.alternatives, lambda each: fsum(least_usd[own] for own in each.by_owner())
+        )
         self.ways = {each: way for each in picks if (way := self.way(each, machine))}
         self.doubts = {each: self._doubt(each, doubt) for each, doubt in picks.items()}
         safe = [each for each in picks if not self.doubts[each]]
@@ -65,10 +76,14 @@ class Adviser:
         self.steps += list(self._short_windows())
 
     def _other_models(self, in_period: ByWorkload[Use], now: ByWorkload[Use]) -> Iterator[Switch]:
-        for owned in by_owner(self.today.workloads):
+        """An agent's users get one option together."""
+        for _, grouped in groupby(self.today.workloads, lambda e: (e.source, e.team, e.endpoint)):
+            owned = list(grouped)
             recent = latest(now.of(*owned))
-            for each in owned:
-                yield from switches(self.calls.book, each, in_period.of(each), recent)
+            for is_subagent in sorted({each.is_subagent for each in owned}):
+                alike = tuple(each for each in owned if each.is_subagent == is_subagent)
+                own_recent = [each for each in recent if each.is_subagent == is_subagent]
+                yield from switches(self.calls.book, alike, in_period.of(*alike), own_recent)
 
     def _is_open(self, candidate: Candidate) -> bool:
         """Whether it is worth a replay: nothing has ended its cause, or does its work already."""
@@ -121,8 +136,6 @@ class Adviser:
         return search.recent_usd(change, self.replayer.effect(change)) < NOTABLE_SHARE * cost_usd
 
     def _least_usd(self, candidate: Candidate) -> float:
-        if self._is_mostly_so(candidate):
-            return inf
         if not self._is_held(candidate):
             return search.notable_usd(candidate)
         least_usd = search.clearly_better_usd(candidate)

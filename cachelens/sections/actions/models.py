@@ -9,7 +9,7 @@ from cachelens.conversation.replay.policy import Policy
 from cachelens.pricing.book import PriceBook
 from cachelens.replay.candidates import Candidate
 from cachelens.replay.uses import Use
-from cachelens.replay.workloads import Workload, model_uses
+from cachelens.replay.workloads import Owned, model_uses
 
 _IN_USE_SHARE = 0.1  # of the latest calls' cost
 
@@ -23,21 +23,16 @@ class Switch(NamedTuple):
 
 
 def switches(
-    book: PriceBook, workload: Workload, in_period: Sequence[Use], owners_latest: Sequence[Use]
+    book: PriceBook, workloads: Owned, in_period: Sequence[Use], latest: Sequence[Use]
 ) -> Iterator[Switch]:
     """Yields the newest model of each tier that is in use, and one a step below the costliest."""
-    costs, recent = (
-        _costs(in_period),
-        _costs([e for e in owners_latest if e.workload == workload.id]),
-    )
+    costs, recent = _costs(in_period), _costs(latest)
     in_use = [name for name, usd in recent.items() if usd >= _IN_USE_SHARE * recent.total()]
 
     def switch(model: str, replaced: Sequence[str], is_same_tier: bool) -> Switch:
         policy = Policy(f"model:{model}", model=model, replaced_models=tuple(sorted(replaced)))
         usd = fsum(costs[each] for each in replaced)
-        return Switch(
-            Candidate("model", policy, (workload,)), model, (*replaced,), usd, is_same_tier
-        )
+        return Switch(Candidate("model", policy, workloads), model, (*replaced,), usd, is_same_tier)
 
     for newest in dict.fromkeys(filter(None, map(book.newest_model, in_use))):
         if older := [name for name, _ in costs.most_common() if book.newest_model(name) == newest]:

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from msgspec import structs
-
 from cachelens.clients.levers import SHELL
 from cachelens.render.labels import without_home
 from cachelens.replay.settings import HowTo
@@ -59,6 +57,5 @@ def fitted(
     if settings and layers.is_user_file_faulty:
         notes.append(f"{workload.client_name} cannot parse that file as it is: mend it first.")
     shown = file if is_redacted else without_home(str(layers.user.path))
-    settings = [structs.replace(e, file=shown) if e.file == file else e for e in settings]
     note = " ".join(filter(None, dict.fromkeys(notes)))
-    return Fitted(HowTo(note, settings, way.levers), obstacle)
+    return Fitted(HowTo(note, settings, way.levers).in_file(file, shown), obstacle)

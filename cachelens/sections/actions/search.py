@@ -1,7 +1,7 @@
 """Chooses a safe value for each lever, and the changes that make up the plan."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from datetime import date, timedelta
 from enum import Enum, auto
 from functools import reduce
@@ -16,7 +16,7 @@ from cachelens.core.units import LEAST_SHOWN_USD
 from cachelens.replay.aftermath import Outlook
 from cachelens.replay.candidates import NOTABLE_SHARE, SHORT_WINDOW, UPGRADE, Candidate, knee
 from cachelens.replay.replayer import Change, Effect, Replayer, Side
-from cachelens.replay.workloads import Owned, Workload
+from cachelens.replay.workloads import Workload
 
 MAX_PLAN_ACTIONS = 5
 RECENT_WEEKS = 8
@@ -42,13 +42,13 @@ class Step(Struct):
     is_in_plan: bool
 
 
-Alternatives = dict[tuple[str, Owned], list[Candidate]]  # by lever and workloads
+Alternatives = dict[Hashable, list[Candidate]]  # by their `choice`
 
 
 def alternatives(found: Iterable[Candidate]) -> Alternatives:
     by_lever = defaultdict(list)
     for each in found:
-        by_lever[each.lever, each.workloads].append(each)
+        by_lever[each.choice].append(each)
     return by_lever
 
 
@@ -69,9 +69,9 @@ def clearly_better_usd(candidate: Candidate) -> float:
 
 def _second_compactions(planned: Sequence[Candidate]) -> Iterator[Candidate]:
     """Yields idle compaction where a window is set or planned, which does most of its work."""
-    windows = {each.workloads for each in planned if each.policy.compact_tokens}
+    windows = {w for each in planned if each.policy.compact_tokens for w in each.workloads}
     for each in planned:
-        has_window = each.workloads in windows or each.workloads[0].baseline.compact_tokens
+        has_window = any(w in windows or w.baseline.compact_tokens for w in each.workloads)
         if each.policy.idle_tokens and has_window:
             yield each
 
@@ -93,9 +93,9 @@ class Search:
         picked = []
         for options in found.values():
             if notable := [e for e in options if self._effect(e).evidence_usd > least_usd(e)]:
-                safe = [each for each in notable if not self._doubt([each.judged])]
+                safe = [each for each in notable if self.is_safe(each)]
                 picked.append(self._chosen(safe or notable, options))
-        picked.sort(key=lambda e: (bool(self._doubt([e.judged])), -self._effect(e).evidence_usd))
+        picked.sort(key=lambda e: (not self.is_safe(e), -self._effect(e).evidence_usd))
         # The steps mostly come in this order, so one pass serves for them too.
         additive = [each for each in picked if each.policy != SHORT_WINDOW]
         ranges = (change for each in picked for change in outlooks(each.change))
@@ -122,6 +122,9 @@ class Search:
             rest = [each for each in picks if each in useful and each not in planned]
             if planned + rest == order:
                 return [Step(each, added[each].saving_usd, each in planned) for each in order]
+
+    def is_safe(self, candidate: Candidate) -> bool:
+        return not self._doubt([candidate.judged])
 
     def _effect(self, candidate: Candidate) -> Effect:
         return self._replayer.effect(candidate.judged)
