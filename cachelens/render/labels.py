@@ -1,9 +1,11 @@
 """Days, times, paths and ids as people read them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime
 from pathlib import Path, PurePath
 from zoneinfo import ZoneInfo
+
+from cachelens.core.units import series
 
 
 def capitalized(text: str) -> str:
@@ -17,6 +19,13 @@ def owner_noun(column: str) -> str:
 def whose(owners: Mapping[str, str], quoted: Callable[[str], str] = str) -> str:
     """Such as 'team search and user ana'. `quoted` is for log text."""
     return " and ".join(f"{owner_noun(column)} {quoted(name)}" for column, name in owners.items())
+
+
+def first_few(names: Sequence[str], shown: int = 3) -> str:
+    """Such as 'a, b, c and 9 more'. One more name is no longer than that ending."""
+    if names[shown + 1 :]:
+        return f"{', '.join(names[:shown])} and {len(names) - shown:,} more"
+    return series(names, "and")
 
 
 def day_range(first: date | None, last: date | None) -> str:

@@ -6,7 +6,7 @@ from cachelens.render.labels import day_range
 from cachelens.render.terminal import Screen
 from cachelens.reports.analysis import Analysis
 from cachelens.reports.analysis.wording import headline, needs_fix, opens_with_plan
-from cachelens.sections.actions.screen import show_plan
+from cachelens.sections.actions.screen import show_people, show_plan
 from cachelens.sections.bands.wording import large_calls
 from cachelens.sections.context.wording import part_name
 from cachelens.sections.intake.wording import fields_taken, intake_summary
@@ -65,6 +65,7 @@ def show(screen: Screen, analysis: Analysis) -> None:
     )
     if rest := causes[_SHOWN_CAUSES:]:
         screen.say(f"and {plural(len(rest), 'more cause')} in the report", "dim")
+    show_people(screen, analysis)
     screen.say()
     if note := large_calls(analysis.context_bands, totals):
         screen.say(note)

@@ -7,7 +7,15 @@ from cachelens.core.units import percent, signed_usd, usd
 from cachelens.render.markdown import plain
 from cachelens.reports.weekly import Weekly, wording
 from cachelens.sections.actions import Action
-from cachelens.sections.actions.wording import done, plan_note, planned, worth
+from cachelens.sections.actions.wording import (
+    amount,
+    done,
+    merged_snippets,
+    plan_note,
+    planned,
+    whom,
+    worth,
+)
 from cachelens.sections.comparison.wording import (
     GROUP_HEADINGS,
     coverage_notes,
@@ -32,6 +40,7 @@ def _action(action: Action) -> str:
     parts = (
         f"{_prose(action.title)}: {worth(action)}.",
         action.tradeoff,
+        _prose(whom(action)),
         *places,
         _prose(action.note),
     )
@@ -39,7 +48,9 @@ def _action(action: Action) -> str:
 
 
 def _session(session: SessionTotal) -> str:
-    details = map(plain, filter(None, (session.project, pull_requests(session.pull_requests))))
+    details = map(
+        plain, filter(None, (session.user, session.project, pull_requests(session.pull_requests)))
+    )
     return f"{' · '.join((_prose(session_name(session)), *details))}: {usd(session.cost_usd)}"
 
 
@@ -51,6 +62,7 @@ def markdown(report: Weekly) -> str:
         f"**{wording.weekly_headline(report)}**",
         "",
         *(f"{n}. {_action(each)}" for n, each in enumerate(planned(report), 1)),
+        *(f"\nTogether, in {plain(e.file)}: {plain(e.text)}" for e in merged_snippets(report)),
         *(("", plan_note(report), "") if planned(report) else ()),
         *(line for each in done(report) for line in (_prose(each), "")),
         f"Wasted on cache misses: {wasted(report.totals)} "
@@ -63,6 +75,12 @@ def markdown(report: Weekly) -> str:
             f"{driver_title(each)}: {signed_usd(each.usd)}"
             for each in shown_drivers(report)
             if report.baseline.requests
+        ],
+        "What the plan saves for each person": [
+            f"{plain(each.name)}: {usd(each.saving_usd)}, of a cost of {usd(each.cost_usd)} "
+            f"(waste: {amount(each.waste_usd)})"
+            for each in report.people[:_SHOWN]
+            if report.plan.saving_usd
         ],
         "Costliest sessions": [*map(_session, report.sessions)],
         "Waste by cause": [

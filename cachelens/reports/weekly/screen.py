@@ -3,7 +3,7 @@
 from cachelens.core.units import percent, signed_usd, usd
 from cachelens.render.terminal import Screen
 from cachelens.reports.weekly import Weekly, wording
-from cachelens.sections.actions.screen import show_plan
+from cachelens.sections.actions.screen import show_people, show_plan
 from cachelens.sections.comparison.screen import show_drivers
 from cachelens.sections.comparison.wording import GROUP_HEADINGS
 from cachelens.sections.sessions.screen import show_sessions
@@ -17,7 +17,8 @@ def show(screen: Screen, report: Weekly) -> None:
     hit_rate = percent(report.period.hit_rate)
     screen.say(f"Wasted on cache misses: {wasted(report.totals)}. Hit rate {hit_rate}.")
     show_drivers(screen, report)
-    splits = ("team", "user", "source", "project")
+    show_people(screen, report)
+    splits = ("team", *["user"] * (not report.people), "source", "project")
     name = next((each for each in splits if report.groups[each][1:]), "model")
     screen.table(
         (GROUP_HEADINGS[name], ">Cost", ">Change"),

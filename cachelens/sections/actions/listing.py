@@ -8,7 +8,7 @@ from cachelens.core.units import share
 from cachelens.replay.candidates import NOTABLE_SHARE, Candidate
 from cachelens.replay.replayer import Change
 from cachelens.replay.uses import wastes
-from cachelens.sections.actions import credits, phrases, search
+from cachelens.sections.actions import credits, people, phrases, search
 from cachelens.sections.actions.adviser import Adviser
 from cachelens.sections.actions.shapes import (
     Action,
@@ -23,7 +23,7 @@ from cachelens.sections.actions.shapes import (
 class Listing:
     def __init__(self, adviser: Adviser) -> None:
         self._adviser, self._calls, self._replayer = adviser, adviser.calls, adviser.replayer
-        self._wastes = wastes(adviser.calls)
+        self._wastes, self._reaches = wastes(adviser.calls), people.reaches(adviser)
 
     def advice(self, cost_usd: float | None) -> Advice:
         """`cost_usd` is that of the period's calls."""
@@ -33,6 +33,7 @@ class Listing:
         already_usd = self._replayer.effect(self._adviser.baseline).saving_usd
         actions = map(self._action, self._adviser.steps)
         today, least_usd = self._adviser.today, NOTABLE_SHARE * (cost_usd or 0)
+        planned, is_team = self._adviser.planned, bool(self._adviser.team.people)
         return Advice(
             plan=Plan(
                 saving_usd,
@@ -45,9 +46,10 @@ class Listing:
             ),
             actions=sorted(actions, key=lambda each: -each.saving_usd),
             in_force=list(
-                credits.in_force(today.held, self._replayer, self._adviser.planned, least_usd)
+                credits.in_force(today.held, self._replayer, planned, least_usd, is_team)
             ),
-            ended=credits.ended(today.stopped, self._calls.period, least_usd),
+            ended=credits.ended(today.stopped, self._calls.period, least_usd, is_team),
+            people=people.people(self._adviser, self._reaches),
             model_options=sorted(
                 self._model_options(least_usd), key=lambda e: (not e.is_same_tier, -e.saving_usd)
             ),
@@ -65,6 +67,8 @@ class Listing:
     def _action(self, step: search.Step) -> Action:
         candidate, (way, _) = step.candidate, self._adviser.ways[step.candidate]
         first, policy = candidate.workloads[0], candidate.policy
+        if candidate.is_for_all:
+            way = way.in_file(first.levers.file, first.levers.managed_file)
         saving_usd, low_usd, high_usd, evidence = self._range(candidate.change)
         compactions = self._replayer.effect(candidate.change).compactions
         wasted = [w for w in self._wastes.of(*candidate.workloads) if candidate.ends(w.cause)]
@@ -93,10 +97,11 @@ class Listing:
             endpoint=first.endpoint.name if first.endpoint else None,
             finding=phrases.finding(candidate, first.endpoint) if first.endpoint else "",
             ttl_seconds=phrases.lifetime_seconds(policy),
+            reach=self._reaches.get(candidate),
         )
 
     def _curve(self, chosen: Candidate) -> Iterator[CurvePoint]:
-        for each in self._adviser.alternatives[chosen.lever, chosen.workloads]:
+        for each in self._adviser.alternatives[chosen.choice]:
             effect, tokens = self._replayer.effect(each.judged), each.policy.compact_tokens
             if tokens and effect.evidence_usd > 0:
                 compactions = sum(week.compactions for week in effect.weeks)

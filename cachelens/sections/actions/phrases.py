@@ -11,7 +11,7 @@ from cachelens.conversation.diagnosis.causes import CAUSES
 from cachelens.conversation.replay.policy import Policy
 from cachelens.core.lifetimes import SHORT_RETENTION_SECONDS, SHORT_TTL_SECONDS
 from cachelens.core.units import count, duration, plural
-from cachelens.render.labels import capitalized
+from cachelens.render.labels import capitalized, first_few
 from cachelens.replay.candidates import UPGRADE, Candidate
 from cachelens.replay.endpoints import Endpoint, Flaw
 from cachelens.replay.settings import describe
@@ -112,6 +112,10 @@ def where(owned: Owned) -> str:
         whose = f"calls of team {first.team}" if first.team else f"{first.client_name} calls"
         return f"for the {whose} outside endpoints"
     return f"for team {first.team}" if first.team else f"for the {first.client_name} calls"
+
+
+def for_people(names: Sequence[str]) -> str:
+    return f" for {first_few(names)}" if names else ""
 
 
 def tradeoff(candidate: Candidate, compactions: int, logged_seconds: float | None) -> str:

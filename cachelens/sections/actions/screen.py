@@ -3,6 +3,8 @@
 from cachelens.render.terminal import Screen
 from cachelens.sections.actions import Action, Advice, wording
 
+_SHOWN_PEOPLE = 8
+
 
 def show_plan(screen: Screen, report: Advice) -> None:
     actions = wording.planned(report)
@@ -22,11 +24,27 @@ def show_plan(screen: Screen, report: Advice) -> None:
         screen.say(f"Beside the plan, {wording.model_option(option)}", "dim")
 
 
+def show_people(screen: Screen, report: Advice) -> None:
+    """The plan's actions go by their numbers."""
+    numbers = {each.title: str(n) for n, each in enumerate(wording.planned(report), 1)}
+    rows = (
+        (
+            each.name,
+            ", ".join(numbers[title] for title in each.actions) or "–",
+            *map(wording.amount, (each.saving_usd, each.waste_usd, each.cost_usd)),
+        )
+        for each in report.people[:_SHOWN_PEOPLE]
+    )
+    screen.table(("Person", "Changes", ">Saving", ">Waste", ">Cost"), rows)
+    if rest := report.people[_SHOWN_PEOPLE:]:
+        screen.say(f"and {len(rest):,} more in the report", "dim")
+
+
 def show_action(screen: Screen, opening: str, action: Action) -> None:
     parts = f"{opening}{action.title}: {wording.worth(action)}.", action.tradeoff, action.doubt
     screen.say(" ".join(filter(None, parts)))
-    if action.finding:
-        screen.say(f"   {action.finding}")
+    for sentence in filter(None, (action.finding, wording.whom(action))):
+        screen.say(f"   {sentence}")
     for snippet in action.snippets:
         screen.say(f"   In {snippet.file}:  {snippet.text}", "green")
     if action.note:

@@ -26,6 +26,29 @@ class Evidence(Struct):
     high_usd: float
 
 
+class PersonalSaving(Struct):
+    name: str
+    saving_usd: float
+    evidence_usd: float  # on all calls up to the period's end
+
+
+class Reach(Struct):
+    """Whom an action concerns, in a report on several people."""
+
+    is_for_all: bool  # who use that agent, through its managed settings
+    gaining: list[PersonalSaving]  # the largest first
+    losing: list[PersonalSaving]  # if it were set for them; the largest loss first
+    in_force: list[str]  # those who have it already
+
+
+class Person(Struct):
+    name: str
+    actions: list[str]  # the titles of the plan's actions that change their cost
+    saving_usd: float  # by the whole plan
+    waste_usd: float | None
+    cost_usd: float | None
+
+
 class Action(Struct):
     title: str
     change: str  # `snippets` and `note`, as one line
@@ -50,6 +73,7 @@ class Action(Struct):
     endpoint: str | None = None  # the name of the one that it is for
     finding: str = ""  # what varies there
     ttl_seconds: int | None = None  # the lifetime that it asks for; 0 is no caching
+    reach: Reach | None = None
 
 
 class Plan(Struct):
@@ -84,6 +108,7 @@ class InForce(Struct):
     file: str | None  # None if only the logs show it
     is_replaced: bool  # by an action of the plan
     undo: str
+    people: list[str]  # who have it, in a report on several
 
 
 class Ended(Struct):
@@ -100,3 +125,4 @@ class Advice(Struct, kw_only=True):
     in_force: list[InForce] = field(default_factory=list)
     ended: list[Ended] = field(default_factory=list)
     model_options: list[ModelOption] = field(default_factory=list)
+    people: list[Person] = field(default_factory=list)  # the largest saving first

@@ -4,16 +4,18 @@ from collections import Counter
 
 from cachelens.clients import agents
 from cachelens.core.units import LEAST_SHOWN_USD, count, percent, plural, usd
-from cachelens.render.labels import day_range
+from cachelens.render.labels import day_range, first_few
 from cachelens.replay.aftermath import Aftermath
 from cachelens.replay.candidates import NOTABLE_SHARE
 from cachelens.replay.snippets import Snippet, snippets
 from cachelens.sections.actions.shapes import Action, Advice, Ended, Evidence, InForce, ModelOption
 
+PEOPLE_NOTE = "By what the plan saves. A large cost is no fault: it may be work that needs it."
 MODELS_NOTE = "Not in the plan: cost says nothing of whether another model would do the work."
 _TELLING_SHARE = 0.1  # of the plan's saving
 _HOW_MANY = ("This change", *(f"These {n} changes" for n in ("two", "three", "four", "five")))
 _SHOWN_ENDED = 3
+_SHOWN_CREDITS = 5
 
 
 def planned(report: Advice) -> list[Action]:
@@ -56,8 +58,11 @@ def with_plan(report: Advice, *sentences: str) -> str:
 
 
 def merged_snippets(report: Advice) -> list[Snippet]:
-    """Returns one document for each JSON file that several actions of the plan change."""
-    actions = planned(report)
+    """Returns one document for each JSON file that several actions of the plan change.
+
+    Changes for different people cannot go into one.
+    """
+    actions = [each for each in planned(report) if not each.reach or each.reach.is_for_all]
     files = Counter(file for each in actions for file in {s.file for s in each.settings})
     shared = {file for file, changes in files.items() if changes > 1 and ".json" in file}
     return snippets([s for each in actions for s in each.settings if s.file in shared])
@@ -75,7 +80,9 @@ def plan_note(report: Advice) -> str:
         )
     if plan.already_saved_usd > max(_TELLING_SHARE * plan.saving_usd, LEAST_SHOWN_USD):
         note += f" Earlier changes save another {usd(plan.already_saved_usd)}."
-    if any(setting.client in agents() for each in actions for setting in each.settings):
+    if report.people:
+        note += " Merge each setting with what its file holds." * any(e.snippets for e in actions)
+    elif any(setting.client in agents() for each in actions for setting in each.settings):
         note += " Run `cachelens apply`, or merge each setting with what its file holds."
     elif any(each.snippets for each in actions):
         note += " Merge each setting with what its file holds."
@@ -92,6 +99,28 @@ def worth(action: Action) -> str:
     return text
 
 
+def whom(action: Action, shown: int = 3) -> str:
+    """Says whom an action concerns, who has it already, and whom it would cost more."""
+    if not (reach := action.reach):
+        return ""
+    sentences = []
+    if gaining := [each.name for each in reach.gaining]:
+        opening = "Set it for all; it saves for" if reach.is_for_all else "Only for"
+        sentences.append(f"{opening} {first_few(gaining, shown)}.")
+    if reach.in_force:
+        sentences.append(f"In force already for {first_few(reach.in_force, shown)}.")
+    if reach.losing:
+        losses = [f"{each.name} ({usd(-each.evidence_usd)})" for each in reach.losing]
+        since = f" since {_day(action.evidence)}" if action.evidence else ""
+        sentences.append(f"It would have cost more{since} for {first_few(losses, shown)}.")
+    return " ".join(sentences)
+
+
+def amount(of_person_usd: float | None) -> str:
+    """Waste is not known where all of a person's calls are sums."""
+    return "–" if of_person_usd is None else usd(of_person_usd)
+
+
 def _ranged(action: Action) -> str:
     is_sure = usd(action.low_usd) == usd(action.high_usd)
     spread = "" if is_sure else f" ({usd(action.low_usd)} to {usd(action.high_usd)})"
@@ -105,7 +134,8 @@ def _day(evidence: Evidence) -> str:
 def done(report: Advice) -> list[str]:
     """Returns a sentence for each change that was made, and for the costliest ended faults."""
     credited = [each for each in report.in_force if each.saved_usd is not None]
-    return [*map(_credit, credited), *map(_ended, report.ended[:_SHOWN_ENDED])]
+    credited.sort(key=lambda each: -abs(each.saved_usd or 0) if each.people else 0)
+    return [*map(_credit, credited[:_SHOWN_CREDITS]), *map(_ended, report.ended[:_SHOWN_ENDED])]
 
 
 def _credit(held: InForce) -> str:
