@@ -16,6 +16,9 @@ def summary_tokens(history_tokens: int) -> int:
     return min(int(history_tokens * _SUMMARY_SHARE), _MAX_SUMMARY_TOKENS)
 
 
-def is_summarized(prompt_tokens: int, previous_prompt_tokens: int) -> bool:
-    """Whether a compaction replaced the history. One that only clears old results leaves most."""
-    return 2 * prompt_tokens < previous_prompt_tokens
+def is_summarized(prompt_tokens: int, previous_prompt_tokens: int, is_stated: bool) -> bool:
+    """Whether a compaction replaced the history. One that only clears old results leaves most.
+
+    So does a summary under a small window, and there only the client's statement can tell.
+    """
+    return prompt_tokens < previous_prompt_tokens / (1 if is_stated else 2)

@@ -129,7 +129,9 @@ class Step(Struct, gc=False, array_like=True):
         self.is_cut, self.has_expired = bool(fitting & _CUTS), "idle_ttl" in fitting
         self.is_compacted = self.cause == "compaction"
         self.is_summarized = self.is_compacted and is_summarized(
-            self.prompt_tokens, self.previous_prompt_tokens or 0
+            self.prompt_tokens,
+            self.previous_prompt_tokens or 0,
+            self.auto_compacted_tokens is not None,
         )
         self.is_rested = (
             self.is_summarized

@@ -8,7 +8,7 @@ WITH calls AS (
         auto_compacted_tokens NOTNULL AS is_stated,
         (auto_compacted_tokens > 0 AND cache_ttl_seconds >= $long_ttl_seconds AND gap_seconds >= $idle_seconds)
             IS TRUE AS is_idle,
-        is_summarized(cause, prompt_tokens, previous_prompt_tokens) AS is_summarized,
+        is_summarized(cause, prompt_tokens, previous_prompt_tokens, is_stated) AS is_summarized,
         if(cause = 'compaction', NULL, greatest(prompt_tokens - coalesce(previous_prompt_tokens, prompt_tokens), 0))
             AS growth,
         row_number() OVER in_order AS position,

@@ -24,9 +24,9 @@ CREATE MACRO unpriced_count(unpriced_id, is_request) AS
 -- The distinct values, for the right side of IN. DuckDB then expects few, and builds on that side.
 CREATE MACRO few(value) AS unnest(list(DISTINCT value));
 
--- A compaction that only clears old results leaves most of the prompt.
-CREATE MACRO is_summarized(cause, prompt_tokens, previous_prompt_tokens) AS
-    (cause = 'compaction' AND prompt_tokens < previous_prompt_tokens / 2) IS TRUE;
+-- As in core/compacting.py.
+CREATE MACRO is_summarized(cause, prompt_tokens, previous_prompt_tokens, is_stated) AS
+    (cause = 'compaction' AND prompt_tokens < previous_prompt_tokens / if(is_stated, 1, 2)) IS TRUE;
 
 -- The ranges of a miss, each with its own cause. See conversation/diagnosis/splitting.py.
 CREATE MACRO priced_parts(parts, of_cause, of_confidence, of_evidence, tokens, premium_rate) AS list_transform(
