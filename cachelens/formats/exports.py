@@ -15,6 +15,8 @@ from cachelens.formats.sightings import Sighted, SightingReader
 from cachelens.inputs.streams import NotALog, RefusedFile
 
 EXPORT_VERSION = 4  # in the file's metadata, under `cachelens_export`
+# There too: when it was made, or the end of its period if that is earlier.
+COMPLETE_UNTIL = "cachelens_complete_until"
 _MAX_INTEGER = 2**31 - 1
 
 
@@ -63,9 +65,11 @@ def _limit(name: str, kind: str) -> int:
     return _MAX_INTEGER
 
 
-def check_version(metadata: Mapping[bytes, bytes]) -> None:
+def read_metadata(metadata: Mapping[bytes, bytes]) -> float | None:
+    """Refuses another version. Returns the time up to which the export is complete, if it says."""
     version = metadata.get(b"cachelens_export")
     if version is None:
         raise NotALog("a Parquet file, but not as `cachelens export` wrote it")
     if version not in (b"%d" % each for each in range(1, EXPORT_VERSION + 1)):
         raise RefusedFile("an export from a newer cachelens; upgrade to read it")
+    return epoch_seconds(metadata.get(COMPLETE_UNTIL.encode(), b"").decode(errors="replace"))

@@ -95,6 +95,7 @@ class Layout:
     name: str
     can_resume = True
     is_whole_file = True  # else its other bytes are none of our business
+    complete_until: float | None = None  # the file's own word, once its blocks have been read
 
     def blocks(self, stream: Stream) -> Iterator[Block]:
         return line_blocks(stream)

@@ -18,16 +18,16 @@ class ParquetRows(JsonLines):
     name = "parquet"
     can_resume = False
 
-    def __init__(self, check_metadata: Callable[[Mapping[bytes, bytes]], None]) -> None:
-        """`check_metadata` may refuse the file before a row is read."""
-        self._check_metadata = check_metadata
+    def __init__(self, read_metadata: Callable[[Mapping[bytes, bytes]], float | None]) -> None:
+        """`read_metadata` gives `complete_until`, and may refuse the file before a row is read."""
+        self._read_metadata = read_metadata
 
     def blocks(self, stream: Stream) -> Iterator[Block]:
         file = literal_path(Path(stream.name))
         try:
             with closing(Database()) as db:
                 metadata = db.tuples("SELECT key, value FROM parquet_kv_metadata($file)", file=file)
-                self._check_metadata(dict(metadata))
+                self.complete_until = self._read_metadata(dict(metadata))
                 db.run("SET preserve_insertion_order = true")
                 # Merging into an empty object drops the nulls, so that a struct's defaults apply.
                 cursor = db.connection.execute(

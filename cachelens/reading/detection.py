@@ -9,7 +9,7 @@ from pathlib import Path
 
 from cachelens.core.errors import BadRecord
 from cachelens.formats.base import Format
-from cachelens.formats.exports import Exports, check_version
+from cachelens.formats.exports import Exports, read_metadata
 from cachelens.inputs.cells import find_header
 from cachelens.inputs.csv_layout import CsvRows
 from cachelens.inputs.discovery import SQLITE_MAGIC
@@ -69,7 +69,7 @@ def detect(
     formats = [each.loaded() for each in formats]
     if head.startswith(PARQUET_MAGIC):
         exports = next(each for each in formats if isinstance(each, Exports))
-        return exports, ParquetRows(check_version)
+        return exports, ParquetRows(read_metadata)
     if detected := _as_otlp(path, head, formats):
         return detected
     if b"\0" in head and _NULS_INSIDE_TEXT.search(head.lstrip(b"\0")):

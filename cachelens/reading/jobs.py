@@ -44,6 +44,7 @@ class FileRow(Struct, kw_only=True):
     checkpoint: str | None = None
     fields: dict[str, str] | None = None  # see `Reader.fields`
     unknown_counts: list[str] | None = None
+    complete_until: float | None = None  # of an export
     was_present: bool | None = None  # see ledger/versions.py
 
     @property

@@ -176,7 +176,7 @@ class _Task:
         has_counts = row.unbilled or row.repeats or any(tally.has_calls for tally in tallies)
         if not (row.fault or has_counts):
             row.fault = self._why_no_call(readings[0].layout)
-        row.read_bytes = row.size_bytes
+        row.read_bytes, row.complete_until = row.size_bytes, readings[0].layout.complete_until
         if checkpoint := readings[0].checkpoint:
             row.read_bytes = checkpoint.offset_bytes
             row.checkpoint = base64.b64encode(msgspec.msgpack.encode(checkpoint)).decode()

@@ -2,9 +2,12 @@
 
 import codecs
 import shutil
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from datetime import UTC, datetime
 from itertools import islice
+from math import inf
 from pathlib import Path, PurePath
 from typing import BinaryIO
 
@@ -18,7 +21,7 @@ from cachelens.core.fingerprints import Fingerprint
 from cachelens.core.outputs import replacing
 from cachelens.core.units import plural
 from cachelens.core.urls import scheme_of
-from cachelens.formats.exports import EXPORT_VERSION
+from cachelens.formats.exports import COMPLETE_UNTIL, EXPORT_VERSION
 from cachelens.inputs.parquet_layout import is_parquet
 from cachelens.ledger.merging import merge_all_calls
 from cachelens.ledger.pieces import load_pieces
@@ -81,11 +84,14 @@ def _parquet(calls: Calls) -> Path:
     names = calls.settings.pseudonyms
     renamed = redact_export(db, calls.book, names) if names else {}
     db.fill("views/exported_pieces", _needed_pieces(db, [*renamed.values()]))
+    until_seconds = min(time.time(), calls.period.end_seconds or inf)
+    complete_until = datetime.fromtimestamp(until_seconds, UTC)
     db.run(
         "COPY (SELECT * EXCLUDE (position) "
         "FROM views.exported LEFT JOIN views.exported_pieces USING (position) "
         f"ORDER BY position) TO {quoted(str(path))} (FORMAT parquet, COMPRESSION zstd, "
-        f"PRESERVE_ORDER, KV_METADATA {{cachelens_export: '{EXPORT_VERSION}'}})"
+        f"PRESERVE_ORDER, KV_METADATA {{cachelens_export: '{EXPORT_VERSION}', "
+        f"{COMPLETE_UNTIL}: '{complete_until.isoformat(timespec='seconds')}'}})"
     )
     return path
 
