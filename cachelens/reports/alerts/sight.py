@@ -8,6 +8,8 @@ from cachelens.core.units import plural
 from cachelens.results.calls import Calls
 from cachelens.sections import spend
 from cachelens.sections.intake import hidden_logs
+from cachelens.sections.intake.silence import silences
+from cachelens.sections.intake.wording import missing
 
 _WEEK = 7 * ONE_DAY
 _HABIT_WEEKS = 4
@@ -15,6 +17,7 @@ _HABIT_WEEKS = 4
 
 def blind_spots(calls: Calls, judged: date, last_whole: date) -> Iterator[str]:
     yield from _staleness(calls, judged, last_whole)
+    yield from missing(silences(calls.during(Period(calls.period.zone, last_whole, judged))))
     if unread := hidden_logs(calls):
         yield f"{plural(len(unread), 'log')} could not be read."
     totals = spend.totals(calls.during(Period(calls.period.zone, last_whole, judged)))

@@ -20,7 +20,8 @@ from cachelens.sections.context import (
 from cachelens.sections.cuts import CutPayoff, cut_payoffs
 from cachelens.sections.endpoints import EndpointFinding, endpoint_findings
 from cachelens.sections.intake import Intake, intake
-from cachelens.sections.intake.caveats import caveats
+from cachelens.sections.intake.caveats import caveats_on_total
+from cachelens.sections.intake.silence import Silence, silences
 from cachelens.sections.sources import FoundAgent, SourceTotal, found_agents, source_totals
 from cachelens.sections.thresholds import Crossing, NeverCached, Threshold
 from cachelens.sections.unlogged import Unlogged, unlogged
@@ -60,6 +61,7 @@ class Analysis(Advice, kw_only=True):
     unlogged: Unlogged
     ingest: Intake
     found_agents: list[FoundAgent] | None
+    silences: list[Silence]
     warnings: list[str]
     tripped_gates: list[str] = field(default_factory=list)
 
@@ -119,5 +121,6 @@ def _tables(calls: Calls) -> partial[Analysis]:
         unlogged=unlogged(calls),
         ingest=ingest.without_problems() if calls.selection.is_of_one_caller else ingest,
         found_agents=found_agents(calls),
-        warnings=caveats(calls),
+        silences=silences(calls),
+        warnings=caveats_on_total(calls),
     )

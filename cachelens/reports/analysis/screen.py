@@ -9,6 +9,7 @@ from cachelens.reports.analysis.wording import headline, needs_fix, opens_with_p
 from cachelens.sections.actions.screen import show_people, show_plan
 from cachelens.sections.bands.wording import large_calls
 from cachelens.sections.context.wording import part_name
+from cachelens.sections.intake.screen import show_silences
 from cachelens.sections.intake.wording import fields_taken, intake_summary
 from cachelens.sections.sources.wording import by_source, where_found
 from cachelens.sections.spend.wording import TOKEN_CLASSES, cost
@@ -22,6 +23,7 @@ def show(screen: Screen, analysis: Analysis) -> None:
     totals = analysis.totals
     summary, fix = conclusion(totals, analysis.causes)
     screen.say(headline(analysis), "bold")
+    show_silences(screen, analysis.silences)
     if fix and needs_fix(analysis):
         screen.say(fix)
     show_plan(screen, analysis)

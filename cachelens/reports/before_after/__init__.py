@@ -14,7 +14,7 @@ from cachelens.results.calls import Calls
 from cachelens.sections import spend, waste
 from cachelens.sections.comparison import logged_days
 from cachelens.sections.intake import intake as intake
-from cachelens.sections.intake.caveats import caveats
+from cachelens.sections.intake.caveats import caveats_on_total
 
 MIN_UNITS = 5  # sessions or days, on each side
 Measure = Literal["usd_per_call", "usd_per_active_day", "mean_prompt_tokens", "waste_share"]
@@ -74,7 +74,7 @@ def before_after(calls: Calls, at: date) -> BeforeAfter:
         before,
         after,
         [_difference(each, old[each], new[each]) for each in get_args(Measure)],
-        caveats(calls, is_period=True),
+        caveats_on_total(calls, is_period=True),
     )
 
 

@@ -6,6 +6,7 @@ from cachelens.reports.postmortem import NoIncident, Postmortem, wording
 from cachelens.sections.actions.screen import show_plan
 from cachelens.sections.comparison.screen import show_drivers
 from cachelens.sections.comparison.wording import GROUP_HEADINGS
+from cachelens.sections.intake.screen import show_silences
 from cachelens.sections.sessions.screen import show_sessions
 from cachelens.sections.waste import wording as waste_wording
 
@@ -16,6 +17,7 @@ def show(screen: Screen, report: Postmortem | NoIncident) -> None:
         screen.say(wording.search_note(report.search))
         return
     screen.say(wording.incident_headline(report), "bold")
+    show_silences(screen, report.silences)
     show_plan(screen, report)
     if report.search:
         screen.say()

@@ -20,7 +20,7 @@ from cachelens.results.calls import Calls
 from cachelens.results.redaction import without_values
 from cachelens.sections import spend as spend
 from cachelens.sections.intake import intake as intake
-from cachelens.sections.intake.caveats import caveats
+from cachelens.sections.intake.caveats import caveats_on_total
 
 _SEARCH = "web search"
 _NAMED_REJECTIONS = 3
@@ -130,7 +130,7 @@ def reconcile(calls: Calls, path: Path) -> Reconciliation:
                 "lowest rate."
                 for model in sorted(prices.guessed_models)
             ),
-            *caveats(calls, is_period=True),
+            *caveats_on_total(calls, is_period=True),
         ],
     )
 

@@ -11,7 +11,7 @@ from cachelens.reports.usage.keys import Key, found_label, parse_keys, parse_per
 from cachelens.results.calls import Calls
 from cachelens.sections import spend
 from cachelens.sections.intake import intake
-from cachelens.sections.intake.caveats import caveats
+from cachelens.sections.intake.caveats import caveats_on_total
 from cachelens.sections.limits import LimitWindow, limit_windows
 
 _PERIOD_NAMES = {
@@ -74,7 +74,7 @@ def usage(calls: Calls, given_per: str, by: Sequence[str], now_seconds: float) -
         gone_requests=ingest.gone_requests,
         gone_usd=ingest.gone_usd,
         gone_files=ingest.gone_files,
-        warnings=caveats(calls),
+        warnings=caveats_on_total(calls),
     )
 
 

@@ -22,6 +22,7 @@ from cachelens.sections.comparison.wording import (
     driver_title,
     shown_drivers,
 )
+from cachelens.sections.intake.wording import beside_total, missing
 from cachelens.sections.sessions import SessionTotal
 from cachelens.sections.sessions.wording import pull_requests, session_name
 from cachelens.sections.waste.wording import wasted
@@ -61,6 +62,7 @@ def markdown(report: Weekly) -> str:
         "",
         f"**{wording.weekly_headline(report)}**",
         "",
+        *(line for each in beside_total(report.silences) for line in (_prose(each), "")),
         *(f"{n}. {_action(each)}" for n, each in enumerate(planned(report), 1)),
         *(f"\nTogether, in {plain(e.file)}: {plain(e.text)}" for e in merged_snippets(report)),
         *(("", plan_note(report), "") if planned(report) else ()),
@@ -96,7 +98,9 @@ def markdown(report: Weekly) -> str:
             ]
             for name, heading in GROUP_HEADINGS.items()
         },
-        "Left out": [plain(warning) for warning in report.warnings],
+        "Left out": [
+            plain(each) for each in report.warnings if each not in missing(report.silences)
+        ],
     }
     for heading, items in sections.items():
         if items:

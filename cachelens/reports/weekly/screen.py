@@ -6,12 +6,14 @@ from cachelens.reports.weekly import Weekly, wording
 from cachelens.sections.actions.screen import show_people, show_plan
 from cachelens.sections.comparison.screen import show_drivers
 from cachelens.sections.comparison.wording import GROUP_HEADINGS
+from cachelens.sections.intake.screen import show_silences
 from cachelens.sections.sessions.screen import show_sessions
 from cachelens.sections.waste.wording import wasted
 
 
 def show(screen: Screen, report: Weekly) -> None:
     screen.say(wording.weekly_headline(report), "bold")
+    show_silences(screen, report.silences)
     show_plan(screen, report)
     screen.say()
     hit_rate = percent(report.period.hit_rate)

@@ -15,7 +15,8 @@ from cachelens.sections.actions import Advice, advice
 from cachelens.sections.comparison.drivers import Driver, Sums, drivers, sums
 from cachelens.sections.context import ContextPart, context
 from cachelens.sections.intake import intake as intake
-from cachelens.sections.intake.caveats import all_caveats, caveats
+from cachelens.sections.intake.caveats import all_caveats, caveats_on_total
+from cachelens.sections.intake.silence import Silence, silences
 from cachelens.sections.sessions import SessionTotal
 from cachelens.sections.sessions.titles import titled_sessions
 
@@ -92,6 +93,7 @@ class Comparison(Advice, kw_only=True):
     groups: dict[str, list[GroupChange]]
     sessions: list[SessionTotal]
     context: list[PartChange]
+    silences: list[Silence]
     warnings: list[str]
 
 
@@ -131,7 +133,7 @@ def compare(
     before.usual_days = len(baseline.usual_days) if baseline.usual_days else None
     after = _stretch(calls, period, new.totals, logged)
     causes = waste.causes(calls)
-    warnings = caveats(calls, is_period=True)
+    warnings = caveats_on_total(calls, is_period=True)
     if old.totals.unpriced_requests:
         warnings.append(
             f"Unpriced, in the baseline: {old.totals.unpriced_requests:,} of its calls."
@@ -154,6 +156,7 @@ def compare(
         "sessions": titled_sessions(calls),
         "context": _part_changes(old, new),
         **structs.asdict(advice(calls, new.totals.cost_usd)),
+        "silences": silences(calls),
         "warnings": warnings,
     }
 

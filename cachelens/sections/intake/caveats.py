@@ -11,6 +11,8 @@ from cachelens.render.labels import capitalized, owner_noun, whose
 from cachelens.results.calls import Calls
 from cachelens.sections import spend
 from cachelens.sections.intake import Intake, UnknownCount, intake
+from cachelens.sections.intake.silence import silences
+from cachelens.sections.intake.wording import missing
 
 _NAMED_PROBLEMS = 3
 _NAMED_DISPUTES = 6
@@ -59,6 +61,11 @@ def caveats(calls: Calls, is_period: bool = False) -> list[str]:
     if ingest.rejected or ingest.unread_logs:
         notes.append("Part of the logs could not be read, so some of these calls may be missing.")
     return notes
+
+
+def caveats_on_total(calls: Calls, is_period: bool = False) -> list[str]:
+    """For a report that gives the bill of a period. They begin with whose calls it may lack."""
+    return missing(silences(calls)) + caveats(calls, is_period)
 
 
 def withheld_caveats(calls: Calls) -> list[str]:

@@ -1,9 +1,16 @@
 """Sentences about what was read."""
 
-from cachelens.core.units import plural, usd
+from collections.abc import Sequence
+from datetime import date
+from math import fsum
+
+from cachelens.core.units import LEAST_SHOWN_USD, plural, usd
+from cachelens.render.labels import day_range, first_few
 from cachelens.sections.intake import Fields, Intake
+from cachelens.sections.intake.silence import Silence
 
 _SHOWN_FIELD_SETS = 2
+_SHOWN_SILENCES = 8
 
 
 def intake_summary(ingest: Intake) -> str:
@@ -44,3 +51,45 @@ def _fields(found: Fields) -> str:
         + (f"; found no field for the {lacking}" if lacking else "")
         + ". --format can name others."
     )
+
+
+def missing(silences: Sequence[Silence]) -> list[str]:
+    """Returns the sentences that say whose calls a total may lack."""
+    sentences = []
+    if stale := [each for each in silences if each.state == "stale"]:
+        names = _dated(stale, "made")
+        sentences.append(
+            f"Too low{_by(stale)}: no newer export has arrived from {names}. "
+            "See whether the job that makes it still runs."
+        )
+    for kind, remedy in (
+        ("source", "See whether those logs still arrive."),
+        ("others", "They may be away, or their logs may no longer arrive."),
+    ):
+        same = (each for each in silences if (each.kind == "source") == (kind == "source"))
+        if silent := [each for each in same if each.state == "silent"]:
+            names = _dated(silent, "last call")
+            sentences.append(f"May be too low{_by(silent)}: {names} went silent. {remedy}")
+    return sentences
+
+
+def beside_total(silences: Sequence[Silence]) -> list[str]:
+    """Returns those sentences, and one on the silences that leave the total whole."""
+    away = [each for each in silences if each.state == "away"]
+    if not away:
+        return missing(silences)
+    names = _dated(away, "last call")
+    return [*missing(silences), f"Away, with an export that is up to date: {names}."]
+
+
+def _dated(silences: Sequence[Silence], what: str) -> str:
+    def day(each: Silence) -> date | None:
+        return each.exported_on if each.state == "stale" else each.last_day
+
+    names = [f"{each.name} ({what} {day_range(day(each), day(each))})" for each in silences]
+    return first_few(names, _SHOWN_SILENCES)
+
+
+def _by(silences: Sequence[Silence]) -> str:
+    usual_usd = fsum(each.usual_usd for each in silences)
+    return f", by an estimated {usd(usual_usd)}" if usual_usd >= LEAST_SHOWN_USD else ""
