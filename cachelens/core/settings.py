@@ -46,6 +46,7 @@ class Settings:
     history: bool = True  # the calls of logs that are gone count too
     scheduler: str | None = None  # of a Dask cluster
     labels: Mapping[str, str] = field(default_factory=dict)  # put on every call
+    teams: Mapping[str, str] = field(default_factory=dict)  # by person, in lower case
     models_by_path: Mapping[str, str] = field(default_factory=dict)
     budgets: Mapping[tuple[str, str], float] = field(default_factory=dict)  # by column and name
     min_alert_usd: float = _MIN_ALERT_USD
@@ -97,6 +98,7 @@ class Config(Struct, forbid_unknown_fields=True):
     min_tokens: Annotated[int, Meta(ge=0, le=10**9)] | None = None
     models: dict[str, str] = msgspec.field(default_factory=dict)
     min_alert_usd: Annotated[float, Meta(ge=0, le=_MAX_BUDGET_USD)] = _MIN_ALERT_USD
+    teams: dict[str, list[str]] = msgspec.field(default_factory=dict)
     budgets: dict[str, object] = msgspec.field(default_factory=dict)  # see `_budgets`
 
 
@@ -122,9 +124,22 @@ def with_defaults(given: Settings) -> Settings:
         formats=[*given.formats, *map(located, formats)],
         min_tokens=config.min_tokens if given.min_tokens is None else given.min_tokens,
         models_by_path={} if given.model else by_path,
+        teams=_teams(path, config.teams),
         budgets=_budgets(path, config.budgets),
         min_alert_usd=config.min_alert_usd,
     )
+
+
+def _teams(path: Path, members: Mapping[str, list[str]]) -> dict[str, str]:
+    teams: dict[str, str] = {}
+    for team, people in members.items():
+        for person in people:
+            if (other := teams.setdefault(person.strip().lower(), team)) != team:
+                raise CachelensError(
+                    f"{path}: `{person}` is in the teams `{other}` and `{team}`; "
+                    "a call is billed to one"
+                )
+    return teams
 
 
 def _budgets(path: Path, tables: Mapping[str, object]) -> dict[tuple[str, str], float]:

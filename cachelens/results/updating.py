@@ -35,7 +35,7 @@ class Recipe:
         settings = self.settings
         models = settings.model, settings.models_by_path
         names = settings.pseudonyms
-        shown = settings.labels, names and names("key", ""), settings.history
+        shown = settings.labels, settings.teams, names and names("key", ""), settings.history
         prices = self.book.overrides, self.book.price_list.digest
         return prices, self.floor, self.zone, models, shown
 
@@ -105,9 +105,11 @@ def _work_out(
     uses = model_uses(db, "FROM pricing.calls")
     set_models(db, model_caches([*known, *uses]))
     diagnose_calls(db, recipe.floor)
-    if settings.labels or settings.redact:
+    if settings.labels or settings.teams or settings.redact:
         calls = db.create("results/sql/shown")
         _label_calls(db, settings.labels)
+        if settings.teams and "team" not in settings.labels:
+            _assign_teams(db, settings.teams)
         if settings.pseudonyms:
             redact_calls(db, calls, settings.pseudonyms)
     without_ids = json.dumps(dict.fromkeys(ID_LABELS.values()))
@@ -125,3 +127,12 @@ def _label_calls(db: Database, labels: Mapping[str, str]) -> None:
         else:
             merged = "json_merge_patch(coalesce(labels, '{}'), json_object($name, $value))"
             db.run(f"UPDATE results.shown SET labels = {merged}", name=name, value=value)
+
+
+def _assign_teams(db: Database, teams: Mapping[str, str]) -> None:
+    db.run(
+        sql("results/sql/assign_teams"),
+        teams=json.dumps(dict(teams)),
+        user_id=ID_LABELS["user"],
+        without_team_id=json.dumps({ID_LABELS["team"]: None}),
+    )
