@@ -7,6 +7,8 @@ from zoneinfo import ZoneInfo
 
 from cachelens.core.units import series
 
+Quote = Callable[[str], str]  # sets log text apart from the words around it
+
 
 def capitalized(text: str) -> str:
     return text[:1].upper() + text[1:]
@@ -16,8 +18,8 @@ def owner_noun(column: str) -> str:
     return column.replace("api_key", "API key")
 
 
-def whose(owners: Mapping[str, str], quoted: Callable[[str], str] = str) -> str:
-    """Such as 'team search and user ana'. `quoted` is for log text."""
+def whose(owners: Mapping[str, str], quoted: Quote = str) -> str:
+    """Such as 'team search and user ana'."""
     return " and ".join(f"{owner_noun(column)} {quoted(name)}" for column, name in owners.items())
 
 

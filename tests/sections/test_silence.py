@@ -63,9 +63,12 @@ def test_a_stale_export_is_named_beside_the_total_and_blinds_the_alerts(export):
     assert printed.splitlines()[1].startswith(sentence)
     summary = Path("page.html").read_text().partition('<main id="view"')[0]
     assert summary.count(sentence) == 1 and summary.index(sentence) < summary.index('tiles">')
-    assert sentence in run("weekly", "team", *WEEK, "--markdown", "--timezone", "UTC").stdout
+    markdown = run("weekly", "team", *WEEK, "--markdown", "--timezone", "UTC").stdout
+    assert sentence.replace("dev-2", "`dev-2`") in markdown
     assert run_json("usage", "team")["warnings"][0].startswith(sentence)
-    assert alerts("team").exit_code == 1 and "dev-2" in alerts("team").stderr
+    checked = alerts("team")
+    assert checked.exit_code == 1
+    assert "Not checked: no newer export has arrived from dev-2" in checked.stderr
 
 
 def test_a_fresh_export_shows_a_holiday(export):

@@ -9,7 +9,7 @@ from cachelens.results.calls import Calls
 from cachelens.sections import spend
 from cachelens.sections.intake import hidden_logs
 from cachelens.sections.intake.silence import silences
-from cachelens.sections.intake.wording import missing
+from cachelens.sections.intake.wording import gaps
 
 _WEEK = 7 * ONE_DAY
 _HABIT_WEEKS = 4
@@ -17,10 +17,11 @@ _HABIT_WEEKS = 4
 
 def blind_spots(calls: Calls, judged: date, last_whole: date) -> Iterator[str]:
     yield from _staleness(calls, judged, last_whole)
-    yield from missing(silences(calls.during(Period(calls.period.zone, last_whole, judged))))
+    checked = calls.during(Period(calls.period.zone, last_whole, judged))
+    yield from (whose for _, whose in gaps(silences(checked)))
     if unread := hidden_logs(calls):
         yield f"{plural(len(unread), 'log')} could not be read."
-    totals = spend.totals(calls.during(Period(calls.period.zone, last_whole, judged)))
+    totals = spend.totals(checked)
     if totals.requests and not totals.is_priced:
         yield f"No call from {last_whole} on has a price. Give --model or --prices."
 

@@ -41,7 +41,7 @@ def _action(action: Action) -> str:
     parts = (
         f"{_prose(action.title)}: {worth(action)}.",
         action.tradeoff,
-        _prose(whom(action)),
+        whom(action, quote=plain),
         *places,
         _prose(action.note),
     )
@@ -62,7 +62,7 @@ def markdown(report: Weekly) -> str:
         "",
         f"**{wording.weekly_headline(report)}**",
         "",
-        *(line for each in beside_total(report.silences) for line in (_prose(each), "")),
+        *(line for each in beside_total(report.silences, plain) for line in (each, "")),
         *(f"{n}. {_action(each)}" for n, each in enumerate(planned(report), 1)),
         *(f"\nTogether, in {plain(e.file)}: {plain(e.text)}" for e in merged_snippets(report)),
         *(("", plan_note(report), "") if planned(report) else ()),

@@ -4,7 +4,7 @@ from collections import Counter
 
 from cachelens.clients import agents
 from cachelens.core.units import LEAST_SHOWN_USD, count, percent, plural, usd
-from cachelens.render.labels import day_range, first_few
+from cachelens.render.labels import Quote, day_range, first_few
 from cachelens.replay.aftermath import Aftermath
 from cachelens.replay.candidates import NOTABLE_SHARE
 from cachelens.replay.snippets import Snippet, snippets
@@ -99,18 +99,18 @@ def worth(action: Action) -> str:
     return text
 
 
-def whom(action: Action, shown: int = 3) -> str:
+def whom(action: Action, shown: int = 3, quote: Quote = str) -> str:
     """Says whom an action concerns, who has it already, and whom it would cost more."""
     if not (reach := action.reach):
         return ""
     sentences = []
-    if gaining := [each.name for each in reach.gaining]:
+    if gaining := [quote(each.name) for each in reach.gaining]:
         opening = "Set it for all; it saves for" if reach.is_for_all else "Only for"
         sentences.append(f"{opening} {first_few(gaining, shown)}.")
     if reach.in_force:
-        sentences.append(f"In force already for {first_few(reach.in_force, shown)}.")
+        sentences.append(f"In force already for {first_few([*map(quote, reach.in_force)], shown)}.")
     if reach.losing:
-        losses = [f"{each.name} ({usd(-each.evidence_usd)})" for each in reach.losing]
+        losses = [f"{quote(each.name)} ({usd(-each.evidence_usd)})" for each in reach.losing]
         since = f" since {_day(action.evidence)}" if action.evidence else ""
         sentences.append(f"It would have cost more{since} for {first_few(losses, shown)}.")
     return " ".join(sentences)

@@ -1,11 +1,11 @@
 """Sentences about what was read."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
 from math import fsum
 
 from cachelens.core.units import LEAST_SHOWN_USD, plural, usd
-from cachelens.render.labels import day_range, first_few
+from cachelens.render.labels import Quote, day_range, first_few
 from cachelens.sections.intake import Fields, Intake
 from cachelens.sections.intake.silence import Silence
 
@@ -53,14 +53,18 @@ def _fields(found: Fields) -> str:
     )
 
 
-def missing(silences: Sequence[Silence]) -> list[str]:
+def missing(silences: Sequence[Silence], quote: Quote = str) -> list[str]:
     """Returns the sentences that say whose calls a total may lack."""
-    sentences = []
+    return [f"{effect}: {what}" for effect, what in gaps(silences, quote)]
+
+
+def gaps(silences: Sequence[Silence], quote: Quote = str) -> Iterator[tuple[str, str]]:
+    """Yields what each kind of silence does to a total, and whose it is."""
     if stale := [each for each in silences if each.state == "stale"]:
-        names = _dated(stale, "made")
-        sentences.append(
-            f"Too low{_by(stale)}: no newer export has arrived from {names}. "
-            "See whether the job that makes it still runs."
+        yield (
+            f"Too low{_by(stale)}",
+            f"no newer export has arrived from {_dated(stale, 'made', quote)}. "
+            "See whether the job that makes it still runs.",
         )
     for kind, remedy in (
         ("source", "See whether those logs still arrive."),
@@ -68,25 +72,24 @@ def missing(silences: Sequence[Silence]) -> list[str]:
     ):
         same = (each for each in silences if (each.kind == "source") == (kind == "source"))
         if silent := [each for each in same if each.state == "silent"]:
-            names = _dated(silent, "last call")
-            sentences.append(f"May be too low{_by(silent)}: {names} went silent. {remedy}")
+            names = _dated(silent, "last call", quote)
+            yield f"May be too low{_by(silent)}", f"{names} went silent. {remedy}"
+
+
+def beside_total(silences: Sequence[Silence], quote: Quote = str) -> list[str]:
+    """Returns the sentences of `missing`, and one on the silences that leave the total whole."""
+    sentences = missing(silences, quote)
+    if away := [each for each in silences if each.state == "away"]:
+        names = _dated(away, "last call", quote)
+        sentences.append(f"Away, with an export that is up to date: {names}.")
     return sentences
 
 
-def beside_total(silences: Sequence[Silence]) -> list[str]:
-    """Returns those sentences, and one on the silences that leave the total whole."""
-    away = [each for each in silences if each.state == "away"]
-    if not away:
-        return missing(silences)
-    names = _dated(away, "last call")
-    return [*missing(silences), f"Away, with an export that is up to date: {names}."]
-
-
-def _dated(silences: Sequence[Silence], what: str) -> str:
+def _dated(silences: Sequence[Silence], what: str, quote: Quote) -> str:
     def day(each: Silence) -> date | None:
         return each.exported_on if each.state == "stale" else each.last_day
 
-    names = [f"{each.name} ({what} {day_range(day(each), day(each))})" for each in silences]
+    names = [f"{quote(e.name)} ({what} {day_range(day(e), day(e))})" for e in silences]
     return first_few(names, _SHOWN_SILENCES)
 
 
