@@ -53,7 +53,7 @@ class Aftermath(Struct, frozen=True):
     kept_share: float = 1
     summarizing: Summarizing = Summarizing()
     preview_tokens: tuple[tuple[str, int], ...] = ()
-    has_idle_ones: bool = False  # among those compactions
+    idle_workloads: frozenset[int] = frozenset()  # those that had such a compaction when idle
 
     def assumed(self, outlook: Outlook) -> Assumptions:
         return Assumptions(
@@ -118,7 +118,7 @@ def measured(found: Sequence[Compaction], usual: Aftermath) -> Aftermath:
         round(fmean(each.kept_share for each in found), 1),
         usual.summarizing,
         usual.preview_tokens,
-        any(each.is_idle for each in found),
+        frozenset(each.workload for each in found if each.is_idle),
     )
 
 

@@ -9,12 +9,12 @@ import msgspec
 from cachelens.conversation.replay.steps import Tariff
 from cachelens.conversation.replay.trials import Tariffs, Trial, savings
 from cachelens.reading.workers import map_calls
-from cachelens.replay.parcels import Reach, read_parcel, write_parcels
+from cachelens.replay.parcels import Place, Reach, read_parcel, write_parcels
 from cachelens.replay.tariffs import logged_tariffs, switched_tariff
 from cachelens.results.calls import Calls
 from cachelens.results.store import add_savings
 
-Due = Mapping[tuple[int, int], Mapping[int, Trial]]  # by bundle and lane, and then by their ids
+Due = Mapping[Place, Mapping[int, Trial]]  # the trials by their ids
 
 
 class Engine:
@@ -26,12 +26,13 @@ class Engine:
         self._tariffs: dict[str | None, dict[int, Tariff]] = {None: tariffs}
         self._parcels: list[tuple[Path, Set[int]]] = []
         self._reach: Reach | None = None
+        self._written: Set[Place] = set()
 
-    def replay(self, due: Due, calls_by_bundle: Mapping[int, int]) -> None:
+    def replay(self, due: Due, calls_by_lane: Mapping[Place, int]) -> None:
         calls = self._calls
         work = _Replay(due, self._tariffs, calls.floor.tokens)
-        parcels = self._parcels_for(self._reach_of(due), calls_by_bundle)
-        add_savings(calls.db, map_calls(work, parcels, sum(calls_by_bundle.values())), due)
+        parcels = self._parcels_for(self._reach_of(due), calls_by_lane)
+        add_savings(calls.db, map_calls(work, parcels, sum(calls_by_lane.values())), due)
 
     def _reach_of(self, due: Due) -> Reach:
         """Returns what the steps must show, and looks up the models that the trials name."""
@@ -50,16 +51,17 @@ class Engine:
             frozenset(edges - {-1}),
         )
 
-    def _parcels_for(self, reach: Reach, calls_by_bundle: Mapping[int, int]) -> list[Path]:
+    def _parcels_for(self, reach: Reach, calls_by_lane: Mapping[Place, int]) -> list[Path]:
         """Writes all before the workers start.
 
         A forked worker keeps a copy of each page that its parent changes, which can double memory.
         """
-        written = {bundle for _, bundles in self._parcels for bundle in bundles}
-        if not (self._reach and self._reach.covers(reach) and written >= calls_by_bundle.keys()):
-            self._parcels = list(write_parcels(self._calls, calls_by_bundle, reach))
-            self._reach = reach
-        return [folder for folder, bundles in self._parcels if bundles & calls_by_bundle.keys()]
+        lanes = calls_by_lane.keys()
+        if not (self._reach and self._reach.covers(reach) and self._written >= lanes):
+            self._parcels = list(write_parcels(self._calls, calls_by_lane, reach))
+            self._reach, self._written = reach, lanes
+        due_bundles = {bundle for bundle, _ in lanes}
+        return [folder for folder, bundles in self._parcels if bundles & due_bundles]
 
 
 @dataclass(frozen=True)

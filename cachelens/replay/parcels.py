@@ -15,6 +15,8 @@ from cachelens.core.database import listed, quoted, sql
 from cachelens.ledger.bundles import portions
 from cachelens.results.calls import Calls
 
+Place = tuple[int, int]  # of a lane: its bundle and its id
+
 _PARCELS = 24  # of each portion, so that the workers end together
 _LEAST_PARCEL_CALLS = 500
 _FIELDS = msgspec.structs.fields(Step)
@@ -44,9 +46,12 @@ class Reach(NamedTuple):
 
 
 def write_parcels(
-    calls: Calls, calls_by_bundle: Mapping[int, int], reach: Reach
+    calls: Calls, calls_by_lane: Mapping[Place, int], reach: Reach
 ) -> Iterator[tuple[Path, Set[int]]]:
-    """Yields a folder for `read_parcel` with each group of bundles."""
+    """Yields a folder for `read_parcel` with these lanes, for each group of bundles."""
+    calls_by_bundle = Counter[int]()
+    for (bundle, _), count in calls_by_lane.items():
+        calls_by_bundle[bundle] += count
     steps = sql("replay/sql/steps").format(
         prompt_class=_size_class("prompt_tokens", reach),
         cached_class=_size_class("cached_tokens", reach),
@@ -61,6 +66,7 @@ def write_parcels(
             f"COPY (SELECT {parcel} AS parcel, {_ARRAY} FROM ({steps})) "
             f"TO {quoted(str(folder))} ({_BARE_LINES}, PARTITION_BY parcel)",
             bundles=listed(portion),
+            lanes=listed(bundle ^ lane for bundle, lane in calls_by_lane if bundle in portion),
             floor_tokens=calls.floor.tokens,
             pause_seconds=PAUSE_SECONDS,
             watched_tokens=reach.watched_tokens,
@@ -85,8 +91,9 @@ def read_parcel(folder: Path, floor_tokens: int) -> list[Step]:
 
 def selected_histories(calls: Calls) -> Iterator[list[Step]]:
     """Yields each thread that has a selected call and goes on from a call, as steps in order."""
-    keys = dict(calls.tuples("SELECT key, bundle FROM $selected"))
-    for folder, _ in write_parcels(calls, Counter(keys.values()), Reach(-1, False, frozenset())):
+    rows = calls.tuples("SELECT key, bundle, lane_id FROM $selected")
+    keys, lanes = {key for key, _, _ in rows}, Counter((bundle, lane) for _, bundle, lane in rows)
+    for folder, _ in write_parcels(calls, lanes, Reach(-1, False, frozenset())):
         for steps in histories(read_parcel(folder, calls.floor.tokens)):
             if any(step.key in keys for step in steps):
                 yield steps

@@ -104,7 +104,9 @@ class Replayer:
         self._effects: dict[Change, Effect] = {}
 
     def aftermath(self, source: str) -> Aftermath:
-        return self._aftermaths.get(source) or usual_aftermath(source)
+        if source not in self._aftermaths:
+            self._aftermaths[source] = usual_aftermath(source)
+        return self._aftermaths[source]
 
     def run(self, changes: Iterable[Change]) -> None:
         """Works out these changes in one pass. `effect` then answers."""
@@ -159,17 +161,17 @@ class Replayer:
         for workload, trial_id, _ in (term for each in sums for term in each.terms):
             wanted[workload].add(trial_id)
         due: dict[tuple[int, int], dict[int, Trial]] = {}
-        calls_by_bundle: dict[int, int] = defaultdict(int)
+        calls_by_lane: dict[tuple[int, int], int] = defaultdict(int)
         for lane in self._lanes:
             if missing := wanted[lane.workload] - lane.trial_ids:
                 due[lane.bundle, lane.lane_id] = {each: self._trials[each] for each in missing}
-                calls_by_bundle[lane.bundle] += lane.calls
+                calls_by_lane[lane.bundle, lane.lane_id] += lane.calls
                 lane.trial_ids |= missing
         if due:
             from cachelens.replay.engine import Engine  # most runs find all in the store
 
             self._engine = self._engine or Engine(self.calls)
-            self._engine.replay(due, calls_by_bundle)
+            self._engine.replay(due, calls_by_lane)
 
     def _sum(self, change: Change) -> _Sum:
         terms = []
@@ -180,15 +182,18 @@ class Replayer:
         return _Sum(tuple(terms), change.since or self._since)
 
     def _trial_id(self, policy: Policy, workload: Workload, outlook: Outlook) -> int | None:
-        key = policy, workload.source, bool(workload.write_tokens), outlook
+        has_rested = workload.id in self.aftermath(workload.source).idle_workloads
+        key = policy, workload.source, bool(workload.write_tokens), has_rested, outlook
         if key not in self._ids:
             self._ids[key] = None
-            if trial := self._trial(policy, workload, outlook):
+            if trial := self._trial(policy, workload, has_rested, outlook):
                 self._ids[key] = trial_id = digest(ascii(trial))
                 self._trials[trial_id] = trial
         return self._ids[key]
 
-    def _trial(self, policy: Policy, workload: Workload, outlook: Outlook) -> Trial | None:
+    def _trial(
+        self, policy: Policy, workload: Workload, has_rested: bool, outlook: Outlook
+    ) -> Trial | None:
         """None if the policy changes nothing."""
         if policy == IN_FORCE:
             return Trial(policy)
@@ -198,9 +203,8 @@ class Replayer:
             policy = structs.replace(policy, caching=None)
         if policy.keepalive_seconds and warming:
             policy = structs.replace(policy, ping_rule=warming.rule)
-        aftermath = self.aftermath(workload.source)
-        if policy.changes_history or (policy.least_idle_tokens and aftermath.has_idle_ones):
-            return Trial(policy, aftermath.assumed(outlook))
+        if policy.changes_history or (policy.least_idle_tokens and has_rested):
+            return Trial(policy, self.aftermath(workload.source).assumed(outlook))
         return None if policy == NO_CHANGE else Trial(policy)
 
 

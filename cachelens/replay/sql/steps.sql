@@ -1,5 +1,5 @@
--- One row per step of some bundles, as conversation/replay/steps.py describes it. Most calls are
--- plain hits or lone calls, and travel only as the mean of their group. A thread travels whole only
+-- One row per step of the threads in some lanes, as conversation/replay/steps.py describes it.
+-- Most calls are plain hits or lone calls, and travel only as the mean of their group. A thread travels whole only
 -- if a policy may change its history. A size's class counts the minimums and price tiers below it.
 WITH successors AS (
     SELECT predecessor_key AS key, min(coalesce(gap_seconds, 0)) AS idle_seconds
@@ -48,7 +48,10 @@ steps AS MATERIALIZED (
             tariff_id, has_written, long_share, rate_ratio, is_on, has_cache_counts, calls.ttl_seconds
         ) END AS mean_id
     FROM store.calls JOIN sessions USING (session_id) LEFT JOIN successors USING (key)
-    WHERE bundle IN (FROM listed($bundles))
+    WHERE bundle IN (FROM listed($bundles)) AND hash(thread) IN (
+        SELECT hash(thread) FROM store.calls
+        WHERE bundle IN (FROM listed($bundles)) AND xor(bundle, lane_id) IN (FROM listed($lanes))
+    )
 ),
 whole AS (
     SELECT DISTINCT thread_id, true AS is_whole FROM steps
