@@ -15,9 +15,34 @@ from cachelens.inputs.streams import RefusedFile
 from cachelens.reading.detection import detect
 from cachelens.reading.file_reading import FileReading
 from tests.conftest import SAMPLES, run
+from tests.formats import test_cursor
 from tools.simulated.clients import write_log
+from tools.simulated.provider import Cache
+from tools.simulated.telemetry import ClaudeCode, Codex, GeminiCli
+
+
+def telemetry(reporter, model):
+    cache, sums = Cache(model, model, is_automatic="claude" not in model), []
+    for number in range(12):
+        usage = cache.call(400 * number, 9000 + 500 * number)
+        if not isinstance(reporter, GeminiCli):
+            reporter.prompt(usage.at)
+        if isinstance(reporter, ClaudeCode) and not number % 3:
+            reporter.result(usage.at, "Read", 9000)
+            reporter.event("compaction", usage.at, trigger="auto", pre_tokens=9000, duration_ms=9)
+            sums += reporter.span(usage), reporter.sums([usage], usage.at, usage.at + 9)
+        reporter.call(usage)
+    batches = reporter.one_by_one()
+    return [json.dumps(each, separators=",:") for each in (*batches[:6], *sums, *batches[6:])]
+
 
 FORMATS = known_formats()
+MADE = {  # the forms that `sample_logs/` lacks
+    "claude-code-events": telemetry(ClaudeCode("a"), "claude-sonnet-4-6"),
+    "codex-events": telemetry(Codex("b"), "gpt-5.5"),
+    "gemini-events": telemetry(GeminiCli("c"), "gemini-3.5-flash"),
+    "cursor": [test_cursor.HEADER, *3 * test_cursor.ROWS],
+}
 NAMES = [
     f"claude-code/{min((SAMPLES / 'claude-code').iterdir()).name}",
     *("pi/session-0.jsonl", "codex/rollout-0.jsonl", "voice.log", "litellm/spend.csv"),
@@ -25,6 +50,7 @@ NAMES = [
     *("sdk/classifier.jsonl.gz", "sdk/traces.jsonl"),
     *("gemini-cli/atlas/chats/session-1.jsonl", "copilot-cli/copilot-1/events.jsonl"),
     "cline/tasks/1793977200000/ui_messages.json",
+    *MADE,
 ]
 VALUE = re.compile(rb'(?<=[:=~])(?:"[^"]*"|[\w.-]+|\{[^{}]*\}|\[[^][]*\])|(?<=,)[\w.:-]+(?=,)')
 ODD_VALUES = [
@@ -55,7 +81,7 @@ MUTATIONS = st.lists(
 
 def mutated(name, mutations, stretch=0):
     """The first line, which may be a header, and a stretch of up to eleven more."""
-    data = (SAMPLES / name).read_bytes()
+    data = "\n".join(MADE[name]).encode() if name in MADE else (SAMPLES / name).read_bytes()
     first, *rest = (gzip.decompress(data) if name.endswith(".gz") else data).splitlines()
     lines = [first, *rest[11 * stretch :][:11]]
     for kind, number, place, odd in mutations:

@@ -1,3 +1,4 @@
+import gzip
 import json
 import threading
 from collections import Counter
@@ -6,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.conftest import SAMPLES, analyze, billed, counts, run, run_json
+from tests.inputs.test_otlp import BATCHES, BILLED, protobuf
 from tests.servers.conftest import calls, findings, stored, stored_bytes
 from tools.servers import LOOPBACK, free_port
 from tools.simulated import gateway
@@ -21,6 +23,13 @@ def test_a_bucket_gives_what_its_folder_gives(bucket, monkeypatch):
     monkeypatch.setattr("cachelens.reading.scheduling._BATCH_OBJECTS", 9)  # in worker processes
     bucket.put_folder(SAMPLES, "all")
     assert findings(f"{bucket.url}/all/") == findings(SAMPLES)
+
+
+def test_a_collectors_objects(bucket):
+    for number, batch in enumerate(BATCHES):
+        data = protobuf(batch) if number % 2 else json.dumps(batch).encode()
+        bucket.put(f"otel/year=2026/month=11/logs_{number}.gz", gzip.compress(data))
+    assert billed(f"{bucket.url}/otel/") == BILLED
 
 
 def test_later_runs_fetch_only_new_and_changed_objects(bucket):
