@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from msgspec import Struct, field
 
@@ -14,6 +15,7 @@ _PASSED_RATIO = 1.2  # a prompt this far past a trigger shows that the trigger d
 Version = tuple[int, ...]
 
 
+@lru_cache
 def version_of(text: str | None) -> Version:
     """It is empty, and so before all others, if it is not known."""
     return tuple(map(int, re.findall(r"\d{1,9}", text or "")[:3]))
