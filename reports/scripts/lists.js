@@ -27,12 +27,13 @@ function groupTable(kind, rows) {
 
 /** Each row is a session's sums, in the whole report or in one group. */
 function sessionTable(rows, isOfCause) {
+  const origin = (session) => [session.slices[0]?.user, session.project];
   const columns = [
     {
       title: "Session",
       key: ({ session }) => session.name,
-      words: ({ session }) => [session.title, session.id, session.project].join(" "),
-      cell: ({ session }) => [sessionLink(session), element("small", session.project)],
+      words: ({ session }) => [session.title, session.id, ...origin(session)].join(" "),
+      cell: ({ session }) => [sessionLink(session), element("small", dotted(origin(session)))],
     },
     startColumn("Started", ({ session }) => session.start),
     ...sumColumns(isOfCause),

@@ -9,6 +9,7 @@ from tests.conftest import logs_of
 from tests.render.conftest import every_view, opened, rows
 from tools.simulated.clients import Transcript
 from tools.simulated.provider import DAY, Usage
+from tools.simulated.telemetry import ClaudeCode
 
 EXPIRED = "Cache expired during a pause"
 
@@ -142,6 +143,15 @@ def test_a_session_shows_what_filled_its_context(page, html):
     # Its input cost $1.6560 less 6 × $0.0015.
     parts = [float(row[1].strip("$<")) for row in rows(page, "Part")]
     assert sum(parts) == pytest.approx(1.647, abs=0.011)
+
+
+def test_the_list_of_sessions_names_their_owners(page):
+    batches = [
+        ClaudeCode(f"s{n}", f"dev-{n}").turns(Usage(f"m{n}", 0, input=n)).batch() for n in (1, 2)
+    ]
+    with cachelens.load(logs_of(batches)) as loaded:
+        opened(page, loaded.analyze().to_html(), address="#list=session")
+    assert page.locator("main:not([hidden]) td small").all_inner_texts() == ["dev-2", "dev-1"]
 
 
 def test_a_session_shows_its_share_of_the_plan(page):
