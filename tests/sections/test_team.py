@@ -78,6 +78,14 @@ def test_a_report_on_one_person_names_no_other():
     assert "dev-" not in str(analyze(logs, "--redact"))
 
 
+def test_apply_takes_no_setting_from_other_peoples_calls():
+    logs = logs_of(person("pausing", 600), person("brisk", 60))
+    refused = run("apply", logs, "--dry-run")
+    assert refused.exit_code == 2 and "Name yourself with --user" in refused.stderr
+    assert '+  "promptCacheTtl"' in run("apply", logs, "--dry-run", "--user", "pausing").stdout
+    assert "Nothing to change" in run("apply", logs, "--dry-run", "--user", "brisk").stdout
+
+
 def test_a_window_for_all_costs_more_for_one_who_has_a_smaller_one():
     def simulated(name, **habits):
         developer = Developer(name, "t", 3600, has_other_events=False, daily_sessions=1, **habits)

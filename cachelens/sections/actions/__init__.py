@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from cachelens.clients import agents
 from cachelens.core.database import listed, sql
+from cachelens.core.errors import UsageError
 from cachelens.replay.today import Machine
 from cachelens.results.calls import Calls, once
 from cachelens.sections.actions.adviser import Adviser
@@ -23,6 +24,11 @@ def advice(calls: Calls, cost_usd: float | None) -> Advice:
 def plan_for_this_machine(calls: Calls) -> list[tuple[Action, Fitted | None]]:
     """Returns the plan's actions, each with how to make it here, wherever the logs are from."""
     adviser = _adviser(calls)
+    if people := adviser.team.people:
+        raise UsageError(
+            f"these logs are of {len(people)} people, and `apply` changes only your own settings. "
+            "Name yourself with --user, or take the settings for all from `cachelens analyze`"
+        )
     machine = Machine.read({source: calls.own_logs.get(source, ()) for source in agents()})
     ways = {title(each): adviser.way(each, machine) for each in adviser.planned}
     return [(each, ways[each.title]) for each in advice(calls, None).actions if each.is_in_plan]
