@@ -109,8 +109,9 @@ def test_a_person_is_silent_after_days_that_they_would_have_worked():
     assert found(analyze(logs, "--user", "steady")) == []
 
 
-def test_someone_who_left_long_ago_is_not_named():
+def test_someone_who_left_long_ago_or_had_only_a_try_is_not_named():
     assert found(analyze(logs_of(reported("steady", 46), reported("left", 11)))) == []
+    assert found(analyze(logs_of(reported("steady", 18), reported("tried", 3)))) == []
 
 
 def test_a_silent_source_is_named_in_place_of_its_users():

@@ -16,6 +16,7 @@ from cachelens.results.calls import Calls, once
 from cachelens.sections.intake import intake
 
 _HABIT = 28 * ONE_DAY  # a habit shows in this time, and one who is silent for longer has left
+_LEAST_HABIT_DAYS = 5  # with a call: less than a working week is only a try
 _MOST_CHANCE = 0.01  # that their habit alone leaves so many days empty
 _LEAST_MISSED_DAYS = 0.5  # that they would have worked, after their last export
 _HALF_DAY_SECONDS = 12 * 3600  # an export that is made in the morning lacks that day's work
@@ -103,7 +104,7 @@ def _silence(kind: Kind, name: str, own: Sequence[_Day], period: Period) -> Sile
         lacking = list(_days(max(first_lacking, last_day + ONE_DAY), end))
         is_stale = fsum(map(habit.chance, lacking)) >= _LEAST_MISSED_DAYS
         state, silent = ("stale", lacking) if is_stale else ("away", silent)
-    if state != "stale" and prod(1 - habit.chance(day) for day in silent) > _MOST_CHANCE:
+    if state != "stale" and not habit.is_broken_by(silent):
         return None
     usual_usd = fsum(habit.usual_usd(day) for day in silent if day >= (period.since or day))
     shown = {"person": name, "export": PurePath(name).name, "source": client_name(name)}[kind]
@@ -126,6 +127,10 @@ class _Habit:
     def chance(self, day: date) -> float:
         """Of a call on such a day. It is never certain, and less so after few days."""
         return self._active_days[_is_weekend(day)] / (self._days[_is_weekend(day)] + 1)
+
+    def is_broken_by(self, silent: Sequence[date]) -> bool:
+        is_habit = self._active_days.total() >= _LEAST_HABIT_DAYS
+        return is_habit and prod(1 - self.chance(day) for day in silent) <= _MOST_CHANCE
 
     def usual_usd(self, day: date) -> float:
         return self._usd[_is_weekend(day)] / max(1, self._days[_is_weekend(day)])
