@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from tests.conftest import ROOT, SAMPLES, analyze, counts, logs_of, run
-from tools import make_sample_logs
+from tools import make_sample_logs, make_team_logs
 from tools.simulated.clients import Transcript, write_log
 from tools.simulated.provider import Usage
 
@@ -66,6 +66,8 @@ def test_the_samples_are_what_their_script_writes():
 
     make_sample_logs.main(Path("fresh"))
     assert contents(Path("fresh")) == contents(SAMPLES)
+    make_team_logs.main(Path("team"))
+    assert contents(Path("team")) == contents(ROOT / "docs/examples/otel")
 
 
 def test_the_wheel_runs_outside_the_checkout():
