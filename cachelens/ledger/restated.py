@@ -24,6 +24,7 @@ class Writer(Struct):
     has_batches: bool
     has_turns: bool
     is_exported: bool
+    is_relayed: bool  # not all of it is in the agent's own format
     has_calls: bool  # and not only events, or the sums that an agent reports
     has_metrics: bool
     has_events: bool
@@ -35,7 +36,7 @@ def restated_calls(db: Database, writers: Sequence[Writer]) -> Twins:
     sources = {each.source for each in writers}
     if any(each.is_exported for each in writers):
         twins |= db.tuples(sql("ledger/sql/exported_twins"))
-    reporting = {e.source for e in writers if e.vantage in ("telemetry", "echo") and e.has_calls}
+    reporting = {each.source for each in writers if each.is_relayed and each.has_calls}
     if any(each.has_aliases and each.source in reporting for each in writers):
         twins |= db.tuples(sql("ledger/sql/aliases"))
     if any(each.has_metrics for each in writers):
