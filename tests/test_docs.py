@@ -1,10 +1,13 @@
+import json
 import re
 import shlex
 import shutil
+import tomllib
 from functools import cache
 from pathlib import Path
 
 import pytest
+import yaml
 
 import cachelens
 from cachelens.cli import main
@@ -102,3 +105,12 @@ def test_the_table_of_rates_is_real_output(checkout):
     shown = blocks((ROOT / "docs/costs.md").read_text(), "text")[0].splitlines()
     printed = run("prices", "sample_logs/").stdout.splitlines()
     assert [line.rstrip() for line in printed[: len(shown)]] == shown
+
+
+def test_the_teams_page_has_real_output_and_settings_that_parse(checkout):
+    text = (ROOT / "docs/teams.md").read_text()
+    command = shlex.split(blocks(text, "sh")[0])[1:]
+    assert run(*command).stdout.startswith(blocks(text, "text")[0])
+    for language, parse in (("json", json.loads), ("toml", tomllib.loads)):
+        assert all(map(parse, blocks(text, language)))
+    assert yaml.safe_load(blocks(text, "yaml")[0])["exporters"]["file"]["rotation"]
