@@ -1,6 +1,7 @@
 """Stretches of time, as users type them and as reports name them."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from math import inf
@@ -11,6 +12,7 @@ from cachelens.core.timestamps import find_moment
 
 ONE_DAY = timedelta(days=1)
 _WEEK = re.compile(r"(20\d\d)[- ]?w?(\d\d?)", re.IGNORECASE)
+_SATURDAY = 5
 _RELATIVE = re.compile(r"(\d{1,4}) ?([dw])", re.IGNORECASE)
 
 
@@ -83,6 +85,15 @@ def parse_day(given: str | date | None, zone: ZoneInfo) -> date | None:
 
 def monday_of(day: date) -> date:
     return day - day.weekday() * ONE_DAY
+
+
+def is_weekend(day: date) -> bool:
+    return day.weekday() >= _SATURDAY
+
+
+def each_day(first: date, last: date) -> Iterator[date]:
+    """Both are included."""
+    return (first + number * ONE_DAY for number in range((last - first).days + 1))
 
 
 def week_name(day: date) -> str:

@@ -9,8 +9,8 @@ from statistics import fmean
 
 from msgspec import Struct
 
-from cachelens.core.period import ONE_DAY
-from cachelens.reports.alerts.series import Series, is_weekend, widened
+from cachelens.core.period import ONE_DAY, is_weekend
+from cachelens.reports.alerts.series import Series, widened
 from cachelens.reports.commands import Evidence
 
 PACE_DAYS = 14

@@ -13,7 +13,6 @@ from cachelens.core.units import share
 from cachelens.results.calls import Calls
 
 LOOK_BACK = 56 * ONE_DAY
-_SATURDAY = 5
 
 
 class Day(Struct, gc=False):
@@ -44,10 +43,6 @@ def traffic(calls: Calls) -> Traffic:
     for each in calls.rows(Day, sql("reports/alerts/days")):
         (parts[each.column][each.name] if each.column and each.name else whole)[each.day] = each
     return Traffic(whole, {column: dict(named) for column, named in parts.items()})
-
-
-def is_weekend(day: date) -> bool:
-    return day.weekday() >= _SATURDAY
 
 
 def widened(score: float, freedom: int) -> float:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import date
 
-from cachelens.core.period import ONE_DAY, Period
+from cachelens.core.period import ONE_DAY, Period, each_day
 from cachelens.core.units import plural
 from cachelens.results.calls import Calls
 from cachelens.sections import spend
@@ -43,7 +43,7 @@ def _staleness(calls: Calls, judged: date, last_whole: date) -> Iterator[str]:
         before = (day - weeks * _WEEK for weeks in range(1, _HABIT_WEEKS + 1))
         return all(each in logged for each in before if each >= first)
 
-    silent = (last + n * ONE_DAY for n in range(1, (last_whole - last).days + 1))
+    silent = each_day(last + ONE_DAY, last_whole)
     if last_whole - last >= _WEEK or any(map(is_expected, silent)):
         yield (
             f"The logs have no call from {last + ONE_DAY} to {judged}. See whether they still "

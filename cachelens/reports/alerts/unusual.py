@@ -7,8 +7,8 @@ from statistics import NormalDist, median, median_low
 
 from msgspec import Struct
 
-from cachelens.core.period import ONE_DAY
-from cachelens.reports.alerts.series import LOOK_BACK, Day, Series, is_weekend, widened
+from cachelens.core.period import ONE_DAY, is_weekend
+from cachelens.reports.alerts.series import LOOK_BACK, Day, Series, widened
 from cachelens.reports.postmortem.incidents import (
     LEAST_UNUSUAL_RATIO,
     MIN_ACTIVE_DAYS,

@@ -1,7 +1,7 @@
 """Finds who usually reports, and has gone silent. Without them, a total is too low."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import date, datetime
 from math import fsum, prod
 from pathlib import PurePath
@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from cachelens.clients import client_name, local_agents
 from cachelens.core.database import sql
-from cachelens.core.period import ONE_DAY, Period
+from cachelens.core.period import ONE_DAY, Period, each_day, is_weekend
 from cachelens.results.calls import Calls, once
 from cachelens.sections.intake import intake
 
@@ -81,9 +81,9 @@ def _reporters(rows: Sequence[_Day]) -> dict[tuple[Kind, str], list[_Day]]:
     exports = {key: [each.day for each in own] for key, own in found.items() if key[0] == "export"}
     starts = Counter(min(days) for days in exports.values())
     for key, days in exports.items():
-        if sum(starts[day] for day in _days(max(days), max(days) + 7 * ONE_DAY)) > (
-            len({*days}) == 1
-        ):
+        later_starts = sum(starts[day] for day in each_day(max(days), max(days) + 7 * ONE_DAY))
+        own_starts = int(min(days) == max(days))
+        if later_starts > own_starts:
             del found[key]
     return found
 
@@ -94,14 +94,14 @@ def _silence(kind: Kind, name: str, own: Sequence[_Day], period: Period) -> Sile
     if not (period.since or end) - _HABIT <= last_day < end:
         return None
     habit, exported_on = _Habit(own, last_day), None
-    silent = list(_days(last_day + ONE_DAY, min(end, anyones_last_day)))
+    silent = list(each_day(last_day + ONE_DAY, min(end, anyones_last_day)))
     state: Literal["stale", "away", "silent"] = "silent"
     # An export says nothing of calls that have come by another way since.
     if until := max((e.complete_until or 0 for e in own if e.day == last_day), default=0):
         until = max(until, *(each.complete_until or 0 for each in own))
         exported_on = datetime.fromtimestamp(until - 1, period.zone).date()
         first_lacking = datetime.fromtimestamp(until + _HALF_DAY_SECONDS, period.zone).date()
-        lacking = list(_days(max(first_lacking, last_day + ONE_DAY), end))
+        lacking = list(each_day(max(first_lacking, last_day + ONE_DAY), end))
         is_stale = fsum(map(habit.chance, lacking)) >= _LEAST_MISSED_DAYS
         state, silent = ("stale", lacking) if is_stale else ("away", silent)
     if state != "stale" and not habit.is_broken_by(silent):
@@ -117,28 +117,20 @@ class _Habit:
     def __init__(self, own: Sequence[_Day], last_day: date) -> None:
         since = max(min(each.day for each in own), last_day - _HABIT + ONE_DAY)
         recent = [each for each in own if each.day >= since]
-        self._days = Counter(map(_is_weekend, _days(since, last_day)))
-        self._active_days = Counter(map(_is_weekend, {each.day for each in recent}))
+        self._days = Counter(map(is_weekend, each_day(since, last_day)))
+        self._active_days = Counter(map(is_weekend, {each.day for each in recent}))
         self._usd = {
-            kind: fsum(each.cost_usd for each in recent if _is_weekend(each.day) == kind)
+            kind: fsum(each.cost_usd for each in recent if is_weekend(each.day) == kind)
             for kind in (False, True)
         }
 
     def chance(self, day: date) -> float:
         """Of a call on such a day. It is never certain, and less so after few days."""
-        return self._active_days[_is_weekend(day)] / (self._days[_is_weekend(day)] + 1)
+        return self._active_days[is_weekend(day)] / (self._days[is_weekend(day)] + 1)
 
     def is_broken_by(self, silent: Sequence[date]) -> bool:
         is_habit = self._active_days.total() >= _LEAST_HABIT_DAYS
         return is_habit and prod(1 - self.chance(day) for day in silent) <= _MOST_CHANCE
 
     def usual_usd(self, day: date) -> float:
-        return self._usd[_is_weekend(day)] / max(1, self._days[_is_weekend(day)])
-
-
-def _is_weekend(day: date) -> bool:
-    return day.weekday() >= 5
-
-
-def _days(first: date, last: date) -> Iterator[date]:
-    return (first + number * ONE_DAY for number in range((last - first).days + 1))
+        return self._usd[is_weekend(day)] / max(1, self._days[is_weekend(day)])
