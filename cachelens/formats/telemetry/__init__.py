@@ -17,12 +17,8 @@ T = TypeVar("T")
 Reported = Sighted | Unbilled | BadRecord | None  # None is a record that is of no interest
 
 _HANDLERS = claude_code.HANDLERS | codex.HANDLERS | gemini_cli.HANDLERS
-_PREFIXES = claude_code.PREFIX, codex.PREFIX, gemini_cli.PREFIX
-_WRITERS = tuple(
-    zip(
-        _PREFIXES, (claude_code.has_written, codex.has_written, gemini_cli.has_written), strict=True
-    )
-)
+_WRITERS = {each.PREFIX: each.has_written for each in (claude_code, codex, gemini_cli)}
+_PREFIXES = tuple(_WRITERS)
 
 
 def reported(export: Export) -> Iterator[Reported]:
@@ -52,7 +48,7 @@ def _is_agents(event: Event) -> bool:
     """If it is, this puts the agent's name before the event's, where that is missing."""
     if event.name.startswith(_PREFIXES):
         return True
-    for prefix, has_written in _WRITERS:
+    for prefix, has_written in _WRITERS.items():
         if has_written(event):
             event.name = prefix + event.name
             return True

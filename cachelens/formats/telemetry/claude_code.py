@@ -98,8 +98,7 @@ def _request(event: Event) -> Call | Unbilled:
         set_long_write(call, long_tokens)
     call.request_id, call.agent_id = event.text("request_id"), event.text("agent_id")
     call.key = request_key(call.request_id) or rows.content_key(call)
-    if call.answered_at and (milliseconds := event.size("duration_ms")):
-        call.started_at = call.answered_at - milliseconds / 1e3
+    rows.set_start(call, event)
     call.logged_cost_usd = dollars(event.attributes.get("cost_usd"))
     outcome = event.text("cache_outcome")
     call.findings = _verdicts(outcome, event.text("cache_miss_cause")) or None

@@ -51,8 +51,7 @@ def _response(event: Event) -> Call | Unbilled:
         return Unbilled()
     rows.note_unknown_counts(event, _COUNTS)
     call.key, call.agent_id, call.starts_turn = rows.content_key(call), _agent_id(event), False
-    if call.answered_at and (milliseconds := event.size("duration_ms")):
-        call.started_at = call.answered_at - milliseconds / 1e3
+    rows.set_start(call, event)
     if role == "main" or (role == "subagent" and call.agent_id):
         rows.join_thread(call)
     elif role:

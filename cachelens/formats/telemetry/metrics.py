@@ -1,7 +1,6 @@
 """The agents' metrics of tokens. They are sums, and give way to the calls if those are logged."""
 
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterator
 
 from msgspec import Struct, field
 
@@ -46,8 +45,8 @@ def _of_claude_code(series: Series) -> Call:
 
 def _of_codex(series: Series) -> Call:
     call = codex.new_call(series.event)
-    prompt = map(series.count, ("input", "cached_input", "cache_write_input"))
-    openai_usage.set_prompt(call, next(prompt), next(prompt), next(prompt))
+    prompt, read, written = map(series.count, ("input", "cached_input", "cache_write_input"))
+    openai_usage.set_prompt(call, prompt, read, written)
     call.output_tokens = series.count("output")
     return call
 
@@ -60,17 +59,12 @@ def _of_gemini_cli(series: Series) -> Call:
     return call
 
 
-class _Metric(NamedTuple):
-    tokens_name: str  # of the metric whose series it is a part of
-    bill: Callable[[Series], Call]
-
-
-METRICS = {
-    "claude_code.token.usage": _Metric("claude_code.token.usage", _of_claude_code),
-    "claude_code.cost.usage": _Metric("claude_code.token.usage", _of_claude_code),
-    "codex.turn.token_usage": _Metric("codex.turn.token_usage", _of_codex),
-    "gemini_cli.token.usage": _Metric("gemini_cli.token.usage", _of_gemini_cli),
+_BILLS = {
+    "claude_code.token.usage": _of_claude_code,
+    "codex.turn.token_usage": _of_codex,
+    "gemini_cli.token.usage": _of_gemini_cli,
 }
+_PART_OF = {"claude_code.cost.usage": "claude_code.token.usage"}  # a cost joins its tokens' series
 
 
 def series_of(export: Export) -> Iterator[Series]:
@@ -78,8 +72,8 @@ def series_of(export: Export) -> Iterator[Series]:
         described = flat_table(resource.resource.attributes)
         found: dict[tuple[str, str], Series] = {}
         for metric in (each for scope in resource.scope_metrics for each in scope.metrics):
-            if metric.name in METRICS and (points := metric.sum or metric.histogram):
-                name = METRICS[metric.name].tokens_name
+            name = _PART_OF.get(metric.name, metric.name)
+            if name in _BILLS and (points := metric.sum or metric.histogram):
                 is_cumulative = points.aggregation_temporality in _CUMULATIVE
                 for point in points.data_points:
                     event = Event(name, "", flat_table(point.attributes), described)
@@ -105,7 +99,7 @@ def _add(series: Series, event: Event, point: Point) -> None:
 
 def summary(series: Series) -> Call | None:
     """Each export of a cumulative series restates it. They share a key, and the largest holds."""
-    call = METRICS[series.metric].bill(series)
+    call = _BILLS[series.metric](series)
     until = None if series.is_cumulative else call.answered_at
     call.key = digest(series.metric, _identity(series.event), series.since, until)
     call.kind, call.started_at = "summary", series.since or call.answered_at

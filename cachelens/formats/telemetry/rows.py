@@ -52,6 +52,11 @@ def _shortened(name: str | None) -> str | None:
     return name[:_SHOWN_HASH_CHARS] if name and _HASH.fullmatch(name) else name
 
 
+def set_start(call: Call, event: Event) -> None:
+    if call.answered_at and (milliseconds := event.size("duration_ms")):
+        call.started_at = call.answered_at - milliseconds / 1e3
+
+
 def content_key(call: Call) -> int:
     """For a call that has no id. Its end is logged to the millisecond."""
     counts = call.input_tokens, call.cache_read_tokens, call.cache_write_tokens, call.output_tokens

@@ -15,6 +15,9 @@ CREATE MACRO is_agents_own(vantage) AS vantage IN ('client', 'telemetry');
 CREATE MACRO is_metric(kind, vantage, answered_at) AS
     kind = 'summary' AND vantage = 'telemetry' AND answered_at NOTNULL;
 
+-- Neither an event, nor a sum that an agent reports.
+CREATE MACRO may_have_twin(kind, vantage) AS kind != 'event' AND (kind != 'summary' OR vantage != 'telemetry');
+
 CREATE MACRO is_pseudonym(session_id) AS regexp_full_match(session_id, 'session-[0-9a-f]{16}');
 
 -- One line may hold many calls.

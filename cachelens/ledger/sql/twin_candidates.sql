@@ -17,7 +17,7 @@ WITH by_key AS (
         min(if(is_pseudonym(session_id), NULL, hash(session_id))) FILTER (session_id NOTNULL) AS session,
         min(file_rank::BIGINT << 40 | line) AS position
     FROM ledger.rekeyed
-    WHERE kind NOT IN ('pass', 'run_total', 'event') AND (kind != 'summary' OR vantage != 'telemetry')
+    WHERE kind NOT IN ('pass', 'run_total') AND may_have_twin(kind, vantage)
     GROUP BY key
 )
 SELECT * EXCLUDE (position)
