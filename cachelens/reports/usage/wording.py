@@ -7,7 +7,7 @@ from msgspec import structs
 
 from cachelens.core.units import count, duration, percent, plural, table_places, tokens, usd
 from cachelens.render.grids import Grid, LogText
-from cachelens.render.labels import day_range, local_time, short_id
+from cachelens.render.labels import Quote, day_range, local_time, short_id
 from cachelens.render.tables import MAX_SHOWN_ROWS
 from cachelens.reports.usage import Usage
 from cachelens.reports.usage.blocks import OpenBlock
@@ -37,7 +37,7 @@ def headline(report: Usage) -> str:
     return f"{spent} Cache misses wasted {usd(totals.waste_usd)} ({percent(totals.waste_share)})."
 
 
-def notes(report: Usage, quoted: Callable[[str], str] = str) -> list[str]:
+def notes(report: Usage, quoted: Quote = str) -> list[str]:
     """`quoted` is for log text."""
     return [
         *(_open_block(each, report.timezone, quoted) for each in report.open_blocks),
@@ -45,7 +45,7 @@ def notes(report: Usage, quoted: Callable[[str], str] = str) -> list[str]:
     ]
 
 
-def _open_block(block: OpenBlock, timezone: str, quoted: Callable[[str], str]) -> str:
+def _open_block(block: OpenBlock, timezone: str, quoted: Quote) -> str:
     owner = f" of {quoted(block.source)}" if block.source else ""
     left = f"The open block{owner} has {duration(block.remaining_seconds // 60 * 60)} left"
     pace = f"{tokens(block.tokens_per_minute)} tokens a minute"

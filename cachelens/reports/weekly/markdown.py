@@ -22,7 +22,7 @@ from cachelens.sections.comparison.wording import (
     driver_title,
     shown_drivers,
 )
-from cachelens.sections.intake.wording import beside_total, missing
+from cachelens.sections.intake.wording import beside_total, other_warnings
 from cachelens.sections.sessions import SessionTotal
 from cachelens.sections.sessions.wording import pull_requests, session_name
 from cachelens.sections.waste.wording import wasted
@@ -98,9 +98,7 @@ def markdown(report: Weekly) -> str:
             ]
             for name, heading in GROUP_HEADINGS.items()
         },
-        "Left out": [
-            plain(each) for each in report.warnings if each not in missing(report.silences)
-        ],
+        "Left out": [*map(plain, other_warnings(report.warnings, report.silences))],
     }
     for heading, items in sections.items():
         if items:

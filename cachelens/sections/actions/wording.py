@@ -80,9 +80,8 @@ def plan_note(report: Advice) -> str:
         )
     if plan.already_saved_usd > max(_TELLING_SHARE * plan.saving_usd, LEAST_SHOWN_USD):
         note += f" Earlier changes save another {usd(plan.already_saved_usd)}."
-    if report.people:
-        note += " Merge each setting with what its file holds." * any(e.snippets for e in actions)
-    elif any(setting.client in agents() for each in actions for setting in each.settings):
+    sets_agent = any(setting.client in agents() for each in actions for setting in each.settings)
+    if sets_agent and not report.people:
         note += " Run `cachelens apply`, or merge each setting with what its file holds."
     elif any(each.snippets for each in actions):
         note += " Merge each setting with what its file holds."

@@ -66,11 +66,11 @@ def gaps(silences: Sequence[Silence], quote: Quote = str) -> Iterator[tuple[str,
             f"no newer export has arrived from {_dated(stale, 'made', quote)}. "
             "See whether the job that makes it still runs.",
         )
-    for kind, remedy in (
-        ("source", "See whether those logs still arrive."),
-        ("others", "They may be away, or their logs may no longer arrive."),
+    for is_source, remedy in (
+        (True, "See whether those logs still arrive."),
+        (False, "They may be away, or their logs may no longer arrive."),
     ):
-        same = (each for each in silences if (each.kind == "source") == (kind == "source"))
+        same = (each for each in silences if (each.kind == "source") == is_source)
         if silent := [each for each in same if each.state == "silent"]:
             names = _dated(silent, "last call", quote)
             yield f"May be too low{_by(silent)}", f"{names} went silent. {remedy}"
@@ -83,6 +83,12 @@ def beside_total(silences: Sequence[Silence], quote: Quote = str) -> list[str]:
         names = _dated(away, "last call", quote)
         sentences.append(f"Away, with an export that is up to date: {names}.")
     return sentences
+
+
+def other_warnings(warnings: Sequence[str], silences: Sequence[Silence]) -> list[str]:
+    """Returns those that do not stand beside the total already."""
+    said = missing(silences)
+    return [each for each in warnings if each not in said]
 
 
 def _dated(silences: Sequence[Silence], what: str, quote: Quote) -> str:
