@@ -9,8 +9,7 @@ from cachelens.reports.alerts import Alerts, UnusualDay
 from cachelens.reports.alerts.budgets import Budget
 from cachelens.reports.alerts.reasons import Reason
 from cachelens.reports.commands import Evidence
-from cachelens.sections.comparison.drivers import Driver
-from cachelens.sections.comparison.wording import driver_as_reason, driver_phrase
+from cachelens.sections.comparison.driver_wording import cause_title, driver_as_reason, in_sentence
 
 _NAMED_OTHERS = 10
 _LEAST_WHOLE_USD = 20  # from a budget of this size, an estimate has no cents
@@ -92,7 +91,7 @@ def _budget(budget: Budget) -> str:
             f"That leaves out {plural(budget.unpriced_requests, 'call')} with no price."
         )
     if budget.cause and (budget.cause_usd or 0) >= _NOTABLE_WASTE_SHARE * budget.spent_usd:
-        cause = driver_phrase(Driver(budget.cause, budget.cause_usd or 0))
+        cause = in_sentence(cause_title(budget.cause), budget.cause_usd or 0)
         sentences.append(f"Largest waste: {cause}.")
     else:
         sentences.append("No cause of cache misses is a large part of that.")

@@ -12,7 +12,8 @@ from cachelens.reports.postmortem.baselines import baseline_for
 from cachelens.reports.postmortem.culprits import EXPLAINED_SHARE
 from cachelens.results.calls import Calls
 from cachelens.sections import spend
-from cachelens.sections.comparison.drivers import Driver, drivers, sums
+from cachelens.sections.comparison.drivers import Driver, drivers
+from cachelens.sections.comparison.factors import sums
 
 _MIN_CAUSE_SHARE = 0.33  # of what a lower hit rate cost
 

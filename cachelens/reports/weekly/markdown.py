@@ -16,10 +16,10 @@ from cachelens.sections.actions.wording import (
     whom,
     worth,
 )
+from cachelens.sections.comparison.driver_wording import driver_measure, driver_title
 from cachelens.sections.comparison.wording import (
     GROUP_HEADINGS,
     coverage_notes,
-    driver_title,
     shown_drivers,
 )
 from cachelens.sections.intake.wording import beside_total, other_warnings
@@ -74,7 +74,7 @@ def markdown(report: Weekly) -> str:
     ]
     sections = {
         "Why it changed": [
-            f"{driver_title(each)}: {signed_usd(each.usd)}"
+            f"{driver_title(each)}: {signed_usd(each.usd)}. {driver_measure(each, plain)}".strip()
             for each in shown_drivers(report)
             if report.baseline.requests
         ],

@@ -12,7 +12,8 @@ from cachelens.core.units import share
 from cachelens.results.calls import Calls
 from cachelens.sections import spend, waste
 from cachelens.sections.actions import Advice, advice
-from cachelens.sections.comparison.drivers import Driver, Sums, drivers, sums
+from cachelens.sections.comparison.drivers import Driver, drivers
+from cachelens.sections.comparison.factors import Sums, sums
 from cachelens.sections.context import ContextPart, context
 from cachelens.sections.intake import intake as intake
 from cachelens.sections.intake.caveats import all_caveats, caveats_on_total

@@ -4,10 +4,11 @@ from textwrap import wrap
 
 import altair as alt
 
-from cachelens.core.units import signed_usd, usd
+from cachelens.core.units import rounded_alike, signed_usd, usd
 from cachelens.render.charts import BLUE, GREEN, RED, data
 from cachelens.sections.comparison import Comparison
-from cachelens.sections.comparison.wording import driver_title, shown_drivers
+from cachelens.sections.comparison.driver_wording import driver_title
+from cachelens.sections.comparison.wording import shown_drivers
 
 _LABEL_CHARS = 22
 _LINE_PX = 14
@@ -23,6 +24,7 @@ def waterfall(report: Comparison, before: str = "Before", after: str = "Now") ->
         )
         level += driver.usd
     steps.append((after, 0, report.period.cost_usd or 0, BLUE, usd(report.period.cost_usd)))
+    texts = rounded_alike([[text for *_, text in steps]])[0]
     wrapped = {name: wrap(name, _LABEL_CHARS) for name, *_ in steps}
     rows = [
         {
@@ -33,7 +35,7 @@ def waterfall(report: Comparison, before: str = "Before", after: str = "Now") ->
             "text": text,
             "top": max(start, end),
         }
-        for name, start, end, colour, text in steps
+        for (name, start, end, colour, _), text in zip(steps, texts, strict=True)
     ]
     axis = alt.Axis(
         labelExpr="split(datum.label, '|')",

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from cachelens.conversation.diagnosis.causes import CAUSES
-from cachelens.core.units import LEAST_SHOWN_USD, count, percent, plural, tokens, usd
+from cachelens.core.units import LEAST_SHOWN_USD, percent, plural, usd
 from cachelens.render.labels import day_range
 from cachelens.sections.comparison import Comparison, Stretch
+from cachelens.sections.comparison.driver_wording import driver_as_reason
 from cachelens.sections.comparison.drivers import Driver
 
 GROUP_HEADINGS = {
@@ -16,14 +16,6 @@ GROUP_HEADINGS = {
     "user": "User",
     "api_key": "API key",
 }
-_TITLES = {
-    "volume": ("More calls", "Fewer calls"),
-    "context_size": ("More text sent per call", "Less text sent per call"),
-    "model_price": ("Dearer models or rates", "Cheaper models or rates"),
-    "output": ("Longer replies", "Shorter replies"),
-    "web_search": ("More web searches", "Fewer web searches"),
-    "other": ("Smaller drivers", "Smaller drivers"),
-}
 _SHOWN_DRIVERS = 6
 
 
@@ -33,29 +25,6 @@ def span(stretch: Stretch) -> str:
 
 def tone(change_usd: float | None) -> str:
     return "" if change_usd is None else "bad" if change_usd > 0 else "good"
-
-
-def driver_title(driver: Driver) -> str:
-    if driver.driver in CAUSES:
-        title = (
-            "Unexplained misses" if driver.driver == "unexplained" else CAUSES[driver.driver].title
-        )
-        return title + (", less often" if driver.usd < 0 else "")
-    return _TITLES[driver.driver][driver.usd < 0]
-
-
-def driver_detail(driver: Driver, report: Comparison) -> str:
-    old, new = report.baseline, report.period
-    if driver.driver in CAUSES:
-        return CAUSES[driver.driver].explanation
-    return {
-        "volume": f"{count(old.requests)} calls before, {count(new.requests)} now.",
-        "context_size": "Each call sends the conversation so far: on average "
-        f"{tokens(old.mean_prompt_tokens)} tokens before, {tokens(new.mean_prompt_tokens)} now.",
-        "output": f"On average {tokens(old.mean_output_tokens)} tokens before, "
-        f"{tokens(new.mean_output_tokens)} now.",
-        "model_price": "The price per token, through the mix of models, tiers and cache lifetimes.",
-    }.get(driver.driver, "")
 
 
 def shown_drivers(report: Comparison) -> list[Driver]:
@@ -98,15 +67,6 @@ def main_reason(report: Comparison) -> str:
     if abs(change) < LEAST_SHOWN_USD or not report.baseline.requests:
         return ""
     return driver_as_reason(max(report.drivers, key=lambda each: each.usd * change))
-
-
-def driver_as_reason(driver: Driver) -> str:
-    return f"Main reason: {driver_phrase(driver)}."
-
-
-def driver_phrase(driver: Driver) -> str:
-    title = driver_title(driver)
-    return f"{title[0].lower()}{title[1:]} ({usd(abs(driver.usd))})"
 
 
 def coverage_notes(report: Comparison) -> Iterator[str]:
