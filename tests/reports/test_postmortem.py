@@ -76,3 +76,20 @@ def test_a_week_is_still_set_against_the_week_before():
     arguments = logs_of(*usual_days(range(14))), "--since", "2026-11-09", "--until", "2026-11-15"
     baseline = run_json("postmortem", *arguments)["baseline"]
     assert (baseline["since"], baseline["until"]) == ("2026-11-02", "2026-11-08")
+
+
+def test_the_search_the_baseline_and_an_alert_have_one_usual_day():
+    # Weekdays cost $0.60, $0.90 or $1.20, and weekends $0.30. Most later days cost $1.50.
+    calls = [2, 3, 4, 3, 3, 1, 1, 2, 4, 3, 80, 3, 5, 5, 5, 5, 5, 5, 5, 5, 5]
+    logs = logs_of(*(session(f"s{day}", day, number) for day, number in enumerate(calls)))
+    report = run_json("postmortem", logs)
+    assert (report["period"]["since"], report["period"]["until"]) == ("2026-11-12",) * 2
+    assert report["search"]["median_day_usd"] == approx(0.9)
+    assert report["baseline"]["cost_usd"] == approx(0.9)
+    assert "against $0.90 on a usual day" in run("alerts", logs, *DAY_10[2:]).stdout
+
+
+def test_an_incident_in_the_first_days_is_set_against_the_others():
+    report = run_json("postmortem", logs_of(session("early", 0, 40), *usual_days(range(1, 9))))
+    assert report["period"]["until"] == "2026-11-02"
+    assert report["search"]["median_day_usd"] == report["baseline"]["cost_usd"] == approx(0.6)

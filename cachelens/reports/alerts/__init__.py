@@ -9,16 +9,16 @@ from cachelens.core.period import ONE_DAY, Period
 from cachelens.render.labels import whose
 from cachelens.reports.alerts.budgets import MIN_PACE_DAYS, Budget, budget_status
 from cachelens.reports.alerts.reasons import Reason, reason
-from cachelens.reports.alerts.series import LOOK_BACK, Traffic, traffic
+from cachelens.reports.alerts.series import Traffic, traffic
 from cachelens.reports.alerts.sight import blind_spots
 from cachelens.reports.alerts.unusual import earlier_days
 from cachelens.reports.alerts.watch import findings
 from cachelens.reports.commands import Evidence, Source, evidence
-from cachelens.reports.postmortem.incidents import MIN_ACTIVE_DAYS
 from cachelens.results.calls import Calls
 from cachelens.results.naming import current_name
 from cachelens.sections import spend, waste
 from cachelens.sections.comparison import logged_days
+from cachelens.sections.comparison.usual_day import LOOK_BACK, MIN_ACTIVE_DAYS
 from cachelens.sections.intake.caveats import caveats, has_calls, known_owners
 
 MAX_EXPLAINED = 5  # of each kind: a message is a few lines, and each takes queries of its own

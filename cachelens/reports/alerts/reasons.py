@@ -8,12 +8,13 @@ from msgspec import Struct
 from cachelens.conversation.diagnosis.causes import CAUSES
 from cachelens.core.period import Period
 from cachelens.reports.alerts.unusual import Finding
-from cachelens.reports.postmortem.baselines import baseline_for
+from cachelens.reports.postmortem.baselines import baseline_for, daily_costs
 from cachelens.reports.postmortem.culprits import EXPLAINED_SHARE
 from cachelens.results.calls import Calls
 from cachelens.sections import spend
 from cachelens.sections.comparison.drivers import Driver, drivers
 from cachelens.sections.comparison.factors import sums
+from cachelens.sections.comparison.usual_day import Costs
 
 _MIN_CAUSE_SHARE = 0.33  # of what a lower hit rate cost
 
@@ -29,7 +30,7 @@ class Reason(Struct):
 def reason(during: Calls, found: Finding) -> Reason:
     """`during` are the calls of the unusual days."""
     since, until = found.excess.since, found.day.day
-    days = spend.days(during.at_any_time())
+    days = daily_costs(spend.days(during.at_any_time()))
     baseline = baseline_for(since, until, Period(during.period.zone), days)
     before = baseline.of(during)
     costs = _costs(days, since, until, None)
@@ -49,11 +50,10 @@ def reason(during: Calls, found: Finding) -> Reason:
 
 
 def _costs(
-    days: list[spend.Day], since: date | None, until: date | None, only: tuple[date, ...] | None
+    days: Costs, since: date | None, until: date | None, only: tuple[date, ...] | None
 ) -> list[float]:
     assert since and until
-    inside = (each for each in days if since <= each.day <= until)
-    return [each.cost_usd for each in inside if each.cost_usd and (not only or each.day in only)]
+    return [usd for day, usd in days.items() if since <= day <= until and (not only or day in only)]
 
 
 def _culprit(during: Calls, before: Calls, scale: float, rise_usd: float) -> dict[str, str]:

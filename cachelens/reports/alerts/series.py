@@ -8,11 +8,8 @@ from math import exp, sqrt
 from msgspec import Struct
 
 from cachelens.core.database import sql
-from cachelens.core.period import ONE_DAY
 from cachelens.core.units import share
 from cachelens.results.calls import Calls
-
-LOOK_BACK = 56 * ONE_DAY
 
 
 class Day(Struct, gc=False):

@@ -8,14 +8,17 @@ from statistics import NormalDist, median, median_low
 from msgspec import Struct
 
 from cachelens.core.period import ONE_DAY, is_weekend
-from cachelens.reports.alerts.series import LOOK_BACK, Day, Series, widened
-from cachelens.reports.postmortem.incidents import (
-    LEAST_UNUSUAL_RATIO,
+from cachelens.reports.alerts.series import Day, Series, widened
+from cachelens.sections.comparison.usual_day import (
+    LOOK_BACK,
     MIN_ACTIVE_DAYS,
+    MIN_DEVIATION_SHARE,
     PEAK_SCORE,
     median_deviation,
+    usual_before,
 )
 
+_LEAST_UNUSUAL_RATIO = 1 + PEAK_SCORE * MIN_DEVIATION_SHARE
 _FALSE_ALARMS_PER_DAY = 0.05 / 30  # over all that is watched
 _MIN_HIT_RATE_FALL = 0.1
 _LIGHT_SHARE = 0.5  # of a working day's cost
@@ -69,21 +72,21 @@ class _Judge:
     ) -> None:
         self._series, self._judged, self._score, self._min_usd = series, judged, score, min_usd
         kinds = [[d for d in earlier if is_weekend(d.day) == kind] for kind in (False, True)]
-        # Work on a Saturday is no incident, so every day is held against the busier kind.
-        known = [days for days in kinds if len(days) >= MIN_ACTIVE_DAYS] or [earlier]
-        self._working = max(known, key=_median_usd)
-        light_usd = _LIGHT_SHARE * _median_usd(self._working)
+        usual = usual_before(judged.day, {each.day: each.cost_usd for each in earlier})
+        assert usual
+        self._working, self._usual_usd = [series[day] for day in usual.costs], usual.cost_usd
+        light_usd = _LIGHT_SHARE * usual.cost_usd
         self._is_light = [_median_usd(days) < light_usd for days in kinds]
-        # Nor is a job that runs every Monday.
+        # A job that runs every Monday is no incident.
         alike = [each for each in earlier if each.day.weekday() == judged.day.weekday()]
         self._alike = alike if alike[1:] else []
 
     def cost(self) -> Excess | None:
-        centre, reach = self._spread([log(each.cost_usd) for each in self._working])
-        usual_usd = max(exp(centre), median_low([d.cost_usd for d in self._alike] or [0]))
+        _, reach = self._spread([log(each.cost_usd) for each in self._working])
+        usual_usd = max(self._usual_usd, median_low([d.cost_usd for d in self._alike] or [0]))
         cost_usd = self._judged.cost_usd
         # In logarithms, since from few and wild days the reach can overflow.
-        limit = max(reach, log(LEAST_UNUSUAL_RATIO))
+        limit = max(reach, log(_LEAST_UNUSUAL_RATIO))
         rise = log(cost_usd / usual_usd)
         if rise <= limit or cost_usd - usual_usd < self._min_usd:
             return None

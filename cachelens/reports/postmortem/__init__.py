@@ -9,7 +9,7 @@ from cachelens.core.database import sql
 from cachelens.core.errors import UsageError
 from cachelens.core.period import ONE_DAY, Period
 from cachelens.core.units import share
-from cachelens.reports.postmortem.baselines import baseline_for
+from cachelens.reports.postmortem.baselines import baseline_for, daily_costs
 from cachelens.reports.postmortem.culprits import Culprits, culprits
 from cachelens.reports.postmortem.incidents import Search, find_incident
 from cachelens.results.calls import Calls
@@ -65,17 +65,19 @@ def postmortem(calls: Calls, given_baseline: Period) -> Postmortem | NoIncident:
     zone = calls.period.zone
     since, until = calls.period.since, calls.period.until
     logged = logged_days(calls)
-    days, search = spend.days(calls.at_any_time()), None
+    days = spend.days(calls.at_any_time())
+    costs, search, usual = daily_costs(days), None, None
     if until and not since:
         raise UsageError("--until needs --since: give the first day of the period too")
     if not since:
-        search = find_incident(days)
+        search, usual = find_incident(costs)
         since, until = search.since, search.until
         if not since:
             warnings = caveats(calls, is_period=True)
             return NoIncident(timezone=zone.key, search=search, days=days, warnings=warnings)
     until = until or (logged[1] if since <= logged[1] else max(since, datetime.now(zone).date()))
-    period, baseline = Period(zone, since, until), baseline_for(since, until, given_baseline, days)
+    period = Period(zone, since, until)
+    baseline = baseline_for(since, until, given_baseline, costs, usual)
 
     before, calls = baseline.of(calls), calls.during(period)
     usual_usd = {each.cause: each.rebilled_usd or 0 for each in waste.causes(before)}
@@ -98,7 +100,7 @@ def postmortem(calls: Calls, given_baseline: Period) -> Postmortem | NoIncident:
         began_at=onset.began_at if (fields["change_usd"] or 0) > 0 else None,
         changes=_changes(calls, before, fields["baseline"]),
         days=[day for day in days if since - margin <= day.day <= until + margin],
-        active_days=sum(since <= day.day <= until for day in days if day.cost_usd),
+        active_days=sum(since <= day <= until for day in costs),
         **fields,
     )
     report.culprits = culprits(report, calls, baseline)

@@ -3,44 +3,35 @@
 from collections.abc import Sequence
 from datetime import date
 from math import fsum
-from statistics import median
 
 from cachelens.core.errors import UsageError
 from cachelens.core.period import ONE_DAY, Period
-from cachelens.reports.postmortem.incidents import MIN_ACTIVE_DAYS
 from cachelens.sections.comparison import Baseline
+from cachelens.sections.comparison.usual_day import Costs, UsualDay, usual_before
 from cachelens.sections.spend import Day
 
 _WEEK_DAYS = 7
-_LOOK_BACK = 28 * ONE_DAY
 
 
-def baseline_for(since: date, until: date, given: Period, days: Sequence[Day]) -> Baseline:
+def daily_costs(days: Sequence[Day]) -> Costs:
+    return {each.day: each.cost_usd for each in days if each.cost_usd}
+
+
+def baseline_for(
+    since: date, until: date, given: Period, costs: Costs, usual: UsualDay | None = None
+) -> Baseline:
     """A few days are set against usual ones: those just before may have been unusual too."""
-    period = Period(given.zone, since, until)
-    if period.days < _WEEK_DAYS and not (given.since or given.until):
-        active = sorted(_costs(days, date.min, since - ONE_DAY))
-        # Two or three days are too few to tell what is usual, so it then looks further back.
-        first = min([since - _LOOK_BACK, *active[-MIN_ACTIVE_DAYS:]])
-        if costs := _costs(days, first, since - ONE_DAY):
-            earlier = Period(given.zone, first, since - ONE_DAY)
-            return _usual(earlier, costs, active_days=len(_costs(days, since, until)) or 1)
+    period, usual = Period(given.zone, since, until), usual or usual_before(since, costs)
+    if usual and period.days < _WEEK_DAYS and not given.is_bounded:
+        # The middle half of the days give the makeup, scaled to the median one.
+        ranked = sorted(usual.costs, key=usual.costs.__getitem__)
+        trimmed = (len(ranked) + 1) // 4
+        middle = sorted(ranked[trimmed : len(ranked) - trimmed])
+        active_days = sum(since <= day <= until for day in costs) or 1
+        scale = active_days * usual.cost_usd / fsum(costs[day] for day in middle)
+        return Baseline(Period(given.zone, usual.since, usual.until), scale, tuple(middle))
     baseline = _equally_long(since, until, given)
     return Baseline(baseline, period.days / baseline.days)
-
-
-def _costs(days: Sequence[Day], since: date, until: date) -> dict[date, float]:
-    return {
-        each.day: each.cost_usd for each in days if each.cost_usd and since <= each.day <= until
-    }
-
-
-def _usual(earlier: Period, costs: dict[date, float], active_days: int) -> Baseline:
-    """The middle half of the days, scaled to the median one."""
-    ranked, trimmed = sorted(costs, key=lambda day: costs[day]), (len(costs) + 1) // 4
-    middle = ranked[trimmed : len(ranked) - trimmed]
-    scale = active_days * median(costs.values()) / fsum(costs[day] for day in middle)
-    return Baseline(earlier, scale, tuple(sorted(middle)))
 
 
 def _equally_long(since: date, until: date, given: Period) -> Period:

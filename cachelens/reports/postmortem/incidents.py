@@ -1,51 +1,71 @@
 """Finds the most unusual stretch of days. The method is in docs/costs.md."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator
 from datetime import date
-from statistics import median
+from math import fsum
 
 from msgspec import Struct
 
 from cachelens.core.period import ONE_DAY
-from cachelens.sections.spend import Day
+from cachelens.sections.comparison.usual_day import (
+    MIN_ACTIVE_DAYS,
+    MIN_DEVIATION_SHARE,
+    PEAK_SCORE,
+    Costs,
+    UsualDay,
+    median_deviation,
+    usual_among,
+    usual_before,
+)
 
-MIN_ACTIVE_DAYS = 5
-_MAD_TO_DEVIATION = 1.4826  # for normally distributed costs
-_MIN_DEVIATION_SHARE = 0.15  # of the median: steady logs must not make a ripple an incident
-PEAK_SCORE = 3.5  # the usual limit for a modified z-score (Iglewicz and Hoaglin, 1993)
 _EDGE_SCORE = 2.0
-LEAST_UNUSUAL_RATIO = 1 + PEAK_SCORE * _MIN_DEVIATION_SHARE
 
 
 class Search(Struct):
+    """Without a stretch, its figures are those of the day after the logs."""
+
     active_days: int
-    median_day_usd: float
-    limit_usd: float  # a day above this is unusual
+    median_day_usd: float = 0
+    limit_usd: float = 0  # a day above this is unusual
     since: date | None = None
     until: date | None = None
 
 
-def median_deviation(values: Collection[float]) -> float:
-    """A standard deviation that a few wild values do not move."""
-    centre = median(values)
-    return _MAD_TO_DEVIATION * median(abs(each - centre) for each in values)
+def find_incident(costs: Costs) -> tuple[Search, UsualDay | None]:
+    """Returns the usual day too, so that the report sets the stretch against the same one."""
+    if len(costs) < MIN_ACTIVE_DAYS:
+        return Search(len(costs)), None
+
+    def excess_usd(found: tuple[list[date], UsualDay]) -> float:
+        return fsum(costs[day] - found[1].cost_usd for day in found[0])
+
+    days, usual = max(_stretches(costs), key=excess_usd, default=([], None))
+    usual = usual or usual_before(max(costs) + ONE_DAY, costs)
+    assert usual
+    edges = (days[0], days[-1]) if days else ()
+    return Search(len(costs), usual.cost_usd, _limit_usd(usual, PEAK_SCORE), *edges), usual
 
 
-def find_incident(days: Sequence[Day]) -> Search:
-    """Days with no calls are left out of what is normal, or any working day would stand out."""
-    costs = {day.day: day.cost_usd for day in days if day.cost_usd}
-    usual = median(costs.values()) if costs else 0
-    deviation = max(median_deviation(costs.values()) if costs else 0, _MIN_DEVIATION_SHARE * usual)
-    search = Search(len(costs), usual, usual + PEAK_SCORE * deviation)
-    stretches: list[list[date]] = []
-    for day, cost in costs.items():
-        if cost > usual + _EDGE_SCORE * deviation:
-            if stretches and stretches[-1][-1] == day - ONE_DAY:
-                stretches[-1].append(day)
-            else:
-                stretches.append([day])
-    unusual = [each for each in stretches if max(costs[day] for day in each) > search.limit_usd]
-    if unusual and len(costs) >= MIN_ACTIVE_DAYS:
-        worst = max(unusual, key=lambda each: sum(costs[day] - usual for day in each))
-        search.since, search.until = worst[0], worst[-1]
-    return search
+def _stretches(costs: Costs) -> Iterator[tuple[list[date], UsualDay]]:
+    early_days, passed = sorted(costs)[:MIN_ACTIVE_DAYS], date.min
+
+    def usual_for(days: Collection[date]) -> UsualDay | None:
+        if min(days) in early_days:  # too few lie before it, so the later ones count too
+            return usual_among({day: usd for day, usd in costs.items() if day not in days})
+        return usual_before(min(days), costs)
+
+    for first in sorted(costs):
+        if first > passed and (usual := usual_for([first])):
+            days: list[date] = []
+            edge_usd = _limit_usd(usual, _EDGE_SCORE)
+            while costs.get(day := first + len(days) * ONE_DAY, 0) > edge_usd:
+                days.append(day)
+            usual = usual_for(days) if days else None
+            if usual and max(costs[day] for day in days) > _limit_usd(usual, PEAK_SCORE):
+                passed = days[-1]
+                yield days, usual
+
+
+def _limit_usd(usual: UsualDay, score: float) -> float:
+    deviation = median_deviation(usual.costs.values())
+    return usual.cost_usd + score * max(deviation, MIN_DEVIATION_SHARE * usual.cost_usd)

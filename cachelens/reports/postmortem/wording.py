@@ -4,9 +4,10 @@ from cachelens.conversation.diagnosis.causes import CAUSES
 from cachelens.core.units import LEAST_SHOWN_USD, count, duration, percent, plural, series, usd
 from cachelens.render.labels import local_time
 from cachelens.reports.postmortem import Circumstance, Postmortem
-from cachelens.reports.postmortem.incidents import MIN_ACTIVE_DAYS, Search
+from cachelens.reports.postmortem.incidents import Search
 from cachelens.sections.actions.wording import with_plan
 from cachelens.sections.comparison import Comparison, GroupChange
+from cachelens.sections.comparison.usual_day import MIN_ACTIVE_DAYS
 from cachelens.sections.comparison.wording import GROUP_HEADINGS, headline, main_reason, span
 
 _CIRCUMSTANCES = {
@@ -56,13 +57,15 @@ def search_note(search: Search) -> str:
             f"The logs have {plural(search.active_days, 'day')} with a cost, and it takes "
             f"{MIN_ACTIVE_DAYS} to tell what is unusual. Give --since and --until."
         )
-    rule = f"a day with calls usually costs {usd(search.median_day_usd)}"
     if search.since:
         return (
-            f"No dates were given, so this is the most unusual stretch in the logs: {rule}, and "
-            f"one over {usd(search.limit_usd)} stands out."
+            "No dates were given, so this is the most unusual stretch in the logs. A day over "
+            f"{usd(search.limit_usd)} stands out from a usual one of {usd(search.median_day_usd)}."
         )
-    return f"No day stands out: {rule}, and none cost over {usd(search.limit_usd)}."
+    return (
+        "No day stands out from those before it. A usual day now costs "
+        f"{usd(search.median_day_usd)}, and one over {usd(search.limit_usd)} would."
+    )
 
 
 def circumstance(change: Circumstance, timezone: str) -> str:

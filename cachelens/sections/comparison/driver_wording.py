@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from cachelens.clients import client_name
 from cachelens.conversation.diagnosis.causes import CAUSES
-from cachelens.core.units import count, percent, table_places, usd
+from cachelens.core.units import count, percent, usd
 from cachelens.render.labels import Quote
 from cachelens.sections.comparison.drivers import MIX, Driver
 
@@ -15,6 +15,10 @@ def _per_million(usd_per_token: float) -> str:
 
 def _per_call(amount_usd: float) -> str:
     return usd(amount_usd, places=4)
+
+
+def _fine_percent(share: float) -> str:
+    return f"{share:.3%}" if 0 < share < 0.001 else percent(share)
 
 
 _PRICES = "Dearer models or rates", "Cheaper models or rates"
@@ -52,7 +56,7 @@ _MEASURES: dict[str, tuple[str, str, str, Callable[[float], str]]] = {
     "usd_per_rebilled_token": (*_PRICES, "a million re-billed tokens", _per_million),
     "input_usd_per_call": (*_PRICES, "a call", _per_call),
     "search_usd_per_call": ("More web searches", "Fewer web searches", "a call", _per_call),
-    "rebilled_share": ("", "", "of the repeated text re-billed", percent),
+    "rebilled_share": ("", "", "of the repeated text re-billed", _fine_percent),
 }
 
 
@@ -82,7 +86,7 @@ def driver_measure(driver: Driver, quote: Quote = str) -> str:
     *_, unit, shown = _MEASURES[driver.measure]
     text = f"{shown(driver.before)} → {shown(driver.after)} {unit}"
     if driver.rebilled_usd:
-        places = table_places(max(driver.rebilled_usd))
+        places = 2 if max(driver.rebilled_usd) >= 0.1 else 4
         text += " ({} → {})".format(*(usd(each, places) for each in driver.rebilled_usd))
     if not driver.source:
         return text

@@ -72,7 +72,7 @@ def main_reason(report: Comparison) -> str:
 def coverage_notes(report: Comparison) -> Iterator[str]:
     if report.baseline.usual_days:
         yield (
-            f"A usual day is the median day with calls from {span(report.baseline)}. What it is "
+            f"A usual day is the median working day from {span(report.baseline)}. What it is "
             f"made of comes from {plural(report.baseline.usual_days, 'day')} around that median."
         )
     elif report.baseline_scale != 1:
