@@ -100,6 +100,7 @@ class Call(Struct, kw_only=True, omit_defaults=True, gc=False):
     model: str | None = None
     provider: str | None = None
     deployment: str | None = None
+    deployment_name: str | None = None  # where that is an id which tells its operator nothing
     speed: str | None = None
     service_tier: str | None = None
     region: str | None = None
@@ -146,6 +147,7 @@ class Call(Struct, kw_only=True, omit_defaults=True, gc=False):
     branch: str | None = None
     client_version: str | None = None
     policy: str | None = None
+    operation: str | None = None  # the route, span or function of the application that made it
     user: str | None = None
     team: str | None = None
     api_key: str | None = None  # an alias or hash, never the secret

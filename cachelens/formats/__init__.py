@@ -40,16 +40,16 @@ BUILT_IN = [
     Listed("copilot-cli", 2, "copilot_cli.events:CopilotCli"),
     Listed("copilot-store", 1, "copilot_cli.store:CopilotStore"),
     Listed("cursor", 1, "cursor:Cursor"),
-    Listed("litellm-payloads", 6, "litellm.payloads:Payloads"),
-    Listed("litellm-spend", 6, "litellm.spend:SpendRows"),
-    Listed("litellm-spans", 7, "otel.format:Otlp", "litellm"),
-    Listed("otel-spans", 3, "otel.format:Otlp", "application"),
+    Listed("litellm-payloads", 7, "litellm.payloads:Payloads"),
+    Listed("litellm-spend", 7, "litellm.spend:SpendRows"),
+    Listed("litellm-spans", 8, "otel.format:Otlp", "litellm"),
+    Listed("otel-spans", 4, "otel.format:Otlp", "application"),
     Listed("agent-telemetry", 1, "otel.format:Otlp", "agent"),
     Listed("claude-code-bodies", 1, "telemetry.bodies:Bodies"),
     Listed("cachelens-export", 3, "exports:Exports"),
     Listed("har", 2, "sdk.har:Har"),
     Listed("vcr-cassette", 2, "sdk.cassettes:Cassettes"),
-    Listed("sdk-responses", 3, "sdk.records:Records"),
+    Listed("sdk-responses", 4, "sdk.records:Records"),
 ]
 # Their writers remove calls that were billed, as on an undo or a restart, or begin at another
 # date each time. In any other log that is an edit.

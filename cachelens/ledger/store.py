@@ -16,7 +16,7 @@ from cachelens.core.privacy import OWNER_ONLY, make_private_folder, private_file
 from cachelens.core.records import SHORT_ID_CHARS
 
 # migrations/format_N.sql takes a ledger from version N - 1 to N. A released one never changes.
-FORMAT_VERSION = 8
+FORMAT_VERSION = 9
 _FIRST_PRIVATE_VERSION = 5
 # Catalogs in that format: the ledger itself, and one for pipes, whose calls are not kept.
 DURABLE, PIPED = "durable", "piped"

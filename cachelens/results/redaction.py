@@ -17,7 +17,16 @@ from cachelens.reading.jobs import JOINED
 
 Rename = Callable[[str], str]
 
-_PLAIN_COLUMNS = ("project", "branch", "user", "team", "api_key", "deployment", "policy")
+_PLAIN_COLUMNS = (
+    "project",
+    "branch",
+    "user",
+    "team",
+    "api_key",
+    "deployment",
+    "policy",
+    "operation",
+)
 # A provider makes these at random. Any other id may be the caller's own.
 _PROVIDERS_ID = re.compile(
     r"(?:msg|req|resp|chatcmpl|gen)[-_](?:bdrk_|vrtx_|\d+-)?[A-Za-z0-9]{20,}"
@@ -52,6 +61,7 @@ def redact_calls(db: Database, table: str, names: Pseudonyms) -> None:
         **dict.fromkeys(("evidence", "root"), sentence),
         **dict.fromkeys(("findings", "rivals", "parts"), findings),
         **dict.fromkeys(("added_chars", "large_results"), by_tool),
+        "deployment_name": partial(names, "deployment"),
         "source": partial(_format_name, names),
         "agent_id": agent,
         "launched_agents": _in_json(lambda agents: [*map(agent, agents)]),

@@ -12,7 +12,7 @@ CREATE TABLE {TABLE} (
     request_id text PRIMARY KEY, call_type text, api_key text DEFAULT '',
     spend double precision DEFAULT 0, prompt_tokens integer, completion_tokens integer,
     "startTime" timestamp(3) NOT NULL, "completionStartTime" timestamp(3),
-    model text, model_id text, custom_llm_provider text, api_base text DEFAULT '',
+    model text, model_id text, model_group text DEFAULT '', custom_llm_provider text, api_base text DEFAULT '',
     "user" text DEFAULT '', metadata jsonb DEFAULT '{{}}', cache_hit text,
     request_tags jsonb DEFAULT '[]', team_id text, messages jsonb DEFAULT '{{}}',
     response jsonb DEFAULT '{{}}', session_id text, status text,

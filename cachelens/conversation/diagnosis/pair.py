@@ -31,6 +31,7 @@ class Side(Struct, gc=False):
     is_caching_off: bool  # as logged or inferred, on a cache that must be asked for
     settings: dict[str, str] | None
     has_answer_time: bool = True
+    deployment_name: str | None = None
 
     @property
     def cached_tokens(self) -> int:

@@ -16,8 +16,8 @@ verdicts AS (
 )
 SELECT
     key, bundle, file_id, file_rank, line, is_present, present_sightings, source, kind, request_id, agent_id,
-    started_at, model, provider, deployment, speed, service_tier, region, refusal,
-    project, branch, client_version, policy, "user", team, api_key, labels,
+    started_at, model, provider, deployment, deployment_name, speed, service_tier, region, refusal,
+    project, branch, client_version, policy, operation, "user", team, api_key, labels,
     input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, logged_cost_usd,
     estimated_tokens, base_tokens, caching, turns, starts_turn, added_chars,
     has_output_stub, lacks_input_count, run_cost_usd,

@@ -51,7 +51,7 @@ placed AS (
 sides AS (
     SELECT
         key, pairs.session_id, kind, if(is_agents_own(vantage), 'client', vantage) AS vantage,
-        model_name, route, deployment, client_version, speed,
+        model_name, route, deployment, deployment_name, client_version, speed,
         prompt_tokens, input_tokens, read_tokens, write_tokens, caching, settings, cache_style,
         answered_at NOTNULL AS has_answer_time, documented_tokens, added_positions, findings, starts_turn
     FROM pricing.calls JOIN diagnosis.pairs USING (key)

@@ -9,7 +9,7 @@ from cachelens.core.errors import CachelensError
 from cachelens.core.records import digest
 from cachelens.core.tomlfile import load_toml
 
-_READER_VERSION = 5  # raise it when the same definition gives another result
+_READER_VERSION = 6  # raise it when the same definition gives another result
 Name = Annotated[str, Meta(min_length=1)]
 
 

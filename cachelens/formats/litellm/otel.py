@@ -15,7 +15,13 @@ from cachelens.core.errors import BadRecord
 from cachelens.core.fingerprints import Fingerprint, Pieces
 from cachelens.core.records import dollars
 from cachelens.formats.litellm.charges import Breakdown, set_charges
-from cachelens.formats.litellm.usage import Metadata, gateway_call, set_caller, set_cost
+from cachelens.formats.litellm.usage import (
+    Metadata,
+    gateway_call,
+    set_caller,
+    set_cost,
+    set_deployment,
+)
 from cachelens.formats.otel.counts import Counts, counts_of
 from cachelens.formats.otel.requests import request_of
 from cachelens.formats.otel.spans import Span
@@ -88,9 +94,12 @@ def _call(span: Span, counts: Counts, cost: float | None) -> Sighted:
     )
     call.answered_at = span.answered_at
     call.session_id = text("gen_ai.conversation.id") or _session(span.attributes)
-    model_id = _mapping(text("hidden_params")).get("model_id")
-    host = text("server.address")
-    call.deployment = str(model_id) if model_id else host and f"{host}:{text('server.port') or 443}"
+    hidden, host = _mapping(text("hidden_params")), text("server.address")
+    if model_id := hidden.get("model_id"):
+        alias = text("litellm.model_group")
+        set_deployment(call, str(model_id), alias, str(hidden.get("api_base")))
+    elif host:
+        call.deployment = f"{host}:{text('server.port') or 443}"
     caller = _caller(span)
     set_cost(call, cost, caller)
     # Version 2 leaves out counts of zero.

@@ -6,7 +6,13 @@ from cachelens.core.records import Cost, Needed, TokenCount, dollars
 from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.base import Format
 from cachelens.formats.litellm.charges import Breakdown, response_of, set_charges
-from cachelens.formats.litellm.usage import Metadata, gateway_call, set_caller, set_cost
+from cachelens.formats.litellm.usage import (
+    Metadata,
+    gateway_call,
+    set_caller,
+    set_cost,
+    set_deployment,
+)
 from cachelens.formats.sightings import Sighted, SightingReader, Unbilled, sighted
 from cachelens.formats.wire.openai_usage import Usage
 from cachelens.formats.wire.requests import Request
@@ -30,6 +36,7 @@ class Payload(Struct, gc=False):
     answered_at: float | str | None = field(default=None, name="completionStartTime")
     model: Needed[str | None] = None
     model_id: str | None = None
+    model_group: str | None = None
     custom_llm_provider: str | None = None
     prompt_tokens: TokenCount | None = None
     completion_tokens: TokenCount | None = None
@@ -86,7 +93,7 @@ class Payloads(Format):
         call.answered_at = epoch_seconds(payload.answered_at)
         # Without a session the trace id is random, and so links nothing.
         call.session_id = payload.session_id or payload.trace_id or None
-        call.deployment = payload.model_id or None
+        set_deployment(call, payload.model_id, payload.model_group, payload.api_base)
         set_cost(call, cost_usd, metadata)
         breakdown = payload.cost_breakdown or metadata.cost_breakdown
         response = response_of(payload.response)

@@ -13,7 +13,13 @@ from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.base import Format
 from cachelens.formats.litellm.charges import response_of, set_charges
 from cachelens.formats.litellm.plain_spend import plain_rows
-from cachelens.formats.litellm.usage import Metadata, gateway_call, set_caller, set_cost
+from cachelens.formats.litellm.usage import (
+    Metadata,
+    gateway_call,
+    set_caller,
+    set_cost,
+    set_deployment,
+)
 from cachelens.formats.sightings import Sighted, SightingReader, Unbilled, sighted
 from cachelens.formats.wire.openai_usage import Usage
 from cachelens.formats.wire.requests import Request
@@ -33,6 +39,7 @@ class SpendRow(Struct, gc=False):
     cache_hit: Needed[str | bool | None] = None
     model: Needed[str | None] = None
     model_id: str | None = None
+    model_group: str | None = None
     custom_llm_provider: str | None = None
     api_key: str | None = None
     team_id: str | None = None
@@ -71,7 +78,7 @@ _decode = decoder(SpendRow, strict=False)
 _decode_metadata: Callable[[str], Metadata | None] = decoder(Metadata | None, strict=False)
 _decode_tags = msgspec.json.Decoder(list[str] | None).decode
 _decode_text = msgspec.json.Decoder(str).decode
-_TEXT_COLUMNS = SpendRow.__struct_fields__[:12]
+_TEXT_COLUMNS = SpendRow.__struct_fields__[:13]
 
 
 def _spend_row(record: bytes | Row) -> SpendRow:
@@ -141,7 +148,7 @@ class SpendRows(Format):
         with suppress(BadRecord):
             call.answered_at = _seconds("completionStartTime", row.answered_at)
         call.session_id = row.session_id or None
-        call.deployment = row.model_id or None
+        set_deployment(call, row.model_id, row.model_group, row.api_base)
         set_cost(call, cost_usd, metadata)
         if isinstance(record, dict):
             call.record_digest = count_cell(record, VERSION_COLUMN, MAX_VERSION)

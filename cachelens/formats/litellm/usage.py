@@ -1,5 +1,8 @@
 """The usage and caller fields that all of LiteLLM's forms share. Its usage is OpenAI's."""
 
+import re
+from functools import lru_cache
+
 from msgspec import UNSET, Struct
 
 from cachelens.core.callers import ID_LABELS, KEY_ID_CHARS
@@ -10,6 +13,8 @@ from cachelens.formats.wire import openai_usage
 from cachelens.formats.wire.openai_usage import Usage
 
 SOURCE = "litellm"
+_GENERATED_ID = re.compile(r"[0-9a-f-]{32,}")
+_HOST = re.compile(r"\w+://(?:[^/]*@)?([^/?#@]*)")
 
 
 class Metadata(Struct, gc=False):
@@ -72,6 +77,22 @@ def set_cost(call: Call, cost_usd: float | None, metadata: Metadata) -> None:
     call.logged_cost_usd = cost_usd
     if cost_usd == 0 and metadata.used_client_oauth_token is True:
         call.charged_usd = 0
+
+
+def set_deployment(call: Call, model_id: str | None, alias: str | None, url: str | None) -> None:
+    call.deployment = model_id or None
+    call.deployment_name = _deployment_name(model_id, alias, url) if model_id else None
+
+
+@lru_cache(maxsize=1024)
+def _deployment_name(model_id: str, alias: str | None, url: str | None) -> str | None:
+    """In the gateway's configuration it is a `model_name` and an `api_base`.
+
+    Two may differ only in their keys, so the start of the id stays. An id of one's own is a name.
+    """
+    host = _HOST.match(url or "")
+    name = " at ".join(filter(None, (alias, host and host[1])))
+    return f"{name[:120]} ({model_id[:8]})" if name and _GENERATED_ID.fullmatch(model_id) else None
 
 
 def set_caller(call: Call, metadata: Metadata, tags: list[str] | None) -> None:

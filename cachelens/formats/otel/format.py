@@ -58,8 +58,10 @@ class Otlp(Format):
     def decode(self, record: bytes) -> list[Any]:
         export = decode_export(record)
         events: list[Any] = list(telemetry.reported(export))
-        for span in () if events else _children_first(_spans(export, record)):
-            events += or_rejected(partial(_events, span))
+        spans = [] if events else _spans(export, record)
+        by_id = {span.span_id: span for span in spans if span.span_id}
+        for span in _children_first(spans):
+            events += or_rejected(partial(_events, span, by_id.get(span.parent_id or "")))
         return events
 
     def requests(self, record: bytes) -> list[Request]:
@@ -85,10 +87,10 @@ def _writer_of(spans: list[Span]) -> Writer:
     return "agent" if any(map(telemetry.agents_span, spans)) else "application"
 
 
-def _events(span: Span) -> list[Any]:
+def _events(span: Span, parent: Span | None) -> list[Any]:
     if event := telemetry.agents_span(span):
         return [telemetry.of_agent(event)]
-    return [litellm.event(span) if litellm.has_written(span) else traced(span)]
+    return [litellm.event(span) if litellm.has_written(span) else traced(span, parent)]
 
 
 def _children_first(spans: list[Span]) -> list[Span]:

@@ -9,6 +9,7 @@ from msgspec import structs
 
 from cachelens.core.records import Call, digest
 from cachelens.formats.findings import SUMMARIZED
+from cachelens.formats.operations import operation_name
 from cachelens.formats.otel.counts import Counts, counts_of
 from cachelens.formats.otel.requests import request_of
 from cachelens.formats.otel.spans import Span
@@ -41,6 +42,10 @@ _SESSION_NAMES = (
         for n in ("conversation", "chat", "thread", "session")
     ),
 )
+_OPERATION_NAMES = (
+    *("http.route", "gen_ai.prompt.name", "gen_ai.agent.name", "ai.telemetry.functionId"),
+    "traceloop.workflow.name",
+)
 _TIER_NAMES = [f"{name}.response.service_tier" for name in ("anthropic", "openai", "gen_ai.openai")]
 _PROVIDERS = {
     "aws.bedrock": "bedrock",
@@ -67,7 +72,8 @@ class Traced(NamedTuple):
     leaves_out_cached: bool | None = None  # None where the counts are the provider's own
 
 
-def traced(span: Span) -> Traced:
+def traced(span: Span, parent: Span | None) -> Traced:
+    """`parent` is known only if it is in the same batch."""
     place = Traced(span.span_id or "", span.parent_id or "")
     # An agent's span repeats the usage of its calls, under the same names.
     kind = span.text(
@@ -85,6 +91,7 @@ def traced(span: Span) -> Traced:
     call.model = None if response else model
     passes = response.bill(call) if response else _bill(call, span, counts)
     _describe(call, span, model)
+    call.operation = _operation(span, parent)
     found = sightings(call, passes, request_of(span), lambda: span.span_id or span.attributes)
     is_streamed = span.text("gen_ai.request.stream", "gen_ai.is_streaming", "llm.is_streaming")
     # As an application's record, it is matched by its counts, and gives way to the SDK's own span.
@@ -96,6 +103,13 @@ def traced(span: Span) -> Traced:
         writer=f"{span.scope} {span.name.partition(' ')[0]} {call.provider} {is_streamed}",
         leaves_out_cached=None if response else counts.leaves_out_cached,
     )
+
+
+def _operation(span: Span, parent: Span | None) -> str | None:
+    """A call's own span is named after its model or its API, so the name is that of its caller."""
+    names = [each.text(name) for each in (span, parent) if each for name in _OPERATION_NAMES]
+    names += [parent.name] if parent and not parent.text(*_MODEL_NAMES) else []
+    return next(filter(None, map(operation_name, names)), None)
 
 
 def _response(span: Span) -> Response | None:

@@ -10,6 +10,7 @@ from cachelens.core.errors import BadRecord
 from cachelens.core.records import Call, dollars, record_digest
 from cachelens.core.timestamps import Moment, find_moment
 from cachelens.formats.base import Format
+from cachelens.formats.operations import operation_name
 from cachelens.formats.sdk.calls import SdkReader, new_call, or_rejected, sightings
 from cachelens.formats.sdk.search import Exchange, dotted, exchanges, is_invocation_log
 from cachelens.formats.sdk.usual_names import Value, usual_values
@@ -81,6 +82,8 @@ class Records(Format):
             call.answered_at = self._moment(values["end"]).seconds if "end" in values else None
         if "session" in values:
             call.session_id = values["session"].text
+        if "operation" in values:
+            call.operation = operation_name(values["operation"].text)
         if "cost_usd" in values:
             call.logged_cost_usd = dollars(values["cost_usd"].text)
         for name in values.keys() & _COPIED:

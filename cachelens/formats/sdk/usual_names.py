@@ -1,4 +1,4 @@
-"""Finds a call's time, conversation and model by the names that applications give them."""
+"""Finds a call's time, conversation, model and route by the names that applications give them."""
 
 import re
 from collections.abc import Iterator
@@ -24,6 +24,7 @@ _NAMES = {
         *("conversation", "chat", "session"),  # a logger's `thread` is the process's
     ],
     "model": ["modelid", "model", "modelname"],
+    "operation": ["route", "endpoint", "feature", "operation", "promptname", "funcname"],
     "wrapper": ["meta", "metadata", "requestmetadata", "context", "extra", "attributes", "labels"],
 }
 _MAX_KEYS = 500

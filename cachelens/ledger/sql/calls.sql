@@ -60,7 +60,7 @@ merged AS (
 -- Up to `labels`, the columns are those of records.Call.
 SELECT
     key, alias_key, source, vantage, kind, is_copy, request_id, session_id, agent_id, thread, previous_key,
-    continues_thread, started_at, answered_at, model, provider, deployment, speed, service_tier,
+    continues_thread, started_at, answered_at, model, provider, deployment, deployment_name, speed, service_tier,
     region, refusal, input_tokens, cache_read_tokens, cache_write_tokens,
     if(long_write_tokens > coalesce(cache_write_tokens, 0), cache_write_tokens, long_write_tokens)
         AS long_write_tokens,
@@ -69,7 +69,7 @@ SELECT
     has_output_stub, audio_input_tokens, audio_read_tokens, audio_output_tokens, image_output_tokens,
     logged_fees_usd, logged_write_usd, charged_usd, lacks_input_count,
     thinking_tokens, large_results, compaction_seconds, auto_compacted_tokens, launched_agents,
-    project, branch, client_version, policy, "user", team, api_key, labels,
+    project, branch, client_version, policy, operation, "user", team, api_key, labels,
     bundle, file_id, file_rank, line, is_present, present_sightings,
     NULL::DOUBLE AS run_cost_usd  -- see remainders.py
 FROM merged

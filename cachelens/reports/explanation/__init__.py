@@ -22,6 +22,7 @@ class CallDetails(Struct):
     model: str | None
     provider: str | None
     deployment: str | None
+    deployment_name: str | None
     prompt_tokens: int
     input_tokens: int
     cache_read_tokens: int

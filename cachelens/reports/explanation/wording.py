@@ -52,7 +52,7 @@ def side_by_side(report: Explanation) -> list[list[str]]:
         "Started": lambda call: local_time(call.started_at, report.timezone, "%Y-%m-%d %H:%M:%S"),
         "Model": lambda call: call.model,
         "Provider": lambda call: call.provider,
-        "Deployment": lambda call: (call.deployment or "")[:20],
+        "Deployment": lambda call: call.deployment_name or (call.deployment or "")[:20],
         "Prompt tokens": lambda call: count(call.prompt_tokens),
         "Read": lambda call: count(call.cache_read_tokens),
         "Written": lambda call: count(call.cache_write_tokens),

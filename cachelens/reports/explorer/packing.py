@@ -170,7 +170,7 @@ class _Packer:
             "start": self._clock_seconds(call.started_at.timestamp()) if call.started_at else None,
             "model": call.model,
             "provider": call.provider,
-            "deployment": call.deployment,
+            "deployment": call.deployment_name or call.deployment,
             "read": call.cache_read_tokens,
             "written": call.cache_write_tokens,
             "uncached": call.input_tokens,

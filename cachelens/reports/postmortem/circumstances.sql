@@ -2,7 +2,7 @@
 WITH facts AS (
     SELECT
         session_id, started_at, cost_usd, client_version, model_name AS model, route AS provider,
-        deployment, policy, nullif(speed, 'standard') AS speed,
+        coalesce(deployment_name, deployment) AS deployment, policy, nullif(speed, 'standard') AS speed,
         CASE
             WHEN write_tokens > 0 THEN written_ttl(long_write_tokens > 0, long_ttl_seconds)::VARCHAR
         END AS ttl_seconds

@@ -17,9 +17,10 @@ CREATE TABLE store.calls (
 
     -- As logged: see records.Call.
     source VARCHAR, kind VARCHAR, request_id VARCHAR, agent_id VARCHAR, started_at DOUBLE,
-    model VARCHAR, provider VARCHAR, deployment VARCHAR, speed VARCHAR, service_tier VARCHAR,
+    model VARCHAR, provider VARCHAR, deployment VARCHAR, deployment_name VARCHAR,
+    speed VARCHAR, service_tier VARCHAR,
     region VARCHAR, refusal VARCHAR, project VARCHAR, branch VARCHAR, client_version VARCHAR,
-    policy VARCHAR, "user" VARCHAR, team VARCHAR, api_key VARCHAR, labels JSON,
+    policy VARCHAR, operation VARCHAR, "user" VARCHAR, team VARCHAR, api_key VARCHAR, labels JSON,
     team_id VARCHAR, user_id VARCHAR, api_key_id VARCHAR,
     input_tokens INTEGER, cache_read_tokens INTEGER, cache_write_tokens INTEGER,
     long_write_tokens INTEGER, output_tokens INTEGER, logged_cost_usd DOUBLE,

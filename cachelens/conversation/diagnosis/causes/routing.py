@@ -33,9 +33,10 @@ def _provider_change(pair: Pair) -> list[Found]:
 
 
 def _deployment_change(pair: Pair) -> list[Found]:
-    before, after = pair.previous.deployment, pair.current.deployment
-    if not differs(before, after) or _model_switch(pair):
+    if not differs(pair.previous.deployment, pair.current.deployment) or _model_switch(pair):
         return []
+    sides = pair.previous, pair.current
+    before, after = (each.deployment_name or str(each.deployment)[:20] for each in sides)
     model = pair.current.model_name
     return [ROUTE_CHANGE.evidence("likely", "deployment", before=before, after=after, model=model)]
 
@@ -54,7 +55,7 @@ ROUTE_CHANGE = Cause(
             f"calls alternate between {min(before, after)} and {max(before, after)}",
         ),
         "deployment": lambda before, after, model: (
-            f"deployment changed from {before[:20]} to {after[:20]}",
+            f"deployment changed from {before} to {after}",
             f"calls to {model} alternate between deployments",
         ),
     },
