@@ -33,4 +33,4 @@ def test_a_first_run_and_a_second_on_thirty_calls(sent):
     assert (report["totals"]["requests"], report["totals"]["misses"]) == (30, 1)
     first = len(sent)
     analyze(logs, "--db", "ledger")
-    assert 0 < first <= 155 and 0 < len(sent) - first <= 79
+    assert 0 < first <= 148 and 0 < len(sent) - first <= 79

@@ -162,9 +162,10 @@ def _version(db: Database, path: Path) -> int:
 
 
 def _migrate(db: Database, catalog: str, from_version: int) -> None:
-    for version in range(from_version + 1, FORMAT_VERSION + 1):
-        step = sql(f"ledger/migrations/format_{version}")
-        db.run(f"USE {catalog}; BEGIN; {step}; COMMIT; USE memory")
+    versions = range(from_version + 1, FORMAT_VERSION + 1)
+    steps = (sql(f"ledger/migrations/format_{version}") for version in versions)
+    if script := "".join(f"BEGIN; {step}; COMMIT;" for step in steps):
+        db.run(f"USE {catalog}; {script} USE memory")
 
 
 def _damaged(path: Path | None) -> CachelensError:
