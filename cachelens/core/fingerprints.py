@@ -18,6 +18,7 @@ TOOLS_END, SYSTEM_END = -2, -1  # places of breakpoints; a message's place is it
 _MEAN_PIECE = 8
 _MAX_PIECE = 32
 
+MAX_STRETCH_CHARS = 160
 VOLATILE_KINDS = ("timestamp", "id")  # of a stretch
 
 Pieces = dict[int, str]  # JSON by hash: a list of parts, or of the hashes of other pieces

@@ -23,6 +23,8 @@ class Selection:
     owners: tuple[tuple[str, str], ...] = ()  # of `Settings.owners`: a column, and a name in it
     session_ids: tuple[str, ...] | None = None
     days: tuple[date, ...] | None = None  # of the period, if not all
+    endpoint: str | None = None
+    seconds: tuple[float, float] | None = None  # from and before which its calls are dated
 
     @property
     def is_of_one_caller(self) -> bool:
@@ -34,19 +36,26 @@ class Selection:
     ) -> tuple[str, dict[str, object]]:
         """Puts this selection into a query, and adds the parameters that it then needs.
 
-        `$chosen` is the calls of the owners and sessions, at any time. `$selected` is those of the
-        period, and `$is_selected` the condition for that. Calls are filtered after the diagnosis,
-        so that the first call of a period still has its predecessor.
+        `$chosen` is the calls of the owners, sessions and endpoint, at any time. `$selected` is
+        those of the period, and `$is_selected` the condition for that. Calls are filtered after the
+        diagnosis, so that the first call of a period still has its predecessor.
         """
         names = {f"own_{column}": name for column, name in self.owners}
         chosen = [f'lower("{column}") = lower($own_{column})' for column, _ in self.owners]
         if self.session_ids is not None:
             names["own_sessions"] = listed(self.session_ids)
             chosen.append("session_id IN (FROM listed_names($own_sessions))")
+        if self.endpoint is not None:
+            names["own_endpoint"] = self.endpoint
+            chosen.append("endpoint = $own_endpoint")
         bounds = {">=": self.period.since, "<=": self.period.until}
         selected = chosen + [f"day {sign} DATE '{day}'" for sign, day in bounds.items() if day]
         if self.days is not None:
             selected.append(f"list_contains({[*map(str, self.days)]}::DATE[], day)")
+        if self.seconds is not None:
+            selected.append(
+                "dated_at >= '{}'::DOUBLE AND dated_at < '{}'::DOUBLE".format(*self.seconds)
+            )
         for word, conditions in (("$chosen", chosen), ("$selected", selected)):
             rows = f"(FROM {table} WHERE {' AND '.join(conditions)})"
             query = query.replace(word, rows if conditions else table)
@@ -84,7 +93,9 @@ class Calls:
         return dict(self.selection.owners)
 
     def during(self, period: Period, days: tuple[date, ...] | None = None) -> Self:
-        return replace(self, selection=replace(self.selection, period=period, days=days))
+        return replace(
+            self, selection=replace(self.selection, period=period, days=days, seconds=None)
+        )
 
     def at_any_time(self) -> Self:
         return self.during(Period(self.period.zone))
@@ -95,6 +106,14 @@ class Calls:
 
     def of_sessions(self, *session_ids: str) -> Self:
         return replace(self, selection=replace(self.selection, session_ids=session_ids))
+
+    def of_endpoint(self, endpoint: str | None) -> Self:
+        return replace(self, selection=replace(self.selection, endpoint=endpoint))
+
+    def between(self, start_seconds: float, end_seconds: float) -> Self:
+        return replace(
+            self, selection=replace(self.selection, seconds=(start_seconds, end_seconds))
+        )
 
     def run(self, query: str, **parameters: object) -> None:
         query, parameters = self.selection.bound(self.table, query, parameters)

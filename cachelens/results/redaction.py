@@ -65,6 +65,8 @@ def redact_calls(db: Database, table: str, names: Pseudonyms) -> None:
         "source": partial(_format_name, names),
         "agent_id": agent,
         "launched_agents": _in_json(lambda agents: [*map(agent, agents)]),
+        "spots": lambda _: "[]",
+        "tool_names": _in_json(lambda tools: [tool_name(names, each) for each in tools]),
         "labels": _in_json(partial(_labels, names)),
     }
     replace_values(db, table, rules)

@@ -8,6 +8,8 @@ CREATE OR REPLACE TABLE diagnosis.shares (
     form VARCHAR,
     ttl_seconds INTEGER,
     flaws VARCHAR[],
+    tool_names JSON,
+    opening_hashes UBIGINT[],
     is_misplaced_by_usage BOOLEAN,
     gap_seconds DOUBLE,
     previous_key UBIGINT

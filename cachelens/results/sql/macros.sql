@@ -21,6 +21,13 @@ CREATE MACRO shown_model(model, model_name) AS if(is_redacted(), model_name, mod
 CREATE MACRO unpriced_count(unpriced_id, is_request) AS
     greatest(count(unpriced_id) FILTER (is_request), count(DISTINCT unpriced_id) FILTER (unpriced_id NOTNULL));
 
+-- Requests with cache counts and a call before them. Without any, the waste is not known.
+CREATE MACRO judged_count(previous_key, is_request, cache_read_tokens) AS
+    count(previous_key) FILTER (is_request AND cache_read_tokens NOTNULL);
+
+-- A null leaves that end open.
+CREATE MACRO is_between(day, since, until) AS coalesce(day >= since::DATE, true) AND coalesce(day <= until::DATE, true);
+
 -- The distinct values, for the right side of IN. DuckDB then expects few, and builds on that side.
 CREATE MACRO few(value) AS unnest(list(DISTINCT value));
 

@@ -57,12 +57,14 @@ CREATE TABLE store.calls (
     previous_output_tokens INTEGER, gap_seconds DOUBLE,
     cache_ttl_seconds INTEGER,   -- of what the predecessor left
     shortfall_tokens INTEGER,    -- that it left, and this call did not read
+    is_independent BOOLEAN,      -- it is in no session: no call under its `session_id` continues another
     has_cut_signal BOOLEAN,      -- the log says that old messages were dropped
 
     -- Its place among independent calls that share a prompt: see conversation/diagnosis/endpoints/.
     endpoint VARCHAR, common_tokens INTEGER, is_common_measured BOOLEAN, common_place VARCHAR,
     endpoint_gap_seconds DOUBLE, endpoint_ttl_seconds INTEGER,
     is_endpoint_warm BOOLEAN,    -- an earlier call had answered, inside the lifetime
+    tool_names JSON, opening_hashes UBIGINT[],  -- by which it may be named
     flaws VARCHAR[],             -- the causes that keep it from reading, or would if it were warm
 
     -- Its miss. `rivals` are the other causes that fit.

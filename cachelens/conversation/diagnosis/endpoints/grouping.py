@@ -8,10 +8,15 @@ from collections.abc import Iterable, Iterator
 from heapq import heappop, heappush
 from typing import TypeVar
 
-from msgspec import Struct, structs
+from msgspec import Struct, field, structs
 
 from cachelens.conversation.cache import outlasts
-from cachelens.conversation.diagnosis.endpoints.prompts import Overlap, Place, overlap
+from cachelens.conversation.diagnosis.endpoints.prompts import (
+    Overlap,
+    Place,
+    opening_hashes,
+    overlap,
+)
 from cachelens.conversation.diagnosis.endpoints.sharing import (
     Sent,
     common_tokens,
@@ -39,6 +44,8 @@ class Share(Struct, gc=False):
     form: str
     ttl_seconds: int
     flaws: list[str]
+    tool_names: list[str] = field(default_factory=list)
+    opening_hashes: list[int] = field(default_factory=list)
     is_misplaced_by_usage: bool = False
     gap_seconds: float | None = None
     previous_key: int | None = None  # only inside the lifetime
@@ -138,6 +145,8 @@ def _shares(endpoint: _Endpoint, same_setup: Sent | None, sent: Sent) -> Iterato
         sent.form.form,
         endpoint.ttl_seconds,
         flaws,
+        sent.prompt.tool_names,
+        opening_hashes(before.prompt, sent.prompt),
     )
     if endpoint.is_single:
         first = endpoint.latest.call

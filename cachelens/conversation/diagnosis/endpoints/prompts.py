@@ -7,10 +7,20 @@ from itertools import chain, compress, pairwise
 from typing import Literal, NamedTuple
 
 from cachelens.conversation.diagnosis.diff import LoadedPieces
-from cachelens.core.fingerprints import EMPTY, VOLATILE_KINDS, Fingerprint, Part, unpack
+from cachelens.core.fingerprints import (
+    EMPTY,
+    MAX_STRETCH_CHARS,
+    VOLATILE_KINDS,
+    Fingerprint,
+    Part,
+    unpack,
+)
 
 _ALIKE_SHARE = 0.8  # of the characters, for "nearly the same"
 _SKETCH_KEYS = 4
+_NAMED_TOOLS = 6
+_OPENING_PARTS, _OPENING_STRETCHES = 24, 6  # that are searched, and that are kept
+_MIN_OPENING_CHARS = 20
 
 # Where the shared part ends.
 Place = Literal["tools", "in_system", "system", "in_message", "messages"]
@@ -58,6 +68,7 @@ class Prompt(NamedTuple):
     leading: Section  # all messages but the last, or the stretches that begin a lone one
     is_lone: bool
     chars: int
+    tool_names: list[str]  # the first few, by the alphabet
 
     def keys(self, least_chars: int) -> Iterator[int]:
         """Prompts that are alike have one in common, all but surely."""
@@ -82,6 +93,7 @@ class Prompts:
     def __init__(self, pieces: LoadedPieces) -> None:
         self._pieces = pieces
         self._sections: dict[int | None, Section | None] = {}
+        self._tool_names: dict[int, list[str]] = {}
 
     def of(self, form: Fingerprint) -> Prompt | None:
         """None if the log hides a part of it."""
@@ -91,13 +103,36 @@ class Prompts:
             return None
         leading = self._section(form.opening) or _section(form.messages or EMPTY, messages[:-1])
         chars = tools.chars + system.chars + sum(each.chars for each in messages)
-        return Prompt(tools, system, leading, len(messages) == 1, chars)
+        if tools.root not in self._tool_names:
+            names = (each.kind for each in unpack(tools.root, self._pieces) or ())
+            self._tool_names[tools.root] = sorted(names)[:_NAMED_TOOLS]
+        return Prompt(
+            tools, system, leading, len(messages) == 1, chars, self._tool_names[tools.root]
+        )
 
     def _section(self, root: int | None) -> Section | None:
         if root not in self._sections:
             parts = unpack(root, self._pieces)
             self._sections[root] = None if root is None or parts is None else _section(root, parts)
         return self._sections[root]
+
+
+def opening_hashes(before: Prompt, after: Prompt) -> list[int]:
+    """Returns the first lines or sentences that both have, by which an endpoint can be named.
+
+    One that goes on from an id, or from a cut in a long line, may begin inside a secret.
+    """
+    found = []
+    for own, other in ((after.system, before.system), (after.leading, before.leading)):
+        shared, is_start = set(other.hashes[: 2 * _OPENING_PARTS]), True
+        parts = zip(own.hashes[:_OPENING_PARTS], own.sizes, own.is_steady, strict=False)
+        for part, chars, is_steady in parts:
+            if is_start and is_steady and chars >= _MIN_OPENING_CHARS and part in shared:
+                found.append(part)
+                if len(found) == _OPENING_STRETCHES:
+                    return found
+            is_start = bool(is_steady) and chars < MAX_STRETCH_CHARS
+    return found
 
 
 class Overlap(NamedTuple):

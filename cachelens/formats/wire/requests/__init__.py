@@ -48,6 +48,8 @@ class Request(NamedTuple):
         leading = _leading_system([parts.hash_message(raw) for raw in messages])
         system = _system_blocks(bytes(self.body.system), tuple(map(bytes, messages[:leading])))
         pairs = [*parts.tool_texts(_decoded(bytes(self.body.tools))), *parts.system_texts(system)]
+        if len(messages) == leading + 1:
+            pairs += _opening(messages[-1])
         return {part.hash: text for part, text in pairs} | {
             parts.hash_message(raw).part.hash: parts.message_text(parts.as_message(raw))
             for raw in messages
@@ -100,6 +102,13 @@ def system_section(raw: bytes, messages: tuple[bytes, ...] = ()) -> Section:
     return _section(list(parts.system_texts(blocks)), blocks)
 
 
+def _opening(message: Raw) -> list[tuple[Part, str]]:
+    """Returns the stretches of the text that a message begins with."""
+    blocks = parts.message_blocks(parts.as_message(message))
+    texts = takewhile(lambda block: str(block.get("type")).endswith("text"), blocks)
+    return list(parts.system_texts([*texts]))
+
+
 def _leading_system(messages: list[parts.Hashed]) -> int:
     is_turn = (message.part.kind not in parts.SYSTEM_ROLES for message in messages)
     return next((index for index, found in enumerate(is_turn) if found), len(messages))
@@ -143,9 +152,7 @@ def fingerprint(request: Request, pieces: Pieces, raws: list[Raw] | None = None)
     )
 
     if len(messages) == 1 and messages[0].chars >= _MIN_OPENING_CHARS:
-        blocks = parts.message_blocks(parts.as_message(raws[-1]))
-        texts = list(takewhile(lambda block: str(block.get("type")).endswith("text"), blocks))
-        result.opening = pack([part for part, _ in parts.system_texts(texts)], pieces)
+        result.opening = pack([part for part, _ in _opening(raws[-1])], pieces)
     result.has_media = bool(body.cached_content) or any(each.has_media for each in hashed)
 
     setup, setup_chars = anchors.mix(tools.root, system.root), tools.chars + system.chars

@@ -12,11 +12,10 @@ from typing import Any, NamedTuple
 import msgspec
 from xxhash import xxh3_64_intdigest
 
-from cachelens.core.fingerprints import Blindness, Part
+from cachelens.core.fingerprints import MAX_STRETCH_CHARS, Blindness, Part
 from cachelens.core.records import digest
 
 SYSTEM_ROLES = ("system", "developer")
-_MAX_STRETCH_CHARS = 160
 _MAX_REMEMBERED = 100_000
 _BILLING_HEADER = "x-anthropic-billing-header"  # Claude Code's; the provider strips it
 _VOLATILE = re.compile(
@@ -142,7 +141,7 @@ def system_texts(blocks: list[dict[str, Any]]) -> Iterator[tuple[Part, str]]:
 @lru_cache(maxsize=1 << 13)
 def _line_stretches(line: str) -> list[tuple[Part, str]]:
     """By sentence, so that a value of another length leaves the rest of a long line as it was."""
-    is_whole = len(line) <= _MAX_STRETCH_CHARS or "litellm_truncated" in line
+    is_whole = len(line) <= MAX_STRETCH_CHARS or "litellm_truncated" in line
     return [
         each
         for text in ([line] if is_whole else _SENTENCE_END.split(line))
@@ -156,8 +155,8 @@ def _stretches(line: str) -> list[tuple[Part, str]]:
     position = 0
     for match in (*_VOLATILE.finditer(line), None):
         end = match.start() if match else len(line)
-        for start in range(position, end, _MAX_STRETCH_CHARS):
-            text = line[start : min(end, start + _MAX_STRETCH_CHARS)]
+        for start in range(position, end, MAX_STRETCH_CHARS):
+            text = line[start : min(end, start + MAX_STRETCH_CHARS)]
             stretches.append((Part(digest(text), "text", len(text)), text))
         if match:
             chars = int(match["skipped"] or len(match[0]))
