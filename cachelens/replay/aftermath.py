@@ -111,7 +111,7 @@ def measured(found: Sequence[Compaction], usual: Aftermath) -> Aftermath:
     reread = [each.reread_tokens for each in found if each.reread_tokens is not None]
     seconds = [each.seconds for each in found if each.seconds is not None]
     return Aftermath(
-        len(found),
+        len(found) if carried else 0,
         median(seconds) if seconds else None,
         _spread(carried, usual.carried_tokens) if carried else usual.carried_tokens,
         _spread(reread, usual.reread_tokens) if reread else usual.reread_tokens,

@@ -9,7 +9,12 @@ from msgspec import Struct, structs
 from cachelens.clients.levers import SizeLever
 from cachelens.conversation.diagnosis.causes import Trait, causes_with
 from cachelens.conversation.replay.policy import NO_CHANGE, WHOLE_PROMPT, Policy, parse_policy
-from cachelens.core.lifetimes import RETENTION_SECONDS, SHORT_TTL_SECONDS, TTL_SECONDS
+from cachelens.core.lifetimes import (
+    LONG_TTL_SECONDS,
+    RETENTION_SECONDS,
+    SHORT_TTL_SECONDS,
+    TTL_SECONDS,
+)
 from cachelens.replay.endpoints import MENDED_CAUSES, Endpoint
 from cachelens.replay.replayer import Change, Effect, Side
 from cachelens.replay.uses import ByWorkload, Waste
@@ -69,6 +74,14 @@ class Candidate(Struct, frozen=True, dict=True, cache_hash=True):
 
     def ends(self, cause: str) -> bool:
         return cause in MENDED_CAUSES if self.policy.mends_shared_prompt else cause == self.cause
+
+    @property
+    def shown_cause(self) -> str | None:
+        """Returns the cause whose misses are its evidence. A longer lifetime ends expiries."""
+        policy = self.policy
+        seconds = max(policy.ttl_seconds or 0, policy.retention_seconds or 0)
+        is_longer = policy.keepalive_seconds or seconds >= LONG_TTL_SECONDS
+        return self.cause or ("idle_ttl" if is_longer else None)
 
     @property
     def is_fix(self) -> bool:

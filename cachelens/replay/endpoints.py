@@ -1,8 +1,10 @@
 """The endpoints in the logs: what keeps each from reading its shared prompt, and what to change."""
 
+import json
 from collections.abc import Iterator
+from datetime import date
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from cachelens.conversation.diagnosis.causes import CAUSES, Trait, causes_with
 from cachelens.conversation.diagnosis.causes.caching import (
@@ -11,8 +13,16 @@ from cachelens.conversation.diagnosis.causes.caching import (
 )
 from cachelens.conversation.diagnosis.endpoints.prompts import Place
 from cachelens.core.database import sql
-from cachelens.core.lifetimes import LONG_TTL_SECONDS
+from cachelens.replay.request_code import (
+    OPENAI_MARK,
+    Api,
+    Mark,
+    api_of,
+    explicit_mark,
+    request_code,
+)
 from cachelens.results.calls import Calls, once
+from cachelens.results.endpoint_names import endpoint_names
 
 MENDED_CAUSES = causes_with(Trait.SPOILS_SHARED_PROMPT)
 _PLACES = {
@@ -37,7 +47,9 @@ class Flaw(Struct, frozen=True):
 
 class Endpoint(Struct, frozen=True):
     workload: int
+    id: str
     name: str
+    source: str
     model: str | None
     route: str | None
     team: str | None
@@ -46,8 +58,12 @@ class Endpoint(Struct, frozen=True):
     has_written: bool
     requests: int
     misses: int
+    first_day: date | None
+    last_day: date | None
+    hit_rate: float | None
     cost_usd: float | None
     waste_usd: float | None
+    prompt_tokens: int  # this and the next are of its median call
     shared_tokens: int
     is_measured: bool  # else that is estimated from characters
     place: Place
@@ -62,24 +78,37 @@ class Endpoint(Struct, frozen=True):
         """Where one belongs. None on a cache that takes none."""
         return _PLACES[self.place] if self.is_explicit or self.has_written else None
 
+    @property
+    def api(self) -> Api:
+        return api_of(self.source, self.example_request_id, self.route, self.model)
+
     def steps(self, ttl_seconds: int | None) -> Iterator[str]:
         """That mend its flaws."""
         for flaw in self.flaws:
             if flaw.is_change:
                 yield CAUSES[flaw.cause].fix_for(is_agent=False, is_endpoint=True)
-        if self.is_explicit:
+        if self.breakpoint:
             yield self.marking(ttl_seconds)
-        elif self.breakpoint:
-            yield f'Mark {self.breakpoint} with "prompt_cache_breakpoint": {{"mode": "explicit"}}.'
 
     def marking(self, ttl_seconds: int | None) -> str:
-        ttl = ', "ttl": "1h"' if ttl_seconds == LONG_TTL_SECONDS else ""
-        marker = f'"cache_control": {{"type": "ephemeral"{ttl}}}'
-        if self.route == "bedrock":
-            marker += f' (in Converse, a block {{"cachePoint": {{"type": "default"{ttl}}}}})'
-        return f"Mark {self.breakpoint} with {marker}, and nothing after it in these one-off calls."
+        mark = self._mark(ttl_seconds)
+        return (
+            f"Mark {self.breakpoint} with {json.dumps(mark)[1:-1]}, and nothing after it in these "
+            "one-off calls."
+        )
+
+    def code(self, ttl_seconds: int | None, retention_seconds: int | None = None) -> str:
+        """Returns its request with those steps taken."""
+        changes = [each.cause for each in self.flaws if each.is_change]
+        mark = self._mark(ttl_seconds) if self.breakpoint else None
+        return request_code(self.api, self.place, mark, changes, retention_seconds)
+
+    def _mark(self, ttl_seconds: int | None) -> Mark:
+        return explicit_mark(self.api, ttl_seconds) if self.is_explicit else OPENAI_MARK
 
 
 @once
 def endpoints(calls: Calls) -> list[Endpoint]:
-    return calls.rows(Endpoint, sql("replay/sql/endpoints"))
+    found = calls.rows(Endpoint, sql("replay/sql/endpoints"))
+    names = endpoint_names(calls) if found else {}
+    return [structs.replace(each, name=names[each.id]) for each in found]

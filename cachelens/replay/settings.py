@@ -3,6 +3,7 @@
 A client's settings are in clients/. The request fields are those of Anthropic's and OpenAI's APIs.
 """
 
+import json
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct, field, structs
@@ -12,11 +13,12 @@ from cachelens.conversation.diagnosis.causes import CAUSES
 from cachelens.conversation.replay.policy import Policy
 from cachelens.core.lifetimes import LONG_RETENTION_SECONDS, LONG_TTL_SECONDS
 from cachelens.core.units import count, duration, plural
+from cachelens.replay.request_code import explicit_mark
 from cachelens.replay.snippets import Setting, Snippet, snippets
 from cachelens.replay.workloads import ModelUse, Workload
 from cachelens.settings_files.layers import Model
 
-_SEE_ENDPOINTS = "`cachelens analyze` gives the change for each endpoint."
+_SEE_ENDPOINTS = "`cachelens analyze PATH` gives the change for each endpoint."
 
 
 class HowTo(Struct):
@@ -189,8 +191,8 @@ def _in_own_code(policy: Policy, workload: Workload) -> Iterator[str]:
     elif policy.caching and endpoint and endpoint.is_explicit:
         yield endpoint.marking(policy.ttl_seconds)
     elif policy.caching:
-        ttl = ', "ttl": "1h"' if policy.ttl_seconds == LONG_TTL_SECONDS else ""
-        yield f'Mark the last message with "cache_control": {{"type": "ephemeral"{ttl}}}.'
+        mark = explicit_mark("messages", policy.ttl_seconds)
+        yield f"Mark the last message with {json.dumps(mark)[1:-1]}."
     if policy.retention_seconds:
         ttl = "12h" if policy.retention_seconds == LONG_RETENTION_SECONDS else "30m"
         yield f'Send "prompt_cache_options": {{"ttl": "{ttl}"}}.'

@@ -40,6 +40,7 @@ class Workload(Struct, frozen=True, cache_hash=True):
     cut_to_tokens: int | None = None  # the usual prompt after old messages were dropped
     most_turns: int = 0  # in a history, where the log counts them
     is_beside_endpoints: bool = False  # of its source and team
+    has_sessions: bool = True
     endpoint: Endpoint | None = None
 
     # What its calls would be like from today on. Only a plan sets these: see replay/today/.
@@ -119,6 +120,7 @@ def _summed(own: Sequence[Use], is_beside_endpoints: bool, endpoint: Endpoint | 
         cut_to_tokens=round(sum(each.cut_tokens for each in own) / cuts) if cuts else None,
         most_turns=max(each.most_turns for each in own),
         is_beside_endpoints=is_beside_endpoints,
+        has_sessions=any(each.has_sessions for each in own),
         endpoint=endpoint,
     )
 

@@ -2,6 +2,7 @@
 
 import json
 import tomllib
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -202,7 +203,31 @@ def test_claude_code_is_not_told_to_move_a_breakpoint():
     report = analyze(logs)
     assert (report["causes"][0]["cause"], report["actions"]) == ("cache_not_requested", [])
     for arguments in (("analyze", logs), ("explain", "msg_01b", logs)):
-        assert "None: the client does this itself" in run(*arguments).stdout
+        assert "None: the client decides this" in run(*arguments).stdout
+
+
+def test_a_miss_of_two_parts_advises_only_what_can_be_done():
+    calls = [Usage("msg_01a", 0, 500, write=9000), Usage("msg_01b", 900, 500, write=9900)]
+    report = run_json("explain", "msg_01b", logs_of(Transcript().turns(*calls).records))
+    assert [each["cause"] for each in report["parts"]] == ["idle_ttl", "cache_not_requested"]
+    assert report["fix"] == "Compact before a long pause, or start a new session after it."
+
+
+def test_another_model_in_pi_comes_from_the_provider_of_the_one_that_it_replaces():
+    claude = PiSession("a").turns(Usage("msg_01a", 0, input=150_000))
+    gpt = PiSession("b").turns(Usage("resp_b", 9, input=80_000, model="gpt-5.5"), provider="openai")
+    options = analyze(logs_of(claude.records, gpt.records))["model_options"]
+    providers = {each["replaces"]: settings_of(each)["defaultProvider"] for each in options}
+    assert providers == {"claude-sonnet-4-6": "anthropic", "gpt-5.5": "openai"}
+
+
+def test_the_curve_does_not_deny_the_compactions_of_another_client():
+    summarized = PiSession().turns(Usage("msg_01p", 0, write=90_000))
+    summarized.entry("compaction", 5)
+    summarized.turns(Usage("msg_01q", 9, write=9000))
+    run("analyze", logs_of(*twice(calls_of(LONG_TASK)), summarized.records))
+    page = Path("cachelens-report.html").read_text()
+    assert "History compacted" in page and "what this client&#39;s compactions leave" in page
 
 
 def test_a_gateway_gets_its_setting_for_a_cause():

@@ -2,7 +2,7 @@
 WITH own AS MATERIALIZED (
     SELECT
         workload_id(source, team, "user", agent_id, kind, endpoint) AS workload, endpoint, key, request_id,
-        file_id, line, model_name, route, team, project, is_explicit, write_tokens, cost_usd,
+        source, day, prompt_tokens, read_tokens, file_id, line, model_name, route, team, project, is_explicit, write_tokens, cost_usd,
         common_tokens, is_common_measured, common_place, endpoint_gap_seconds, flaws,
         cause, evidence, waste_usd, rebilled_tokens,
         -- Among its last tenth of calls, or its last three.
@@ -23,10 +23,11 @@ flawed AS (
 ),
 summed AS (
     SELECT
-        workload, min(endpoint) AS name, min(model_name) AS model, min(route) AS route,
+        workload, min(endpoint) AS id, min(endpoint) AS name, min(source) AS source, min(model_name) AS model, min(route) AS route,
         min(team) AS team, min(project) AS project,
         bool_or(is_explicit) AS is_explicit, max(write_tokens) > 0 AS has_written,
-        count(*) AS requests, count(cause) AS misses,
+        count(*) AS requests, count(cause) AS misses, min(day) AS first_day, max(day) AS last_day,
+        sum(read_tokens) / nullif(sum(prompt_tokens), 0) AS hit_rate, quantile_disc(prompt_tokens, 0.5) AS prompt_tokens,
         usd_sum(cost_usd) AS cost_usd, waste_sum(waste_usd, cost_usd) AS waste_usd,
         quantile_disc(common_tokens, 0.5) AS shared_tokens, bool_and(is_common_measured) AS is_measured,
         arg_min(common_place, (common_tokens, key)) AS place,

@@ -24,7 +24,7 @@ SELECT
     )) AS largest_expired_tokens,
     sum(if(cause IN drops_oldest_causes(), prompt_tokens, 0)) AS cut_tokens,
     count(*) FILTER (cause IN drops_oldest_causes()) AS cuts,
-    coalesce(max(turns), 0) AS most_turns
+    coalesce(max(turns), 0) AS most_turns, NOT bool_and(is_independent) AS has_sessions
 FROM $selected AS calls
 GROUP BY ALL
 ORDER BY first_at, workload, model, provider, client_version, lifetime_seconds

@@ -1,10 +1,13 @@
 """What to change from today on, with the saving replayed on the logs. See docs/plan.md."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+
+from msgspec import Struct
 
 from cachelens.clients import agents
 from cachelens.core.database import listed, sql
 from cachelens.core.errors import UsageError
+from cachelens.replay.candidates import SHORT_WINDOW
 from cachelens.replay.today import Machine
 from cachelens.results.calls import Calls, once
 from cachelens.sections.actions.adviser import Adviser
@@ -14,7 +17,14 @@ from cachelens.sections.actions.precedence import Fitted
 from cachelens.sections.actions.search import stepwise
 from cachelens.sections.actions.shapes import Action, Advice
 
-__all__ = ["Action", "Advice", "advice", "plan_by_session", "plan_for_this_machine"]
+__all__ = [
+    "Action",
+    "Advice",
+    "SessionSavings",
+    "advice",
+    "plan_for_this_machine",
+    "savings_by_session",
+]
 
 
 def advice(calls: Calls, cost_usd: float | None) -> Advice:
@@ -34,19 +44,42 @@ def plan_for_this_machine(calls: Calls) -> list[tuple[Action, Fitted | None]]:
     return [(each, ways[each.title]) for each in advice(calls, None).actions if each.is_in_plan]
 
 
-def plan_by_session(
-    calls: Calls, session_ids: Sequence[str]
-) -> tuple[list[str], dict[str, list[float]]]:
-    """The titles of the plan's actions, and what each saves in a session after those before it.
+class SessionSavings(Struct):
+    """What an action saves in some sessions, after the actions that come before it."""
 
-    A lone call has no such figures.
-    """
+    title: str
+    is_in_plan: bool
+    source: str
+    team: str | None
+    cause: str | None  # of the misses that it ends
+    usd_by_session: Mapping[str, float]
+
+
+def savings_by_session(
+    calls: Calls, session_ids: Sequence[str]
+) -> tuple[list[SessionSavings], set[str]]:
+    """Returns them in the plan's order, and the sessions that have any: a lone call has none."""
     adviser = _adviser(calls)
     rows = calls.tuples(sql("replay/sql/sessions_apart"), sessions=listed(session_ids))
     apart = [each for (each,) in rows]
-    saved = adviser.replayer.savings_by_session(stepwise(adviser.planned), apart)
-    by_session = {each: [own.get(each, 0.0) for own in saved] for each in apart}
-    return [*map(title, adviser.planned)], by_session
+    listing = [step.candidate for step in adviser.steps]
+    # A short window stands in for the other changes, and is listed after them.
+    changes = stepwise([each for each in listing if each.policy != SHORT_WINDOW])
+    changes += [each.change for each in listing[len(changes) :]]
+    found = [
+        SessionSavings(
+            title(each),
+            each in adviser.planned,
+            each.workloads[0].source,
+            each.workloads[0].team,
+            each.shown_cause,
+            saved,
+        )
+        for each, saved in zip(
+            listing, adviser.replayer.savings_by_session(changes, apart), strict=True
+        )
+    ]
+    return found, set(apart)
 
 
 @once

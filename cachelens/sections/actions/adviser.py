@@ -105,6 +105,8 @@ class Adviser:
         """Returns how to make the change on that machine, or None if its client cannot."""
         first = candidate.workloads[0]
         models = model_uses(self._uses.of(*candidate.workloads)) if first.is_agent else ()
+        if replaced := candidate.policy.replaced_models:  # the new model comes from their provider
+            models = [each for each in models if each.model_name in replaced]
         if candidate.lever == UPGRADE:
             way: HowTo | None = HowTo(phrases.upgrade(candidate, self.today.agents[first.id]))
         elif candidate.cause and candidate.is_fix:

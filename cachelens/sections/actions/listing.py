@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from math import fsum
 
+from msgspec import structs
+
 from cachelens.conversation.replay.policy import NO_CHANGE
 from cachelens.core.units import share
 from cachelens.replay.candidates import NOTABLE_SHARE, Candidate
@@ -10,6 +12,7 @@ from cachelens.replay.replayer import Change
 from cachelens.replay.uses import wastes
 from cachelens.sections.actions import credits, people, phrases, search
 from cachelens.sections.actions.adviser import Adviser
+from cachelens.sections.actions.own_code import Site, sites
 from cachelens.sections.actions.shapes import (
     Action,
     Advice,
@@ -24,6 +27,7 @@ class Listing:
     def __init__(self, adviser: Adviser) -> None:
         self._adviser, self._calls, self._replayer = adviser, adviser.calls, adviser.replayer
         self._wastes, self._reaches = wastes(adviser.calls), people.reaches(adviser)
+        self._sites = sites(adviser.calls, [each.candidate for each in adviser.steps])
 
     def advice(self, cost_usd: float | None) -> Advice:
         """`cost_usd` is that of the period's calls."""
@@ -94,10 +98,9 @@ class Listing:
             compactions=compactions,
             curve=list(self._curve(candidate)) if candidate.lever == "compact" else [],
             aftermath=aftermath if policy.compacts else None,
-            endpoint=first.endpoint.name if first.endpoint else None,
-            finding=phrases.finding(candidate, first.endpoint) if first.endpoint else "",
             ttl_seconds=phrases.lifetime_seconds(policy),
             reach=self._reaches.get(candidate),
+            **structs.asdict(self._sites.get(candidate, Site())),
         )
 
     def _curve(self, chosen: Candidate) -> Iterator[CurvePoint]:

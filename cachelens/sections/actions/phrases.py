@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from pathlib import Path
 
 from msgspec import structs
 
@@ -25,7 +24,7 @@ DOUBTS = {
     Doubt.LOST_LATELY: f"It would have cost money in the last {RECENT_WEEKS} weeks.",
     Doubt.FEW_WEEKS: f"It needs {RECENT_WEEKS} weeks of logs: one with long pauses can undo it.",
 }
-CHECK_DEPTH = "Replies may need more of the history: `cachelens depth` checks how much."
+CHECK_DEPTH = "Replies may need more of the history: `cachelens depth PATH` checks how much."
 
 
 def title(candidate: Candidate) -> str:
@@ -87,7 +86,7 @@ def how_to_undo(held: Held, file: str | None) -> str:
     if held.lever == UPGRADE:
         return ""
     if held.is_applied:
-        return f"To undo it: cachelens apply --undo --only {held.name}"
+        return f"To undo it: `cachelens apply --undo --only {held.name}`"
     file = file or held.workloads[0].levers.file
     if held.earlier_value:
         return f"To undo it, set {held.name} to {json.dumps(held.earlier_value)} in {file}."
@@ -103,14 +102,14 @@ def where(owned: Owned) -> str:
     if first.is_agent:
         has_main = any(not each.is_subagent for each in owned)
         return f"in {first.client_name}" + ("" if has_main else "'s subagents")
-    if endpoint := first.endpoint:
-        place = f"{Path(endpoint.file).name}:{endpoint.line}"
-        return (
-            f"for endpoint {endpoint.name} ({plural(endpoint.requests, 'call')}, such as {place})"
-        )
+    if first.endpoint:
+        return f"for endpoint {first.endpoint.name}"
     if first.is_beside_endpoints:
-        whose = f"calls of team {first.team}" if first.team else f"{first.client_name} calls"
-        return f"for the {whose} outside endpoints"
+        kind, team = ("", f" of team {first.team}") if first.team else (f"{first.client_name} ", "")
+        what = (
+            "in the {}conversations{}" if first.has_sessions else "for the other {}one-off calls{}"
+        )
+        return what.format(kind, team)
     return f"for team {first.team}" if first.team else f"for the {first.client_name} calls"
 
 

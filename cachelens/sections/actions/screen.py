@@ -1,5 +1,7 @@
 """What to do, in the terminal."""
 
+from textwrap import indent
+
 from cachelens.render.terminal import Screen
 from cachelens.sections.actions import Action, Advice, wording
 
@@ -49,3 +51,8 @@ def show_action(screen: Screen, opening: str, action: Action) -> None:
         screen.say(f"   In {snippet.file}:  {snippet.text}", "green")
     if action.note:
         screen.say(f"   {action.note}")
+    if evidence := wording.evidence_command(action):
+        label = "Code and evidence" if action.endpoint and action.code else "Evidence"
+        screen.say(f"   {label}: {evidence}", "dim")
+    if action.code and not action.endpoint:
+        screen.code(indent(action.code, " "))

@@ -70,8 +70,11 @@ class Action(Struct):
     compactions: int = 0
     curve: list[CurvePoint] = field(default_factory=list)
     aftermath: Aftermath | None = None  # of a compaction, as the replay takes it
-    endpoint: str | None = None  # the name of the one that it is for
-    finding: str = ""  # what varies there
+    endpoint: str | None = None  # the id of the one that it is for
+    finding: str = ""  # what varies there, or which conversations it is for
+    code: str = ""  # Python, for the API that the logs show
+    session_ids: list[str] = field(default_factory=list)  # the costliest of those conversations
+    example_request_id: str | None = None  # a miss in them that it would end
     ttl_seconds: int | None = None  # the lifetime that it asks for; 0 is no caching
     reach: Reach | None = None
 

@@ -4,6 +4,7 @@ from collections import Counter
 
 from cachelens.clients import agents
 from cachelens.core.units import LEAST_SHOWN_USD, count, percent, plural, usd
+from cachelens.render.completion import command
 from cachelens.render.labels import Quote, day_range, first_few
 from cachelens.replay.aftermath import Aftermath
 from cachelens.replay.candidates import NOTABLE_SHARE
@@ -82,7 +83,7 @@ def plan_note(report: Advice) -> str:
         note += f" Earlier changes save another {usd(plan.already_saved_usd)}."
     sets_agent = any(setting.client in agents() for each in actions for setting in each.settings)
     if sets_agent and not report.people:
-        note += " Run `cachelens apply`, or merge each setting with what its file holds."
+        note += " Run `cachelens apply PATH`, or merge each setting with what its file holds."
     elif any(each.snippets for each in actions):
         note += " Merge each setting with what its file holds."
     more = [each for each in further(report) if each.endpoint]
@@ -96,6 +97,24 @@ def worth(action: Action) -> str:
     if evidence and usd(evidence.saving_usd) != usd(action.saving_usd):
         text += f" in this period, and {usd(evidence.saving_usd)} since {_day(evidence)}"
     return text
+
+
+def replayed(action: Action) -> str:
+    """Heads the evidence, in which each session's saving counts after the earlier changes."""
+    sentences = [f"Replayed on these calls, it saves {worth(action)}."]
+    if action.added_usd and usd(action.added_usd) != usd(action.saving_usd):
+        sentences.append(
+            f"On top of the changes that come before it, that is {usd(action.added_usd)}, and so "
+            "it is counted below."
+        )
+    return " ".join(filter(None, (*sentences, action.tradeoff, action.doubt, action.finding)))
+
+
+def evidence_command(action: Action) -> str:
+    """For an action on an application's own code."""
+    if subject := action.endpoint or action.example_request_id:
+        return command("explain", subject)
+    return command("session", action.session_ids[0]) if action.session_ids else ""
 
 
 def whom(action: Action, shown: int = 3, quote: Quote = str) -> str:
@@ -179,11 +198,11 @@ def model_option(option: ModelOption) -> str:
 
 def aftermath_note(found: Aftermath) -> str:
     if not found.carried_tokens:
-        return "These logs hold no compaction, so a summary is taken to be all that stays."
+        return "No compaction of these calls shows what it leaves, so only its summary is counted."
     source = (
-        f"Measured on {plural(found.compactions, 'compaction')} in these logs"
+        f"Measured on {plural(found.compactions, 'compaction')} by this client"
         if found.compactions
-        else "These logs hold no compaction, so this is taken from public logs"
+        else "These logs do not show what this client's compactions leave, so from public logs"
     )
     return (
         f"{source}: a compaction leaves {count(found.carried_tokens.expected)} tokens on top of "
