@@ -43,7 +43,7 @@ def propose_plan(screen: Screen, calls: Calls, only: Sequence[str]) -> Proposal:
         shown = structs.replace(action, snippets=snippets, note=way.note, doubt=doubt)
         show_action(screen, f"{number}. ", shown)
     if not plan:
-        screen.say("Nothing to change yet: the plan is empty. `cachelens analyze` says why.")
+        screen.say("Nothing to change yet: the plan is empty. `cachelens analyze PATH` says why.")
     return _shown(screen, Proposal(edits, editing.made(edits)))
 
 

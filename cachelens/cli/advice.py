@@ -34,6 +34,7 @@ def apply(only: str, dry_run: bool, yes: bool, undo: bool, live: bool, **setting
       cachelens apply sample_logs/ --dry-run
     """
     from cachelens import applying
+    from cachelens.render.completion import Completion
     from cachelens.render.terminal import Screen
     from cachelens.settings_files import editing
 
@@ -46,6 +47,7 @@ def apply(only: str, dry_run: bool, yes: bool, undo: bool, live: bool, **setting
         proposal = applying.propose_live(screen)
     else:
         with load_logs(**settings) as logs:
+            screen = Screen(complete=Completion(logs._arguments))
             proposal = applying.propose_plan(screen, logs._calls, chosen)
     if dry_run or not (proposal.rewrites or (undo and proposal.edits)):
         screen.say("No file was changed.")

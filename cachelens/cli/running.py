@@ -91,8 +91,12 @@ class Output:
             _check_target(self._path)
 
     def deliver(self, report: "Report") -> None:
-        if not self._make_page:
-            report._forgo_page()
+        try:
+            self._deliver(report)
+        finally:
+            report._forgo_rest()
+
+    def _deliver(self, report: "Report") -> None:
         for warning in report.warnings:
             tell(warning)
         if self._is_piped:  # a program gets its answer only if the page that it asked for is there
@@ -108,8 +112,8 @@ class Output:
         if not has_page:
             return
         click.echo(f"Report: {printable(self._path)}", err=self._is_piped)
-        if (explorer := report._explored()) and explorer.has_excerpts:
-            tell("It quotes prompts where they changed. --redact leaves that out.")
+        if report._page_has_prompts:
+            tell("It quotes a few words of some prompts. --redact leaves that out.")
         if self._opens:
             import webbrowser
 

@@ -1,6 +1,7 @@
 """Terminal output. Every string goes in as plain text, so a log cannot add markup or escapes."""
 
 from collections.abc import Iterable, Sequence
+from textwrap import fill
 
 from rich import box
 from rich.cells import cell_len
@@ -9,13 +10,17 @@ from rich.table import Table
 from rich.text import Text
 
 from cachelens.core.units import printable, rounded_alike
+from cachelens.render.completion import AS_IT_IS, CODE_SPAN, Completion
 
 MAX_WIDTH = 110
 _NARROW_WIDTH = 80
 
 
 class Screen:
-    def __init__(self, is_stderr: bool = False, price_heading: str = "Cost") -> None:
+    def __init__(
+        self, is_stderr: bool = False, price_heading: str = "Cost", complete: Completion = AS_IT_IS
+    ) -> None:
+        self._complete = complete
         self.price_heading = f">{price_heading}"  # for a column of dollars: whose prices they are
         self.console = Console(stderr=is_stderr, highlight=False, markup=False, emoji=False)
         self._wraps = self.console.is_terminal
@@ -29,7 +34,25 @@ class Screen:
         self.console.width, self._wraps = min(self.console.width, _NARROW_WIDTH), True
 
     def say(self, text: str = "", style: str = "") -> None:
-        self.console.print(Text(printable(text), style), soft_wrap=not self._wraps)
+        shown = printable(self._complete(text))
+        if has_command := self._wraps and "`cachelens " in shown:
+            # A command that is broken over two lines cannot be pasted.
+            joined = CODE_SPAN.sub(lambda code: code[0].replace(" ", "\0"), shown)
+            lines = fill(joined, self.console.width, break_long_words=False, break_on_hyphens=False)
+            shown = lines.replace("\0", " ")
+        self.console.print(Text(shown, style), soft_wrap=has_command or not self._wraps)
+
+    def code(self, text: str) -> None:
+        for line in text.split("\n"):
+            self.console.print(Text(f"  {printable(line)}", "green"), soft_wrap=True)
+
+    def highlight(self, margin: str, before: str, marked: tuple[str, str], after: str) -> None:
+        """`marked` is a text and its style. Each line begins with the margin."""
+        whole = Text()
+        for text, style in ((before, ""), marked, (after, "")):
+            whole.append("\n".join(map(printable, text.split("\n"))), style)
+        for line in whole.split(allow_blank=True):
+            self.console.print(Text(margin) + line, soft_wrap=not self._wraps)
 
     def table(
         self,
@@ -47,7 +70,8 @@ class Screen:
                 no_wrap=is_number,
                 overflow="fold",
             )
-        texts = [[printable(cell) for cell in row] for row in rounded_alike([*map(list, rows)])]
+        alike = rounded_alike([*map(list, rows)])
+        texts = [[printable(self._complete(str(cell))) for cell in row] for row in alike]
         for row in texts:
             table.add_row(*map(Text, row))
         if texts and total:

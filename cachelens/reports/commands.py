@@ -1,15 +1,14 @@
 """The commands that lead from an alert or a page to more. They are sent on, and pasted."""
 
 import re
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
 
 from cachelens.core.settings import OWNER_COLUMNS, Settings
-from cachelens.core.units import printable
 from cachelens.ledger.scope import is_pipe
+from cachelens.render.completion import LOGS, shell_word
 from cachelens.results.calls import Calls
 
 _SHOWN_PATHS = 5
@@ -48,12 +47,16 @@ def evidence(command: str, calls: Calls, source: Source) -> Evidence:
     return Evidence(command, _joined(words), line)
 
 
-def page_arguments(calls: Calls, source: Source) -> str:
-    """What follows the id in `session` or `explain`. It does not name the owner's home folder."""
+def logs_arguments(calls: Calls, paths: Sequence[str], given: Settings) -> str:
+    """Returns what stands for `LOGS` in a printed command. It names no one's home folder."""
+    if paths[_SHOWN_PATHS:]:  # such as the files that a shell found for *.jsonl
+        folders = (str(Path(e).parent) if Path(e).is_file() else e for e in paths)
+        paths = list(dict.fromkeys(folders))
+    source = source_arguments(paths, given)
     home = f"{Path.home()}/"
     words = (
-        f"~/{_quoted(each.removeprefix(home))}" if each.startswith(home) else _quoted(each)
-        for each in (*(["PATH"] if source is None else source), *_whose(calls))
+        f"~/{shell_word(each.removeprefix(home))}" if each.startswith(home) else shell_word(each)
+        for each in (*([LOGS] if source is None else source), *_whose(calls))
     )
     return " ".join(words)
 
@@ -80,15 +83,4 @@ def _without_secrets(path: str) -> str:
 
 
 def _joined(words: Sequence[str]) -> str:
-    return " ".join(map(_quoted, words))
-
-
-def _quoted(word: str) -> str:
-    """Markdown would turn some characters into quotes, and free the rest of a name to be run."""
-    if printable(word) == word and not set(word) & set("`<>"):
-        return shlex.quote(word)
-    kept = (
-        chr(byte) if chr(byte).isalnum() and byte < 128 else f"\\x{byte:02x}"
-        for byte in word.encode(errors="replace")
-    )
-    return f"$'{''.join(kept)}'"
+    return " ".join(map(shell_word, words))

@@ -1,4 +1,4 @@
-"""Work for a page, put off because most reports never become one."""
+"""Work for one form of a report, put off because most reports never take that form."""
 
 from collections.abc import Callable
 from typing import Generic, TypeVar

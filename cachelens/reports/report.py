@@ -11,6 +11,7 @@ from msgspec import Struct
 from cachelens.core.errors import UsageError
 from cachelens.inputs.discovery import stored_name
 from cachelens.pricing.book import PriceBook
+from cachelens.render.completion import LOGS, Completion
 from cachelens.render.json_output import fields_of, json_pieces
 from cachelens.render.labels import capitalized, whose, without_home
 from cachelens.render.markdown import plain
@@ -35,10 +36,15 @@ class Report:
         calls: Calls | None = None,
         explorer: "Deferred[Explorer] | None" = None,
         book: PriceBook | None = None,
+        arguments: str = LOGS,
+        openings: Deferred[dict[str, str]] | None = None,
         quotes: bool = True,
         **page_figures: object,
     ) -> None:
-        """`calls` are those that it is about. A report on no logs has only a `book`."""
+        """`calls` are those that it is about. A report on no logs has only a `book`.
+
+        The terminal names endpoints by their `openings`, and so does the page if it `quotes`.
+        """
         self._name = name  # of its folder here, and of its template
         self._figures = figures
         self._subscriptions = subscriptions(calls) if calls else None
@@ -47,7 +53,7 @@ class Report:
         self._withheld = withheld_caveats(calls) if calls else []
         self._explorer, self._has_explorer = explorer, explorer is not None
         self._may_hold_text = bool(explorer and calls and not calls.settings.redact)
-        self._quotes = quotes
+        self._arguments, self._openings, self._quotes = arguments, openings, quotes
         self._page_figures = page_figures
         book = calls.book if calls else book or PriceBook()
         self._prices_file, self._list_date = _prices_file(book, calls), book.price_list.date
@@ -94,21 +100,30 @@ class Report:
             return page
         from cachelens.reports.explorer.packing import filled
 
-        return filled(page, explorer)
+        return filled(page, explorer, self._completion(self._quotes))
 
     def _explored(self) -> "Explorer | None":
         return self._explorer.settle() if self._explorer else None
 
-    def _forgo_page(self) -> None:
-        """Spares the work that closing the logs would do for it."""
-        for each in (self._explorer, *self._page_figures.values()):
-            if isinstance(each, Deferred):
+    def _completion(self, quotes: bool) -> Completion:
+        openings = self._openings.settle() if quotes and self._openings else None
+        return Completion(self._arguments, openings or {})
+
+    @property
+    def _page_has_prompts(self) -> bool:
+        explorer = self._explored()
+        return bool(explorer and (explorer.has_excerpts or self._completion(self._quotes).openings))
+
+    def _forgo_rest(self) -> None:
+        """Spares the work that closing the logs would do for the forms that were not shown."""
+        for each in (self._explorer, self._openings):
+            if each:
                 each.cancel()
 
     def _for_drawing(self) -> "Report":
         """Returns a copy with only what `_page` needs, to send to another process."""
         bare = copy(self)
-        bare._explorer = None
+        bare._explorer, bare._openings = None, self._openings if self._quotes else None
         return bare
 
     def _page(self, has_charts: bool) -> str:
@@ -122,6 +137,7 @@ class Report:
         return render_page(
             self._name,
             has_charts,
+            self._completion(self._quotes),
             report=self._figures,
             subscription_note=self._note,
             prices_file=self._prices_file,
@@ -133,10 +149,7 @@ class Report:
             has_explorer=self._has_explorer,
             may_hold_text=self._may_hold_text,
             quotes=self._quotes,
-            **{
-                name: each.settle() if isinstance(each, Deferred) else each
-                for name, each in self._page_figures.items()
-            },
+            **self._page_figures,
         )
 
     def to_markdown(self) -> str:
@@ -146,7 +159,7 @@ class Report:
             raise UsageError(
                 "only the weekly report, the usage table and alerts have a Markdown form"
             )
-        text: str = import_module(module).markdown(self._figures)
+        text = self._completion(quotes=False)(import_module(module).markdown(self._figures))
         if not text:
             return ""
         if self._owners and self._name != "alerts":  # each alert says whose it is
@@ -171,7 +184,7 @@ class Report:
         from cachelens.render.terminal import Screen
 
         heading = price_name(self._prices_file, self._has_charges) or "cost"
-        screen = Screen(price_heading=capitalized(heading))
+        screen = Screen(price_heading=capitalized(heading), complete=self._completion(quotes=True))
         if self._owners:
             screen.say(f"Only {whose(self._owners)}.")
         import_module(f"cachelens.reports.{self._name}.screen").show(screen, self._figures)

@@ -52,7 +52,7 @@ def test_it_keeps_other_keys_the_link_and_the_mode(file, tmp_path):
     assert file.is_symlink() and target.stat().st_mode & 0o777 == 0o600
     report = analyze()
     assert (planned(report), report["in_force"][0]["value"]) == ([], 300_000)
-    assert report["in_force"][0]["undo"].endswith("cachelens apply --undo --only autoCompactWindow")
+    assert report["in_force"][0]["undo"].endswith("apply --undo --only autoCompactWindow`")
 
 
 def test_undo_restores_the_value_after_other_keys_were_edited(file):

@@ -13,7 +13,8 @@ RECORDS = Transcript().turns(Usage("msg_01a", 0, write=20_000)).records
 
 
 def test_the_summary_fits_one_screen_and_the_report_is_written():
-    result = run("analyze", SAMPLES)
+    Path("sample_logs").symlink_to(SAMPLES)
+    result = run("analyze", "sample_logs/")
     rows = sum(-(-max(1, len(line)) // 80) for line in result.stdout.splitlines())
     assert result.exit_code == 0 and rows <= 36
     assert "main cause" in Path("cachelens-report.html").read_text()

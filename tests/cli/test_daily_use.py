@@ -242,6 +242,6 @@ def test_no_color_is_honoured(monkeypatch):
     arguments = "explain", "msg_01bot15c2n3", SAMPLES / "litellm"
     for name, value in {"FORCE_COLOR": "1", "TERM": "xterm", "NO_COLOR": ""}.items():
         monkeypatch.setenv(name, value)
-    assert "\x1b[31m" in run(*arguments).stdout
+    assert "31m" in run(*arguments).stdout
     monkeypatch.setenv("NO_COLOR", "1")
-    assert "\x1b[31m" not in run(*arguments).stdout
+    assert "31m" not in run(*arguments).stdout

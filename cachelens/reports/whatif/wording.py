@@ -8,7 +8,8 @@ from cachelens.sections.spend.wording import calls_and_sums
 
 DROPS_CONTEXT_NOTE = (
     "A policy that drops context sends the model less of the conversation. Cost says nothing "
-    "about what that does to the replies; cachelens depth estimates how much history they need."
+    "about what that does to the replies; `cachelens depth PATH` estimates how much history they "
+    "need."
 )
 NO_SETTING = "The client has no setting for this."
 

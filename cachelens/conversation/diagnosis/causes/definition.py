@@ -62,12 +62,19 @@ class Cause(Struct, frozen=True, kw_only=True):
     def is_expected(self) -> bool:
         return Trait.EXPECTED in self.traits
 
+    def has_fix(self, is_agent: bool) -> bool:
+        """Whether `fix_for` gives something to do."""
+        is_open = not is_agent or bool(self.agent_fix) or Trait.LAST_RESORT in self.traits
+        return is_open and not self.is_expected
+
     def fix_for(self, is_agent: bool, is_endpoint: bool = False) -> str:
         if is_endpoint and self.endpoint_fix:
             return self.endpoint_fix
         if not is_agent or self.traits & (Trait.EXPECTED | Trait.LAST_RESORT):
             return self.fix
-        return self.agent_fix or "None: the client does this itself, and has no setting for it."
+        return (
+            self.agent_fix or "None: the client decides this. If a setting helps, the plan has it."
+        )
 
     def evidence(self, confidence: Confidence, code: str, **values: object) -> Evidence:
         return Evidence(self.name, confidence, code, values)

@@ -42,7 +42,8 @@ IDLE_TTL = Cause(
     name="idle_ttl",
     title="Cache expired during a pause",
     explanation="The conversation paused for longer than the provider keeps its cache.",
-    fix="Compact or finish before a long pause. `cachelens whatif` prices other cache lifetimes.",
+    fix="Compact or finish before a long pause. `cachelens whatif PATH` prices other cache "
+    "lifetimes.",
     agent_fix="Compact before a long pause, or start a new session after it.",
     traits=Trait.REPLAYED,
     rules={Rank.EXPIRED: _expired, Rank.FALLBACK: _perhaps_expired},
