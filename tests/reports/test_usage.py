@@ -47,7 +47,7 @@ def samples():
 def test_every_table_sums_to_the_bill(samples, per, by):
     logs, bill = samples
     rows = logs.usage(per, by).to_dict()["rows"]
-    assert list(rows[0])[: -len(SUMMED) - 2] == ["period", *filter(None, by.split(","))]
+    assert list(rows[0])[: -len(SUMMED) - 3] == ["period", *filter(None, by.split(","))]
     for name in SUMMED:
         assert fsum(row[name] for row in rows) == pytest.approx(bill[name])
 

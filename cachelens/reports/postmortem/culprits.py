@@ -48,12 +48,13 @@ def _sessions(report: Comparison, calls: Calls, baseline: Baseline) -> Iterator[
     """Each counts with what it cost above the other side's mean session."""
     before = baseline.of(calls)
     if (report.change_usd or 0) > 0:
-        sessions, others, sign = report.sessions, spend.totals(before), 1.0
+        sessions, others, sign = report.sessions, before, 1.0
     elif baseline.scale == 1 and not baseline.usual_days:
-        sessions, others, sign = costliest_sessions(before), report.totals, -1.0
+        sessions, others, sign = costliest_sessions(before), calls, -1.0
     else:
         return  # a scaled baseline has no sessions of its own
-    mean_usd = share(others.cost_usd, others.sessions) or 0
+    query = "SELECT usd_sum(cost_usd) FROM $selected WHERE NOT is_independent"
+    mean_usd = share(others.value(query), spend.totals(others).sessions) or 0
     for each in sessions:
         yield Culprit(each.session_id, sign * ((each.cost_usd or 0) - mean_usd), each)
 

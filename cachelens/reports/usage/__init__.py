@@ -9,6 +9,7 @@ from cachelens.core.database import sql
 from cachelens.reports.usage.blocks import OpenBlock, in_blocks, open_blocks
 from cachelens.reports.usage.keys import Key, found_label, parse_keys, parse_per
 from cachelens.results.calls import Calls
+from cachelens.results.endpoint_names import endpoint_names
 from cachelens.sections import spend
 from cachelens.sections.intake import intake
 from cachelens.sections.intake.caveats import caveats_on_total
@@ -34,16 +35,17 @@ class _Row(Struct, gc=False):
     waste_usd: float | None
     hit_rate: float | None
     unpriced_requests: int
+    judged_requests: int
 
 
-FIGURES = _Row.__struct_fields__[2:]
+FIGURES = _Row.__struct_fields__[2:-1]  # of a spreadsheet
 
 
 class Usage(Struct, kw_only=True):
     timezone: str
     per: str
     by: list[str]
-    rows: list[dict[str, Any]]  # `period`, each of `by`, and the FIGURES
+    rows: list[dict[str, Any]]  # `period`, each of `by`, and the figures of a `_Row`
     totals: spend.Totals
     tags: list[spend.Group]  # by tag only. Unlike the rows, they overlap
     open_blocks: list[OpenBlock]
@@ -83,7 +85,7 @@ def _with_labels(calls: Calls, keys: list[Key]) -> list[Key]:
         return keys
     query = "SELECT DISTINCT unnest(json_keys(labels)) FROM results.calls ORDER BY 1"
     logged = [name for (name,) in calls.db.tuples(query)]
-    reserved = ("period", *FIGURES)
+    reserved = _Row.__struct_fields__
     if names := calls.settings.pseudonyms:
         keys = [
             key if key.expression else key._replace(name=names("label", key.name)) for key in keys
@@ -102,8 +104,21 @@ def _rows(calls: Calls, source: str, period: str, keys: list[Key]) -> list[dict[
     query = sql("reports/usage/rows").format(
         period=period, keys=", ".join(expressions), calls=source
     )
-    names = ("period", *(key.given for key in keys), *FIGURES)
-    return [
-        dict(zip(names, (row.period, *row.values, *structs.astuple(row)[2:]), strict=True))
+    columns = ("period", *(key.given for key in keys), *_Row.__struct_fields__[2:])
+    rows: list[dict[str, Any]] = [
+        dict(zip(columns, (row.period, *row.values, *structs.astuple(row)[2:]), strict=True))
         for row in calls.rows(_Row, query, **labels)
     ]
+    for key in keys:
+        if names := _names_of_ids(calls, key):
+            for row in rows:
+                row[key.given] = names.get(row[key.given], row[key.given])
+    return rows
+
+
+def _names_of_ids(calls: Calls, key: Key) -> dict[str, str]:
+    """Rows are split by id, since some of an id's calls may have been logged without its name."""
+    if key.expression == "deployment":
+        query = "SELECT deployment, max(deployment_name) AS name FROM $chosen GROUP BY 1"
+        return {given: name for given, name in calls.tuples(query) if name}
+    return endpoint_names(calls) if key.expression == "endpoint" else {}

@@ -18,6 +18,8 @@ _KEYS = (
     ("team", "Team", "team", ()),
     ("user", "User", '"user"', ()),
     ("key", "API key", "api_key", ("api_key", "key_alias", "api_key_alias")),
+    ("endpoint", "Endpoint", "endpoint", ()),
+    ("deployment", "Deployment", "deployment", ()),
     ("tag", "Tags", f"labels ->> '{TAGS_LABEL}'", ("tags",)),
     ("labels", "Labels", "nullif(labels::VARCHAR, '{}')", ("label",)),
 )

@@ -7,4 +7,5 @@ from cachelens.reports.usage import FIGURES, Usage
 
 
 def write(file: TextIO, report: Usage) -> None:
-    write_csv(file, ("period", *report.by, *FIGURES), ([*row.values()] for row in report.rows))
+    header = ("period", *report.by, *FIGURES)
+    write_csv(file, header, ([row[name] for name in header] for row in report.rows))

@@ -113,7 +113,7 @@ def _figures(row: Mapping[str, Any], money: Money) -> tuple[str, ...]:
         count(row["requests"]),
         *(tokens(row[name]) for name in _TOKENS),
         money(row["cost_usd"]) + "+" * (is_priced and row["unpriced_requests"] > 0),
-        money(row["waste_usd"] or 0) if is_priced else "–",
+        money(row["waste_usd"] or 0) if is_priced and row["judged_requests"] else "–",
         percent(row["hit_rate"]),
     )
 

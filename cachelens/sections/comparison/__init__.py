@@ -208,7 +208,7 @@ def _changes(old: list[spend.Group], new: list[spend.Group], scale: float) -> li
     """Empty where the logs do not have the dimension."""
     before = {group.name: group.cost_usd and group.cost_usd * scale for group in old}
     names = {group.name for group in new}
-    gone = [spend.Group(name, 0, 0, 0, None, 0, 0) for name in before if name not in names]
+    gone = [spend.Group(name, 0, 0, 0, None, 0, 0, 0) for name in before if name not in names]
     changes = [
         GroupChange(
             **structs.asdict(group),

@@ -15,6 +15,7 @@ class SessionTotal(Struct):
     started_at: datetime | None
     requests: int
     misses: int
+    judged_requests: int
     cost_usd: float | None
     waste_usd: float | None
     input_equivalents: float

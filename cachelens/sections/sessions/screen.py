@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 
 from cachelens.core.units import count, usd
+from cachelens.render.labels import short_id
 from cachelens.render.terminal import Screen
 from cachelens.sections.sessions import SessionTotal
-from cachelens.sections.sessions.wording import pull_requests, session_name
+from cachelens.sections.sessions.wording import pull_requests
 
 
 def _names(session: SessionTotal) -> tuple[str | None, ...]:
     return (
-        session_name(session),
+        session.title,
+        short_id(session.session_id),
         session.user,
         session.project,
         pull_requests(session.pull_requests),

@@ -6,7 +6,9 @@ from cachelens.sections.sessions import SessionTotal
 _SHOWN_PULL_REQUESTS = 3
 
 
-def session_name(session: SessionTotal) -> str:
+def session_name(session: SessionTotal, quotes_title: bool = False) -> str:
+    if session.title and quotes_title:
+        return f"“{session.title}”"
     return session.title or short_id(session.session_id)
 
 

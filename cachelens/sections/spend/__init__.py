@@ -29,6 +29,7 @@ class Totals(Struct):
     misses: int
     hit_rate: float | None
     sessions: int
+    independent_requests: int  # in no session
     first_day: date | None
     last_day: date | None
     undated_requests: int
@@ -94,10 +95,11 @@ class Group(Struct):
     hit_rate: float | None
     unpriced_requests: int
     sums: int  # of the requests, those that stand for many
+    judged_requests: int
 
     @property
     def can_show_misses(self) -> bool:
-        return self.sums < self.requests or not self.requests
+        return bool(self.judged_requests or not self.requests)
 
 
 @once

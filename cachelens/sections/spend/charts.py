@@ -35,7 +35,7 @@ def cost_per_day(
     )
     palette = {"Other spend": BLUE, "Wasted on misses": RED}
     chart: alt.Chart = (
-        alt.Chart(data(rows), height=190)
+        alt.Chart(data(rows), height=150)
         .mark_bar(aria=True)
         .encode(
             x=x,

@@ -41,6 +41,16 @@ def calls_and_sums(totals: Totals, left_out: int = 0) -> str:
     return f"{plural(calls, 'call')} and {sums}" if calls > 0 else sums
 
 
+def calls_in_sessions(requests: int, sessions: int, independent_requests: int) -> str:
+    in_sessions = (
+        f"{plural(requests - independent_requests, 'call')} in {plural(sessions, 'session')}"
+    )
+    alone = plural(independent_requests, "independent call")
+    if not independent_requests:
+        return in_sessions
+    return f"{in_sessions} and {alone}" if sessions else alone
+
+
 def cost(totals: Totals, amount_usd: float | None, equivalents: float | None = None) -> str:
     """Dollars, or input-token equivalents in a report that has no price at all."""
     if totals.is_priced or equivalents is None:

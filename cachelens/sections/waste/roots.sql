@@ -1,7 +1,7 @@
 -- One row per fault that explains several misses.
 WITH faults AS (
     SELECT
-        cause, root, thread, any_value(session_id) AS session_id, count(*) AS misses,
+        cause, root, thread, any_value(if(is_independent, NULL, session_id)) AS session_id, count(*) AS misses,
         usd_sum(rebilled_usd) AS usd, steady_sum(rebilled_equivalents) AS equivalents,
         max((rebilled_tokens, public_id(request_id, key))) AS example
     FROM $selected
