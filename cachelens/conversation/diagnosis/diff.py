@@ -20,14 +20,18 @@ _MAX_PINNED_MESSAGES = 2  # a cut may spare an opening exchange, or put a summar
 _MAX_CUT_TRIALS = 16
 # On each side of a difference. To be masked, a secret must be seen whole, and it may span several.
 _SPOT_STRETCHES = 6
+_SPOT_TOOLS = 8
 
 
-class Spot(Struct, gc=False):
+class Spot(Struct, omit_defaults=True, gc=False):
     """The hashes around a difference, by which its text can be found in the log again."""
 
     section: str
     before: list[int]
     after: list[int]
+    # In their place, where the list of tools differs: the names that come first, those that
+    # differ on each side, and those that follow.
+    tool_names: tuple[str, str, str, str] | None = None
 
 
 class Diff(Struct, gc=False):
@@ -79,11 +83,7 @@ def _compare_form(before: Fingerprint, after: Fingerprint, pieces: LoadedPieces)
         # A history may grow, or be rewound.
         if same < (min if section == "messages" else max)(len(old), len(new)):
             diff.changes.append(describe(old, new, same))
-            reach = _SPOT_STRETCHES if section == "system" else 0
-            around = slice(max(0, same - reach), same + reach + 1)
-            diff.spots.append(
-                Spot(section, *([p.hash for p in side[around]] for side in (old, new)))
-            )
+            diff.spots.append(_spot(section, old, new, same))
         elif section == "messages" and before.breakpoints and after.breakpoints:
             last = min(before.breakpoints[-1].place, len(new) - 1)
             later = [point.place for point in after.breakpoints if point.place >= last]
@@ -92,6 +92,27 @@ def _compare_form(before: Fingerprint, after: Fingerprint, pieces: LoadedPieces)
             diff.blocks_to_breakpoint = sum(part.blocks for part in skipped)
     diff.kept_share = kept_chars / total_chars if total_chars else 0
     return diff
+
+
+def _spot(section: str, old: list[Part], new: list[Part], same: int) -> Spot:
+    kinds = [[part.kind for part in side[same : same + 1]] for side in (old, new)]
+    if section == "tools" and kinds[0] != kinds[1]:  # two tools' definitions differ all over
+        return Spot(section, [], [], _tool_names(old, new, same))
+    reach = _SPOT_STRETCHES if section == "system" else 0
+    around = slice(max(0, same - reach), same + reach + 1)
+    return Spot(section, [p.hash for p in old[around]], [p.hash for p in new[around]])
+
+
+def _tool_names(old: list[Part], new: list[Part], same: int) -> tuple[str, str, str, str]:
+    ending = _common_length(old[same:][::-1], new[same:][::-1])
+
+    def differing(side: list[Part]) -> str:
+        names = [part.kind for part in side[same : len(side) - ending]]
+        return " ".join(names[:_SPOT_TOOLS] + ["…"] * bool(names[_SPOT_TOOLS:]))
+
+    first = f"{'… ' * (same > 1)}{old[same - 1].kind} " if same else ""
+    last = f" {old[-ending].kind}{' …' * (ending > 1)}" if ending else ""
+    return first, differing(old), differing(new), last
 
 
 def _common_length(old: list[Part], new: list[Part]) -> int:

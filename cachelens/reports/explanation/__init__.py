@@ -10,8 +10,8 @@ from cachelens.conversation.diagnosis.causes import CAUSES
 from cachelens.core.database import listed, sql
 from cachelens.core.records import Finding
 from cachelens.reports.explanation.excerpts import Excerpt, differences, excerpts
-from cachelens.reports.lookup import whole_id
 from cachelens.results.calls import Calls
+from cachelens.results.endpoint_names import endpoint_names
 from cachelens.sections.waste import PricedPart, Root, roots
 
 
@@ -47,6 +47,8 @@ class Explanation(Struct, kw_only=True):
     rebilled_usd: float | None
     rivals: list[Finding]
     parts: list[PricedPart]
+    endpoint: str | None
+    endpoint_name: str | None = None
     fix: str | None = None
     root: Root | None = None
     excerpt: Excerpt | None = None
@@ -58,12 +60,11 @@ class _Subject(Struct):
     key: int
     source: str
     previous_key: int | None
-    endpoint: str | None
     verdict: Explanation
 
 
 def explain(calls: Calls, request_id: str) -> Explanation:
-    request_id = whole_id(calls, "public_id(request_id, key)", "call", request_id)
+    """It takes the whole id of one of the calls."""
     ((key, root),) = calls.tuples(
         "SELECT key, root FROM $chosen WHERE public_id(request_id, key) = $id "
         "ORDER BY rebilled_tokens DESC, NOT is_request, key LIMIT 1",
@@ -85,15 +86,18 @@ def explanations(calls: Calls, keys: Iterable[int]) -> dict[int, Explanation]:
     subjects = calls.db.rows(_Subject, sql("reports/explanation/verdict"), keys=listed(keys))
     both = {key for each in subjects for key in (each.key, each.previous_key) if key is not None}
     details, of_agents = _details(calls, both), agents()
+    names = endpoint_names(calls) if any(each.verdict.endpoint for each in subjects) else {}
     for subject in subjects:
         result = subject.verdict
         result.timezone, result.call = calls.period.zone.key, details[subject.key]
+        result.endpoint_name = names.get(result.endpoint or "")
         if subject.previous_key is not None:
             result.previous = details.get(subject.previous_key)
             result.is_previous_withheld = result.previous is None
         if result.cause:
-            audience = subject.source in of_agents, bool(subject.endpoint)
-            fixes = (CAUSES[each.cause].fix_for(*audience) for each in result.parts)
+            is_agent, causes = subject.source in of_agents, [CAUSES[e.cause] for e in result.parts]
+            fixable = [each for each in causes if each.has_fix(is_agent)] or causes[:1]
+            fixes = (each.fix_for(is_agent, bool(result.endpoint)) for each in fixable)
             result.fix = " ".join(dict.fromkeys(fixes))
     return {each.key: each.verdict for each in subjects}
 

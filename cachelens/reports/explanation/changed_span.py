@@ -41,8 +41,13 @@ def changed_span(old_text: str, new_text: str) -> Span:
     )
     is_plain = not (before.startswith(MASK) or after.startswith(MASK))
     stem = commonprefix([before, after]) if is_plain else ""  # noqa: RUF071
-    following = "".join(_shown(old[old_words:], _CONTEXT_CHARS))
-    return Span("".join(shared) + stem, before[len(stem) :], after[len(stem) :], following)
+    before, after = before[len(stem) :], after[len(stem) :]
+    is_whole = not (before.endswith((MASK, _CUT)) or after.endswith((MASK, _CUT)))
+    ending = commonprefix([before[::-1], after[::-1]])[::-1] if is_whole else ""  # noqa: RUF071
+    following = ending + "".join(_shown(old[old_words:], _CONTEXT_CHARS))
+    return Span(
+        "".join(shared) + stem, before.removesuffix(ending), after.removesuffix(ending), following
+    )
 
 
 def _words(text: str) -> list[_Word]:

@@ -6,10 +6,9 @@ from msgspec import Struct
 
 from cachelens.conversation.diagnosis.diff import Spot
 from cachelens.core.database import listed, sql
-from cachelens.formats import known_formats
-from cachelens.reading.rereading import reread
 from cachelens.reports.explanation.changed_span import changed_span
 from cachelens.results.calls import Calls
+from cachelens.sections.quotations import logged_texts
 
 
 class Excerpt(Struct):
@@ -39,7 +38,9 @@ def excerpts(
     calls: Calls, found: Sequence[Difference], request_ids: Sequence[str] = ()
 ) -> dict[int, Excerpt]:
     """By key, where the logs still have the text. With the ids, less of a log is decoded."""
-    texts = _texts(calls, found, request_ids)
+    hashes = {key for each in found for key in _hashes(each)}
+    paths = (path for each in found if _hashes(each) for path in each.paths)
+    texts = logged_texts(calls, hashes, paths, request_ids)
     return {each.key: _excerpt(each.spot, texts) for each in found if texts.keys() >= _hashes(each)}
 
 
@@ -47,20 +48,6 @@ def _hashes(difference: Difference) -> set[int]:
     return {*difference.spot.before, *difference.spot.after}
 
 
-def _texts(calls: Calls, found: Sequence[Difference], request_ids: Sequence[str]) -> dict[int, str]:
-    wanted = {key for each in found for key in _hashes(each)}
-    texts: dict[int, str] = {}
-    formats = known_formats(calls.settings.formats)
-    for path in dict.fromkeys(path for each in found for path in each.paths):
-        for held in reread(
-            path, calls.remotes, formats, lambda f, each: f.texts(each), request_ids
-        ):
-            texts |= {key: held[key] for key in held.keys() & wanted}
-            if len(texts) == len(wanted):
-                return texts
-    return texts
-
-
 def _excerpt(spot: Spot, texts: dict[int, str]) -> Excerpt:
     old, new = ("".join(texts[key] for key in side) for side in (spot.before, spot.after))
-    return Excerpt(spot.section, *changed_span(old, new))
+    return Excerpt(spot.section, *(spot.tool_names or changed_span(old, new)))

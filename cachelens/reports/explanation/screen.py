@@ -4,6 +4,7 @@ from cachelens.conversation.diagnosis.causes import CAUSES
 from cachelens.core.units import plural, usd
 from cachelens.render.terminal import Screen
 from cachelens.reports.explanation import Explanation, wording
+from cachelens.reports.explanation.excerpts import Excerpt
 from cachelens.sections.waste import wording as waste_wording
 
 
@@ -21,11 +22,8 @@ def show(screen: Screen, report: Explanation) -> None:
         screen.say(f"{label}: {call.request_id}")
         screen.say(wording.place(call), "dim")
     screen.say()
-    if excerpt := report.excerpt:
-        heading, *lines = wording.difference(excerpt)
-        screen.say(heading, "bold")
-        for line in lines:
-            screen.say(line, "red" if line.startswith("-") else "green")
+    if report.excerpt:
+        show_excerpt(screen, report.excerpt)
         screen.say()
     elif report.is_previous_withheld:
         screen.say(wording.WITHHELD_NOTE, "dim")
@@ -39,3 +37,11 @@ def show(screen: Screen, report: Explanation) -> None:
         )
     if report.fix:
         screen.say(f"Fix: {report.fix}")
+    if report.endpoint:
+        screen.say(wording.of_endpoint(report))
+
+
+def show_excerpt(screen: Screen, excerpt: Excerpt) -> None:
+    screen.say(wording.difference(excerpt)[0], "bold")
+    for sign, text, style in (("-", excerpt.before, "red"), ("+", excerpt.after, "green")):
+        screen.highlight(f"{sign} ", excerpt.shared, (text, f"reverse {style}"), excerpt.following)

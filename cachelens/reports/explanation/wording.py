@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from cachelens.conversation.diagnosis.causes import CAUSES
 from cachelens.core.units import count, duration, usd
+from cachelens.render.completion import command
 from cachelens.render.labels import local_time, short_path
 from cachelens.reports.explanation import CallDetails, Explanation
 from cachelens.reports.explanation.excerpts import Excerpt
@@ -35,6 +36,13 @@ def also_fits(report: Explanation) -> list[str]:
         f"Also fits: {CAUSES[rival.cause].title} ({rival.confidence}): {rival.evidence}"
         for rival in other_rivals(report.rivals, report.parts)
     ]
+
+
+def of_endpoint(report: Explanation) -> str:
+    return (
+        f"It is a call to endpoint {report.endpoint_name}. For the fix as code: "
+        f"{command('explain', str(report.endpoint))}"
+    )
 
 
 def both_calls(report: Explanation) -> list[tuple[str, CallDetails]]:

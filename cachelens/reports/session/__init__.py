@@ -5,7 +5,7 @@ from datetime import datetime
 from msgspec import Struct
 
 from cachelens.core.database import sql
-from cachelens.reports.lookup import whole_id
+from cachelens.reports.lookup import find_session
 from cachelens.results.calls import Calls
 from cachelens.sections import spend, waste
 from cachelens.sections.context import (
@@ -62,7 +62,7 @@ class Session(Struct, kw_only=True):
 
 def session(calls: Calls, given_id: str) -> Session:
     zone = calls.period.zone
-    session_id = whole_id(calls, "session_id", "session", given_id)
+    session_id = find_session(calls, given_id)
     calls = calls.at_any_time().of_sessions(session_id)
     totals = spend.totals(calls)
     carried = context(calls)
