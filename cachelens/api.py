@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from cachelens.conversation.replay.policy import parse_policy
 from cachelens.core.errors import check_path
-from cachelens.core.period import Period, parse_day
+from cachelens.core.period import Period, parse_day, parse_time
 from cachelens.core.settings import Settings, with_defaults
 from cachelens.pipeline import Listener, reading
 from cachelens.pricing.book import PriceBook
@@ -27,8 +27,9 @@ from cachelens.reports.analysis.gates import (
     tripped_gates,
 )
 from cachelens.reports.before_after import before_after
-from cachelens.reports.commands import source_arguments
+from cachelens.reports.commands import logs_arguments, source_arguments
 from cachelens.reports.deferred import Deferred
+from cachelens.reports.lookup import find_endpoint, find_subject
 from cachelens.reports.postmortem import postmortem
 from cachelens.reports.reconciliation import reconcile
 from cachelens.reports.report import Report
@@ -36,7 +37,9 @@ from cachelens.reports.session import session
 from cachelens.reports.weekly import weekly
 from cachelens.reports.whatif import whatif
 from cachelens.results.calls import Calls
+from cachelens.sections.actions import Advice
 from cachelens.sections.comparison import Comparison
+from cachelens.sections.endpoints.openings import openings
 from cachelens.sections.intake.caveats import all_caveats
 from cachelens.sections.timeline import timelines
 from cachelens.views.queries import Views
@@ -84,23 +87,24 @@ class Logs:
     def __init__(self, calls: Calls, paths: Sequence[str], given: Settings) -> None:
         self._calls = calls
         self._paths, self._given = paths, given
+        self._arguments = logs_arguments(calls, paths, given)
         self._views: Views | None = None
         self._present: Logs | None = None  # the same without the history, for a gate
-        self._page_work: WeakSet[Deferred[Any]] = WeakSet()
+        self._deferred_work: WeakSet[Deferred[Any]] = WeakSet()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
         if KeyboardInterrupt in exception[:1]:
-            for each in self._page_work:
+            for each in self._deferred_work:
                 each.cancel()
         self.close()
 
     def close(self) -> None:
         """Free the memory. Reports and frames that were already made stay usable."""
         try:
-            for each in self._page_work:
+            for each in self._deferred_work:
                 each.settle()
         finally:
             self._calls.db.close()
@@ -150,23 +154,33 @@ class Logs:
             )
         found = analyze(self._calls)
         found.tripped_gates = tripped_gates(self._calls, found, max_waste, max_waste_usd, forbidden)
-        session_ids = [each.session_id for each in found.sessions]
-        drawn = self._for_page(lambda: timelines(self._calls, session_ids, found.totals.is_priced))
-        explorer = self._explorer(self._calls, found.example_ids, has_plan=True)
-        return Report("analysis", found, self._calls, explorer, timelines=drawn)
+        explorer = self._explorer(self._calls, found.example_ids, found)
+        return self._report("analysis", found, explorer, names_endpoints=bool(found.endpoints))
 
     def explain(self, request_id: str) -> Report:
-        """The evidence for one miss. The start of an id is enough."""
-        from cachelens.reports.explanation import explain  # which imports the log readers
+        """The evidence for a miss, by its id or FILE:LINE, or for an endpoint, by its id or name.
 
-        return self._report("explanation", explain(self._calls, request_id))
+        The start of an id is enough.
+        """
+        from cachelens.reports.endpoint import endpoint_report  # these import the log readers
+        from cachelens.reports.explanation import explain
+
+        kind, subject = find_subject(self._calls, request_id)
+        if kind == "endpoint":
+            found = endpoint_report(self._calls, subject)
+            return self._report("endpoint", found, names_endpoints=True)
+        miss = explain(self._calls, subject)
+        return self._report("explanation", miss, names_endpoints=bool(miss.endpoint))
 
     def session(self, session_id: str) -> Report:
         """One conversation, call by call. The start of an id is enough."""
         found = session(self._calls, session_id)
         calls = self._calls.at_any_time().of_sessions(found.session_id)
         (timeline,) = timelines(calls, [found.session_id], found.totals.is_priced).values()
-        return Report("session", found, calls, self._explorer(calls), timeline=timeline)
+        explorer = self._explorer(calls)
+        return Report(
+            "session", found, calls, explorer, arguments=self._arguments, timeline=timeline
+        )
 
     def weekly(self, week: str | None = None, *, quote: bool = False) -> Report:
         """An ISO week such as 2026-W21 against the one before. By default, the last whole one.
@@ -187,16 +201,22 @@ class Logs:
         baseline = Period(zone, parse_day(baseline_since, zone), parse_day(baseline_until, zone))
         found = postmortem(self._calls, baseline)
         if isinstance(found, Comparison):
-            return self._comparison("postmortem", found, quote)
+            charted = [found.period.since, found.period.until, *(each.day for each in found.days)]
+            return self._comparison(
+                "postmortem", found, quote, Period(zone, min(charted), max(charted))
+            )
         explorer = self._explorer(self._calls, quotes=quote)
-        return Report("postmortem", found, self._calls, explorer, quotes=quote)
+        return self._report("postmortem", found, explorer, names_endpoints=quote, quotes=quote)
 
-    def compare(self, at: str | date) -> Report:
-        """The calls before a day beside those from it on."""
-        day = parse_day(at, self._calls.period.zone)
-        if day is None:
+    def compare(self, at: str | date, *, endpoint: str | None = None) -> Report:
+        """The calls before a day or a time beside those from it on, or only one endpoint's."""
+        if at is None:
             raise TypeError("compare() needs a day")
-        return self._report("before_after", before_after(self._calls, day))
+        calls, moment = self._calls, parse_time(at, self._calls.period.zone)
+        if endpoint is not None:
+            calls = calls.of_endpoint(find_endpoint(calls, endpoint))
+        found = before_after(calls, moment)
+        return self._report("before_after", found, names_endpoints=bool(endpoint))
 
     def reconcile(self, bill: LogPath) -> Report:
         """The logs against a provider's export."""
@@ -212,7 +232,8 @@ class Logs:
         from cachelens.reports.usage import usage
 
         keys = [by] if isinstance(by, str) else by
-        return self._report("usage", usage(self._calls, per, keys, time.time()))
+        found = usage(self._calls, per, keys, time.time())
+        return self._report("usage", found, names_endpoints="endpoint" in found.by, quotes=False)
 
     def prices(self) -> Report:
         """The rates of the models in the logs, with the date and source of the price list."""
@@ -235,34 +256,43 @@ class Logs:
                 self._present = Logs(calls, self._paths, settings)
         return self._present
 
-    def _report(self, name: str, figures: Struct) -> Report:
-        return Report(name, figures, self._calls)
+    def _report(
+        self,
+        name: str,
+        figures: Struct,
+        explorer: "Deferred[Explorer] | None" = None,
+        names_endpoints: bool = False,
+        quotes: bool = True,
+    ) -> Report:
+        """With `names_endpoints`, one that has no other name goes by the words of its prompt."""
+        words = self._deferred(lambda: openings(self._calls)) if names_endpoints else None
+        return Report(name, figures, self._calls, explorer, None, self._arguments, words, quotes)
 
-    def _comparison(self, name: str, found: Comparison, quotes: bool) -> Report:
+    def _comparison(
+        self, name: str, found: Comparison, quotes: bool, charted: Period | None = None
+    ) -> Report:
         period = Period(self._calls.period.zone, found.period.since, found.period.until)
         examples = [each.example_request_id for each in found.roots]
-        explorer = self._explorer(
-            self._calls.during(period), examples, has_plan=True, quotes=quotes
-        )
-        return Report(name, found, self._calls, explorer, quotes=quotes)
+        explorer = self._explorer(self._calls.during(period), examples, found, quotes, charted)
+        return self._report(name, found, explorer, names_endpoints=quotes, quotes=quotes)
 
     def _explorer(
         self,
         calls: Calls,
         examples: Sequence[str] = (),
-        has_plan: bool = False,
+        advice: Advice | None = None,
         quotes: bool = True,
+        charted: Period | None = None,
     ) -> "Deferred[Explorer]":
         def make() -> "Explorer":
             from cachelens.reports.explorer import explore  # which imports the log readers
 
-            source = source_arguments(self._paths, self._given)
-            return explore(calls, source, examples, has_plan, quotes)
+            return explore(calls, examples, advice, quotes, charted)
 
-        return self._for_page(make)
+        return self._deferred(make)
 
-    def _for_page(self, make: Callable[[], T]) -> Deferred[T]:
-        self._page_work.add(work := Deferred(make))
+    def _deferred(self, make: Callable[[], T]) -> Deferred[T]:
+        self._deferred_work.add(work := Deferred(make))
         return work
 
 

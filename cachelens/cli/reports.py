@@ -1,5 +1,6 @@
 """Commands that explain a bill."""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -46,22 +47,27 @@ def analyze(
         raise click.exceptions.Exit(GATE_TRIPPED)
 
 
-@click.command()
-@click.argument("request_id")
+@click.command(short_help="Show the evidence for a miss or an endpoint.")
+@click.argument("what")
 @options.logs
 @options.output
-def explain(request_id: str, **settings: Any) -> None:
-    """Show the evidence for one miss.
+def explain(what: str, **settings: Any) -> None:
+    """Show the evidence for a miss, or an endpoint and the code that mends it.
 
-    The start of a REQUEST_ID is enough.
+    WHAT is a call's id or FILE:LINE, or an endpoint's id or name. The start of an id is enough.
+    With no PATH, the FILE itself is read.
 
     \b
     Example:
       cachelens explain msg_01bot15c2n3 sample_logs/
     """
-    output = Output("explain", settings)
+    from cachelens.reports.lookup import file_and_line
+
+    output, place = Output("explain", settings), file_and_line(what)
+    if place and not settings["paths"] and Path(place[0]).is_file():
+        settings["paths"] = place[:1]
     with load_logs(**settings) as logs:
-        output.deliver(logs.explain(request_id))
+        output.deliver(logs.explain(what))
 
 
 @click.command()
@@ -90,7 +96,8 @@ def session(session_id: str, **settings: Any) -> None:
     "--by",
     multiple=True,
     metavar="KEY,...",
-    help="model, project, branch, session, source, team, user, key, tag, labels or label:NAME.",
+    help="model, project, branch, session, source, team, user, key, endpoint, deployment, tag, "
+    "labels or label:NAME.",
 )
 @options.period
 @options.logs
@@ -189,11 +196,17 @@ def alerts(as_json: bool, **settings: Any) -> None:
 
 
 @click.command(short_help="Tell whether a change helped.")
-@click.option("--at", required=True, metavar="DAY", help="The first day with the change.")
+@click.option(
+    "--at",
+    required=True,
+    metavar="WHEN",
+    help="The day of the change, or its time, such as '2026-05-19 14:30'.",
+)
+@click.option("--endpoint", metavar="NAME", help="Only this endpoint, by name or id.")
 @options.period
 @options.logs
 @options.output
-def compare(at: str, **settings: Any) -> None:
+def compare(at: str, endpoint: str | None, **settings: Any) -> None:
     """Set the calls before a change beside those after it, and tell whether it helped.
 
     \b
@@ -202,7 +215,7 @@ def compare(at: str, **settings: Any) -> None:
     """
     output = Output("compare", settings)
     with load_logs(**settings) as logs:
-        output.deliver(logs.compare(at))
+        output.deliver(logs.compare(at, endpoint=endpoint))
 
 
 @click.command(short_help="Compare the logs with a provider's bill.")

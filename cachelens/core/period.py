@@ -13,6 +13,7 @@ from cachelens.core.timestamps import find_moment
 ONE_DAY = timedelta(days=1)
 _WEEK = re.compile(r"(20\d\d)[- ]?w?(\d\d?)", re.IGNORECASE)
 _SATURDAY = 5
+_RELATIVE_TIME = re.compile(r"(?:(today|yesterday) +)?(\d\d?:\d\d.*)", re.IGNORECASE)
 _RELATIVE = re.compile(r"(\d{1,4}) ?([dw])", re.IGNORECASE)
 
 
@@ -81,6 +82,25 @@ def parse_day(given: str | date | None, zone: ZoneInfo) -> date | None:
     if moment is None:
         raise UsageError(f"`{given}` is not a day; expected one such as 2026-05-19, or 7d")
     return datetime.fromtimestamp(moment.seconds, UTC).date()
+
+
+def parse_time(given: str | date, zone: ZoneInfo) -> datetime:
+    """A day as `parse_day` takes it, a day with a time, or a time of today."""
+    if isinstance(given, datetime):
+        return given.astimezone(zone) if given.tzinfo else given.replace(tzinfo=zone)
+    if not isinstance(given, str) or ":" not in given:
+        return datetime.combine(parse_day(given, zone) or date.min, time(), zone)
+    text = given.strip()
+    if relative := _RELATIVE_TIME.fullmatch(text):
+        text = f"{parse_day(relative[1] or 'today', zone)} {relative[2]}"
+    try:
+        moment = find_moment(text)
+    except BadRecord as error:
+        raise UsageError(str(error)) from None
+    if moment is None:
+        raise UsageError(f"`{given}` is not a time; expected one such as '2026-05-19 14:30'")
+    found = datetime.fromtimestamp(moment.seconds, UTC)
+    return found.astimezone(zone) if moment.has_zone else found.replace(tzinfo=zone)
 
 
 def monday_of(day: date) -> date:

@@ -60,9 +60,9 @@ def test_no_effect_is_claimed_from_noise_or_too_little_data(after, sentence):
         assert sentence in logs.compare("2026-11-12").to_html()
 
 
-def test_misses_are_compared_for_each_thousand_calls():
+def test_misses_are_shown_as_a_share_of_calls_and_at_what_they_did_cost():
     cache = Cache("x")
     paused = Transcript().turns(cache.call(0, 10_000, 0), cache.call(900, 10_000, 0))
     text = run("compare", logs_of(paused.records, *sessions(10, [50])), *AT).stdout
     # One of two calls re-bills 10,000 tokens at $3.45 a million.
-    assert "Cache expired during a pause 500.0 ($17.25) 0" in " ".join(text.split())
+    assert "Cache expired during a pause 50% 0% $0.0345 $0.0000" in " ".join(text.split())

@@ -9,7 +9,7 @@ import pytest
 
 import cachelens
 from tests.conftest import SAMPLES, analyze, billed, logs_of, run, run_json
-from tools.simulated import gateway
+from tools.simulated import gateway, sdk
 from tools.simulated.clients import Transcript, orchestrator_lines, write_log
 from tools.simulated.provider import DAY, Usage
 
@@ -32,7 +32,14 @@ def gateway_call(n, model="claude-sonnet-4-6", deployment="SECRETeast", **parame
     messages = gateway.conversation("Be brief.", TEXTS[: 2 * n + 1])
     call = gateway.payload(usage, "SECRETchat", messages, parameters, team="SECRETteam")
     call["metadata"] |= {"user_api_key_user_email": "SECRETuser", "user_api_key_alias": "SECRETkey"}
-    return call | {"request_tags": ["SECRETtag"], "model_id": deployment}
+    return call | {"request_tags": ["SECRETtag"], "model_id": deployment, "model_group": "SECRETg"}
+
+
+def one_off_call(n):
+    tools = [{"name": "SECRETb"}, {"name": "SECRETa"}][:: 1 if n % 2 else -1]
+    sent = sdk.request("You follow the SECRET rules of this house.\n" * 200, f"{n}?", tools=tools)
+    usage = Usage(f"SECRETsingle{n}", 7 * DAY + 9 * n, write=2400)
+    return sdk.line(usage, sent) | {"route": "SECRETroute"}
 
 
 @pytest.fixture
@@ -42,10 +49,11 @@ def planted():
     choice = {"type": "tool", "name": "SECRETchoice"}
     calls = [
         gateway_call(0, "SECRETroute/claude-sonnet-4-6"),
-        gateway_call(1, deployment="SECRETwest", tools=[{"name": "SECRETf"}], tool_choice=choice),
+        gateway_call(1, deployment="0a" * 32, tools=[{"name": "SECRETf"}], tool_choice=choice),
         gateway_call(2, "SECRETmodel") | {"custom_llm_provider": "SECRETprovider"},
     ]
     write_log(FOLDER / "SECRETgateway", calls)
+    write_log(FOLDER / "SECRETapp", map(one_off_call, range(3)))
     lines = orchestrator_lines(Usage("", 7 * DAY, input=9), 0, "SECRETstream")
     write_log(FOLDER / "app", [f"{line} SECRETlabel=SECRETvalue" for line in lines])
     write_log(FOLDER / "own", [{"in": 7, "sent": {"messages": []}, "how": "SECRETpolicy"}])
@@ -70,7 +78,7 @@ def test_no_output_has_a_planted_name(planted):
             ("explain", "SECRETcall1"),
             ("session", "SECRETsession"),
             ("whatif",),
-            ("usage", "--by", "session,model,source,labels"),
+            ("usage", "--by", "session,model,source,labels,endpoint,deployment"),
             ("weekly", "--week", "2026-W46", "--quote"),
             ("postmortem", "--since", "2026-11-09"),
         ]

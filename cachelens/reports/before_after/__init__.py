@@ -1,22 +1,22 @@
 """Everything that `cachelens compare` reports. The method is in docs/costs.md."""
 
-from datetime import date
-from math import hypot, isclose
+from datetime import date, datetime, time
+from math import hypot, inf, isclose
 from typing import Literal, get_args
 
 from msgspec import Struct
 
 from cachelens.core.database import sql
 from cachelens.core.errors import UsageError
-from cachelens.core.period import ONE_DAY, Period
 from cachelens.core.units import share
 from cachelens.results.calls import Calls
+from cachelens.results.endpoint_names import endpoint_names
 from cachelens.sections import spend, waste
 from cachelens.sections.comparison import logged_days
 from cachelens.sections.intake import intake as intake
 from cachelens.sections.intake.caveats import caveats_on_total
 
-MIN_UNITS = 5  # sessions or days, on each side
+MIN_UNITS = 5  # sessions, independent calls or days, on each side
 Measure = Literal["usd_per_call", "usd_per_active_day", "mean_prompt_tokens", "waste_share"]
 Verdict = Literal["lower", "higher", "within_variation", "too_little_data"]
 
@@ -26,6 +26,7 @@ class Side(Struct):
     until: date | None
     requests: int
     sessions: int
+    independent_requests: int
     active_days: int
     cost_usd: float | None
     usd_per_call: float | None
@@ -47,6 +48,10 @@ class Difference(Struct):
 
 class BeforeAfter(Struct):
     at: date
+    at_time: datetime
+    endpoint: str | None
+    endpoint_name: str | None
+    has_endpoints: bool  # each of which can be compared alone
     timezone: str
     before: Side
     after: Side
@@ -61,32 +66,40 @@ class _Estimate(Struct):
     error: float = 0
 
 
-def before_after(calls: Calls, at: date) -> BeforeAfter:
-    period = calls.period
-    if (period.since and period.since >= at) or (period.until and period.until < at):
-        raise UsageError(f"--at {at} must lie after --since, and not after --until")
+def before_after(calls: Calls, at: datetime) -> BeforeAfter:
+    period, seconds = calls.period, at.timestamp()
+    if not period.holds(seconds) or seconds == period.start_seconds:
+        raise UsageError(f"--at {at.date()} must lie after --since, and not after --until")
     logged_days(calls)  # refuses logs with no dates or no prices
-    before, old = _side(calls.during(Period(period.zone, period.since, at - ONE_DAY)))
-    after, new = _side(calls.during(Period(period.zone, at, period.until)))
+    split_day = at.date() if at.time() != time() else None
+    before, old = _side(calls.between(-inf, seconds), split_day)
+    after, new = _side(calls.between(seconds, inf), split_day)
+    endpoint, names = calls.selection.endpoint, endpoint_names(calls)
     return BeforeAfter(
+        at.date(),
         at,
+        endpoint,
+        names.get(endpoint or ""),
+        bool(names),
         period.zone.key,
         before,
         after,
         [_difference(each, old[each], new[each]) for each in get_args(Measure)],
-        caveats_on_total(calls, is_period=True),
+        caveats_on_total(calls.of_endpoint(None), is_period=True),
     )
 
 
-def _side(calls: Calls) -> tuple[Side, dict[str, _Estimate]]:
+def _side(calls: Calls, split_day: date | None) -> tuple[Side, dict[str, _Estimate]]:
+    estimates = calls.rows(_Estimate, sql("reports/before_after/measures"), split_day=split_day)
     found = {each: _Estimate(each) for each in get_args(Measure)}
-    found |= {e.measure: e for e in calls.rows(_Estimate, sql("reports/before_after/measures"))}
+    found |= {each.measure: each for each in estimates}
     totals, models = spend.totals(calls), spend.groups(calls, "model_name")
     side = Side(
         totals.first_day,
         totals.last_day,
         totals.requests,
-        totals.sessions,
+        0 if calls.selection.endpoint else totals.sessions,
+        totals.requests if calls.selection.endpoint else totals.independent_requests,
         len(spend.days(calls)),
         totals.cost_usd,
         main_model=models[0].name if models else None,

@@ -1,18 +1,20 @@
 -- One row per measure: a ratio of sums, and its standard error by leaving out one unit at a time.
--- The unit is a session, since the calls of one are much alike. For the cost of a day it is a day.
+-- The unit is a session, since the calls of one are much alike, or else an independent call. For
+-- the cost of a day it is a whole day.
 WITH sessions AS (
     SELECT
         usd_sum(cost_usd) AS usd, waste_sum(waste_usd, cost_usd) AS waste_usd,
         count(cost_usd) FILTER (is_request) AS priced_requests,
         count(*) FILTER (is_request) AS requests, sum(prompt_tokens) AS prompt_tokens,
         count(cache_read_tokens) > 0 AS has_cache_counts
-    FROM $selected GROUP BY session_id
+    FROM $selected GROUP BY if(is_independent OR endpoint NOTNULL, key, hash(session_id))
 ),
 units AS (
     SELECT 'usd_per_call' AS measure, usd AS part, priced_requests::DOUBLE AS whole FROM sessions
     UNION ALL SELECT 'mean_prompt_tokens', prompt_tokens, requests FROM sessions
     UNION ALL SELECT 'waste_share', waste_usd, usd FROM sessions WHERE has_cache_counts
-    UNION ALL SELECT 'usd_per_active_day', usd_sum(cost_usd), 1 FROM $selected GROUP BY day
+    UNION ALL SELECT 'usd_per_active_day', usd_sum(cost_usd), 1 FROM $selected
+    WHERE day IS DISTINCT FROM $split_day::DATE GROUP BY day
 ),
 left_out AS (
     SELECT

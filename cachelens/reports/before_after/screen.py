@@ -11,6 +11,6 @@ def show(screen: Screen, report: BeforeAfter) -> None:
     screen.table(
         ("", ">Before", ">After", ">Change", ""), map(wording.measure_row, report.differences)
     )
-    screen.table(("Misses per 1,000 calls", ">Before", ">After"), wording.cause_rows(report))
+    screen.table(wording.CAUSE_HEADINGS, wording.cause_rows(report))
     screen.say()
     screen.say(wording.METHOD_NOTE, "dim")

@@ -4,14 +4,17 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from cachelens.conversation.diagnosis.causes import CAUSES
-from cachelens.core.units import count, percent, plural, usd
+from cachelens.core.units import count, percent, plural, rounded_alike, share, usd
 from cachelens.render.labels import day_range
 from cachelens.reports.before_after import MIN_UNITS, BeforeAfter, Difference, Side
+from cachelens.sections.spend.wording import calls_in_sessions
 
 METHOD_NOTE = (
     "A difference is beyond the usual variation if chance would make one as large less than one "
-    "time in twenty, judged by how much sessions (or days) differ. That does not show its cause."
+    "time in twenty, judged by how much sessions, calls or days differ. That does not show its "
+    "cause."
 )
+CAUSE_HEADINGS = ("Cause", ">Calls missed before", ">After", ">Re-billed before", ">After")
 _fine_usd = partial(usd, places=4)  # cents would hide a change in the cost per call
 MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
     "usd_per_call": ("Cost per call", _fine_usd),
@@ -27,24 +30,34 @@ _VERDICTS = {
 }
 
 
+def when(report: BeforeAfter) -> str:
+    clock = f"{report.at_time:%H:%M:%S}".removesuffix(":00")
+    return day_range(report.at, report.at) + f", {clock}" * (clock != "00:00")
+
+
 def headline(report: BeforeAfter) -> str:
-    day, per_call = day_range(report.at, report.at), report.differences[0]
+    per_call, sides = report.differences[0], (report.before, report.after)
+    call = f"call to endpoint {report.endpoint_name}" if report.endpoint else "call"
     if per_call.change_share is None:
         side = "before" if per_call.before is None else "from"
-        return f"Too little data: the logs have no priced call {side} {day}."
+        return f"Too little data: the logs have no priced {call} {side} {when(report)}."
     size = abs(per_call.change_share)
     how = f"{percent(size)} {'less' if per_call.change_share < 0 else 'more'}"
+    ((after, before),) = rounded_alike([[usd(per_call.after), usd(per_call.before)]])
     fact = (
-        f"{day}, a call has cost {how if size >= 0.0005 else 'the same'}: "
-        f"{usd(per_call.after)}, against {usd(per_call.before)} before."
+        f"{when(report)}, a {call} has cost {how if size >= 0.0005 else 'the same'}: "
+        f"{after}, against {before} before."
     )
+    kinds = ["sessions"] * any(each.sessions for each in sides)
+    units = " or ".join(kinds + ["calls"] * any(each.independent_requests for each in sides))
     if per_call.verdict == "too_little_data":
+        old, new = (each.sessions + each.independent_requests for each in sides)
         return (
-            f"Too little data to tell: it takes {MIN_UNITS} sessions on each side, and there are "
-            f"{report.before.sessions:,} before and {report.after.sessions:,} after. Since {fact}"
+            f"Too little data to tell: it takes {MIN_UNITS} {units} with a price on each side, and "
+            f"the logs have {old:,} before and {new:,} after. Since {fact}"
         )
     where = "within" if per_call.verdict == "within_variation" else "beyond"
-    return f"Since {fact} That is {where} the usual variation between sessions."
+    return f"Since {fact} That is {where} the usual variation between {units}."
 
 
 def notes(report: BeforeAfter) -> Iterator[str]:
@@ -54,12 +67,14 @@ def notes(report: BeforeAfter) -> Iterator[str]:
     old, new = report.before.main_model, report.after.main_model
     if old and new and old != new:
         yield f"The costliest model changed from {old} to {new}, which moves these figures too."
+    if report.has_endpoints and not report.endpoint:
+        yield "A change to one endpoint can be lost among the other calls: name it with --endpoint."
 
 
 def _extent(side: Side) -> str:
+    calls = calls_in_sessions(side.requests, side.sessions, side.independent_requests)
     return (
-        f"{day_range(side.since, side.until)}, {plural(side.requests, 'call')} in "
-        f"{plural(side.sessions, 'session')} on {plural(side.active_days, 'day')}, "
+        f"{day_range(side.since, side.until)}, {calls} on {plural(side.active_days, 'day')}, "
         f"{usd(side.cost_usd)}"
     )
 
@@ -72,17 +87,16 @@ def measure_row(each: Difference) -> tuple[str, str, str, str, str]:
 
 
 def cause_rows(report: BeforeAfter) -> Iterator[tuple[str, ...]]:
-    """Misses and their cost for each 1,000 calls, since the sides differ in length."""
+    """The sides differ in length, so the share of calls that missed stands beside each sum."""
     sides = report.before, report.after
     found = sorted((*sides[0].causes, *sides[1].causes), key=lambda each: -(each.rebilled_usd or 0))
     for cause in dict.fromkeys(each.cause for each in found if not each.is_expected):
-        yield CAUSES[cause].title, *(_per_thousand(cause, side) for side in sides)
+        shares, amounts = zip(*(_missed(cause, side) for side in sides), strict=True)
+        yield CAUSES[cause].title, *shares, *amounts
 
 
-def _per_thousand(cause: str, side: Side) -> str:
+def _missed(cause: str, side: Side) -> tuple[str, str]:
     for each in side.causes:
-        if each.cause == cause and side.requests:
-            scale = 1000 / side.requests
-            rebilled = usd(each.rebilled_usd and each.rebilled_usd * scale, places=2)
-            return f"{each.misses * scale:,.1f} ({rebilled})"
-    return "–" if side.waste_share is None else "0"
+        if each.cause == cause:
+            return percent(share(each.misses, side.requests)), usd(each.rebilled_usd)
+    return ("–", "–") if side.waste_share is None else (percent(0), usd(0))
