@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from cachelens.core.assets import asset_dir
 
-_TABLES = ("elements", "tables")
+_TABLES = ("elements", "copying", "tables")
 _EXPLORER = (
     "data",
     "units",
@@ -18,6 +18,8 @@ _EXPLORER = (
     "groups",
     "session",
     "miss",
+    "endpoint",
+    "action",
     "summary",
     "navigation",
 )
@@ -32,5 +34,5 @@ def page_script(has_explorer: bool) -> Script:
     names = _TABLES + _EXPLORER * has_explorer
     files = (asset_dir("reports") / f"scripts/{name}.js" for name in names)
     lines = [line.strip() for file in files for line in file.read_text("utf-8").splitlines()]
-    text = "\n".join(filter(None, lines)) + "\nshowWrittenTables();" * (not has_explorer)
+    text = "\n".join(filter(None, lines))
     return Script(Markup(text), f"sha256-{b64encode(sha256(text.encode()).digest()).decode()}")

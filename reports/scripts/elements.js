@@ -9,6 +9,10 @@ function element(spec, ...children) {
   return node;
 }
 
+/** A sentence, in which backticks set off code. */
+const prose = (text) =>
+  text.split(/`([^`\n]+)`/).map((piece, place) => (place % 2 ? element("code", piece) : piece));
+
 const address = () => new URLSearchParams(location.hash.slice(1));
 
 /** Puts a table's state in the address, without a step for Back. An empty value is left out. */

@@ -27,32 +27,49 @@ function wasteSentence(sums, parts) {
   return `${opening}, and ${money(sums.waste)} of it (${percent(sums.waste / sums.cost)}) was wasted on cache misses${ending}.`;
 }
 
-function sessionsNote() {
-  const absent = data.totals.sessions - sessions.length;
-  const plain = sessions.length - data.details.length;
+const allSessions = (lead) => note(`${lead} All are listed by `, command("usage --by session"));
+
+function sessionsNote(held) {
+  const absent = data.totals.sessions - held.length;
+  const plain = held.filter((each) => !each.session.details).length;
   const parts = [
     absent && `${plural(absent, "cheaper session")} ${absent === 1 ? "is" : "are"} left out`,
     plain && `${count(plain)} ${plain === 1 ? "is" : "are"} listed without a timeline`,
   ].filter(Boolean);
-  return (
-    parts.length &&
-    note(`To keep this file small, ${parts.join(", and ")}. To see one: `, command("session", "ID"))
-  );
+  return parts.length && allSessions(`To keep this file small, ${parts.join(", and ")}.`);
 }
 
+/** The sums of these slices for each value of one of their fields, in that field. */
+function summedBy(field, parts) {
+  const grouped = Map.groupBy(
+    parts.filter((slice) => slice[field]),
+    (slice) => slice[field],
+  );
+  return [...grouped].map(([name, own]) => ({ ...summed(own), [field]: name, name }));
+}
+
+const independentNote = (calls) =>
+  calls && note(`${plural(calls, "independent call")} ${calls === 1 ? "is" : "are"} in no session.`);
+
 function sessionList() {
-  const rows = sessions.map((session) => ({ ...session, session }));
-  return [plural(data.totals.sessions, "session"), sessionsNote(), sessionTable(rows)];
+  const rows = summedBy("session", slices.filter(isInPeriod));
+  return [
+    plural(data.totals.sessions, "session"),
+    independentNote(data.totals.independent),
+    sessionsNote(rows),
+    sessionTable(rows),
+  ];
 }
 
 function missList() {
   const { rebilled, waste } = summed(groupsOf("cause"));
   const rest = rebilled > waste && ` Of that, ${money(waste)} is waste, and the rest was expected.`;
+  const rows = misses.filter((miss) => isInPeriod(miss.slice));
   return [
     plural(data.totals.misses, "cache miss"),
     rebilled && element("p.lead", `Re-billed: ${money(rebilled)}.`, rest),
-    missesLeftOut(misses.length, data.totals.misses),
-    misses.length && missTable(misses),
+    missesLeftOut(rows.length, data.totals.misses),
+    rows.length && missTable(rows),
   ];
 }
 
@@ -67,39 +84,53 @@ function listView(kind) {
   return made && [[reportTitle], ...made];
 }
 
+function groupLead(kind, group, parts) {
+  if (kind !== "cause") {
+    const isOutside = kind === "day" && group.name && !isInPeriod({ day: group.name });
+    return [
+      element("p.lead", wasteSentence(group, parts)),
+      isOutside && note("This day is outside the report's period, and in none of its totals."),
+    ];
+  }
+  const cause = data.causes[group.name];
+  const sum = `${plural(group.misses, "miss")} re-billed ${money(group.rebilled)}.`;
+  return [element("p.lead", `${sum} ${cause.explanation}`), remedy(cause, data.fixes[group.name])];
+}
+
+function groupSessions(kind, group, parts) {
+  const rows = summedBy("session", parts);
+  const absent = group.calls - group.independent - summed(rows).calls;
+  const where = kind === "day" ? "on this day" : "here";
+  return (
+    (rows.length || absent) && [
+      element("h2", "Sessions"),
+      kind !== "cause" && note(`The figures are for each session's calls ${where}.`),
+      independentNote(group.independent),
+      rows.length && sessionTable(rows, sumColumns(kind === "cause")),
+      absent &&
+        allSessions(
+          `Left out, to keep this file small: cheaper sessions with ${plural(absent, "call")}.`,
+        ),
+    ]
+  );
+}
+
 function groupView(kind, name) {
   const group = groupOf(kind, name);
   if (!group) return null;
-  const isOwn = (slice) => (slice[kind] ?? "") === name;
+  const isOwn = (slice) => (slice[kind] ?? "") === name && (kind === "day" || isInPeriod(slice));
   const parts = slices.filter(isOwn);
-  const rows = [...Map.groupBy(parts, (slice) => slice.session)].map(([session, own]) => ({
-    ...summed(own),
-    session,
-  }));
-  const cause = kind === "cause" && data.causes[name];
   const ownMisses = misses.filter((miss) => isOwn(miss.slice));
-  const absent = group.calls - summed(parts).calls;
+  const endpoints = kind === "endpoint" ? [] : summedBy("endpoint", parts);
   return [
     [link("list", kind, listTitle(kind))],
-    groupTitle(kind, group.name),
-    cause
-      ? [
-          element(
-            "p.lead",
-            `${plural(group.misses, "miss")} re-billed ${money(group.rebilled)}. ${cause.explanation}`,
-          ),
-          remedy(cause, data.fixes[name]),
-        ]
-      : element("p.lead", wasteSentence(group, parts)),
-    element("h2", "Sessions"),
-    !cause &&
-      note(`The figures are for each session's calls ${kind === "day" ? "on this day" : "here"}.`),
-    rows.length && sessionTable(rows, cause),
-    absent &&
-      note(
-        `Left out, to keep this file small: cheaper sessions with ${plural(absent, "call")}. To see one: `,
-        command("session", "ID"),
-      ),
-    missSection(ownMisses, group.misses),
+    (kind === "endpoint" ? "Endpoint " : "") + groupTitle(kind, group.name),
+    groupLead(kind, group, parts),
+    kind === "endpoint" ? endpointBody(name) : groupSessions(kind, group, parts),
+    endpoints.length && [
+      element("h2", "Endpoints"),
+      groupTable("endpoint", endpoints, kind === "cause"),
+    ],
+    missSection(ownMisses, group.misses, kind),
   ];
 }

@@ -28,38 +28,43 @@ function plainTable(headings, rows) {
   );
 }
 
+/** A range is its name, its tokens, its style and any further cells. They follow each other. */
+function rangeTable(ranges, ...moreTitles) {
+  const shown = ranges.filter(([, tokens]) => tokens > 0);
+  const whole = shown.reduce((sum, [, tokens]) => sum + tokens, 0);
+  let end = 0;
+  const rows = shown.map(([what, tokens, style, ...more]) => {
+    const bar = element(`span.${style}`);
+    Object.assign(bar.style, {
+      marginLeft: `${(100 * end) / whole}%`,
+      width: `${(100 * tokens) / whole}%`,
+      minWidth: "2px",
+    });
+    return [what, bar, `${count(end + 1)} to ${count((end += tokens))}`, ...more];
+  });
+  const headings = [
+    { title: "Range", style: "" },
+    { title: "", style: "meter" },
+    ...["Tokens", ...moreTitles].map((title) => ({ title, style: "number" })),
+  ];
+  return [element("h2", "Its prompt, from start to end"), plainTable(headings, rows)];
+}
+
 /** A cache is read from the start of the prompt, so what was lost lies right after what was read. */
-function rangeTable(miss) {
+function missRanges(miss) {
   const parts = miss.parts || [[miss.slice.cause, miss.evidence, miss.tokens, miss.rebilled]];
   const places = tablePlaces(parts.map((part) => part[3]));
-  const whole = promptTokens(miss.call);
-  const ranges = [
-    ["Read from the cache", miss.call.read, "–", "quiet"],
+  const rest = promptTokens(miss.call) - miss.call.read - miss.tokens;
+  return [
+    ["Read from the cache", miss.call.read, "quiet", "–"],
     ...parts.map(([cause, evidence, tokens, amount]) => [
-      [element("b", data.causes[cause].title), miss.parts && element("small", evidence)],
+      [element("b", data.causes[cause].title), miss.parts && element("small", prose(evidence))],
       tokens,
-      money(amount, places),
       "waste",
+      money(amount, places),
     ]),
-    ["The rest, which is not re-billed", whole - miss.call.read - miss.tokens, "–", ""],
+    ["The rest, which is not re-billed", rest, "", "–"],
   ];
-  let end = 0;
-  const rows = ranges
-    .filter(([, tokens]) => tokens > 0)
-    .map(([what, tokens, amount, style]) => {
-      const bar = element(`span.${style}`);
-      Object.assign(bar.style, {
-        marginLeft: `${(100 * end) / whole}%`,
-        width: `${(100 * tokens) / whole}%`,
-        minWidth: "2px",
-      });
-      return [what, bar, `${count(end + 1)} to ${count((end += tokens))}`, amount];
-    });
-  const styles = { Range: "", "": "meter", Tokens: "number", "Re-billed": "number" };
-  return plainTable(
-    Object.entries(styles).map(([title, style]) => ({ title, style })),
-    rows,
-  );
 }
 
 function pairTable(miss) {
@@ -117,18 +122,21 @@ function missView(id) {
   const price = miss.rebilled === null ? "" : `, ${money(miss.rebilled)}`;
   return [
     dotted([
+      ...placeOf(miss, "session"),
       sessionLink(slice.session),
       groupLink("project", slice.project),
       groupLink("day", slice.day),
       groupLink("cause", slice.cause),
     ]),
-    `${cause.title} (${miss.confidence}): ${miss.evidence}.`,
+    prose(`${cause.title} (${miss.confidence}): ${miss.evidence}.`),
     element("p.lead", `Re-billed: ${count(miss.tokens)} tokens${price}. ${cause.explanation}`),
     remedy(cause, miss.fix),
-    miss.rivals && miss.rivals.split("\n").map((rival) => note(rival)),
+    actionsFor(slice),
+    endpointsById.get(slice.endpoint)?.code &&
+      note(link("endpoint", slice.endpoint, "Its endpoint has the fix as code.")),
+    miss.rivals && miss.rivals.split("\n").map((rival) => note(prose(rival))),
     changedText(miss),
-    element("h2", "Its prompt, from start to end"),
-    rangeTable(miss),
+    rangeTable(missRanges(miss), "Re-billed"),
     element("h2", "The calls"),
     pairTable(miss),
     !miss.previous && note("The previous call is someone else's, so it is not shown."),

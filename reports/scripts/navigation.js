@@ -7,10 +7,12 @@ const VIEWS = new Map([
   ["list", listView],
   ["session", sessionView],
   ["miss", missView],
+  ["action", actionView],
+  ["topic", topicView],
 ]);
 
 function absentView(kind, name) {
-  const verb = { session: "session", miss: "explain" }[kind];
+  const verb = { session: "session", miss: "explain", endpoint: "explain" }[kind];
   return [
     [],
     "This file does not hold that.",
@@ -20,14 +22,14 @@ function absentView(kind, name) {
 
 function render() {
   const [kind, name] =
-    [...address()].find(([key]) => key === "list" || Object.hasOwn(KINDS, key)) ?? [];
+    [...address()].find(([key]) => VIEWS.has(key) || Object.hasOwn(KINDS, key)) ?? [];
   [summary.hidden, view.hidden] = [Boolean(kind), !kind];
   for (const each of menu.children) {
     each.ariaCurrent = each.hash === (kind ? hrefOf(kind, name) : "") ? "page" : null;
   }
   if (!kind) {
     view.replaceChildren();
-    showWrittenTables();
+    showRows(summary);
     document.title = reportTitle;
     return summary;
   }
@@ -38,7 +40,8 @@ function render() {
     element("h1.long", heading),
     ...rest.flat(3).filter(Boolean),
   );
-  document.title = `${heading} · ${reportTitle}`;
+  if (kind === "topic") showRows(view);
+  document.title = `${view.querySelector("h1").textContent} · ${reportTitle}`;
   return view;
 }
 
@@ -56,6 +59,7 @@ function navigated() {
 
 menu.append(
   Object.assign(element("a", "Summary"), { href: "#" }),
+  ...[...topics.keys()].map((name) => link("topic", name, name)),
   ...Object.keys(KINDS)
     .filter(hasList)
     .map((kind) => link("list", kind, listTitle(kind))),

@@ -5,6 +5,7 @@ const KINDS = {
   session: "Session",
   miss: "Miss",
   cause: "Cause",
+  endpoint: "Endpoint",
   project: "Project",
   model: "Model",
   source: "Source",
@@ -15,27 +16,28 @@ const KINDS = {
 const listTitle = (kind) => several(KINDS[kind]);
 const hrefOf = (kind, name) => `#${new URLSearchParams({ [kind]: name ?? "" })}`;
 const link = (kind, name, text) => Object.assign(element("a", text), { href: hrefOf(kind, name) });
-const sessionLink = (session) => link("session", session.id, session.name);
+const sessionLink = (session) => session && link("session", session.id, session.name);
 const note = (...children) => element("p.note", ...children);
 const dotted = (parts) =>
   parts.filter(Boolean).flatMap((part, place) => (place ? [" · ", part] : [part]));
 
 function groupTitle(kind, name) {
-  return kind === "cause"
-    ? data.causes[name].title
-    : (name ?? (kind === "day" ? "No timestamp" : "Not logged"));
+  if (kind === "cause") return data.causes[name].title;
+  if (kind === "endpoint") return endpointsById.get(name)?.name ?? name;
+  return name ?? (kind === "day" ? "No timestamp" : "Not logged");
 }
 
 function groupLink(kind, name) {
-  return name && (groupOf(kind, name) ? link(kind, name, groupTitle(kind, name)) : name);
+  return name && (groupOf(kind, name) ? link(kind, name, groupTitle(kind, name)) : groupTitle(kind, name));
 }
 
-function command(verb, id) {
-  const quoted = /^\w[\w.:-]*$/.test(id) ? id : `'${id.replaceAll("'", "'\\''")}'`;
-  return element("code", `cachelens ${verb} ${quoted} ${data.arguments}`.trim());
+/** `words` are ours, and `id` is from a log. */
+function command(words, id) {
+  const quoted = !id || /^\w[\w.:-]*$/.test(id) ? id : `'${id.replaceAll("'", "'\\''")}'`;
+  return element("code", ["cachelens", words, quoted, data.arguments].filter(Boolean).join(" "));
 }
 
-const advice = (fix) => element("p.advice", element("b", "What to do: "), fix);
+const advice = (fix) => element("p.advice", element("b", "What to do: "), prose(fix));
 const remedy = (cause, fix) =>
   cause.isExpected ? note("This is expected, and not counted as waste.") : advice(fix);
 
@@ -81,6 +83,9 @@ const numbers = (title, field, format, isMinor) => ({
   format,
   isMinor,
 });
+
+/** A phone has no room for the column, and shows this line under a row's name. */
+const startLine = (seconds) => element("small.narrow", element("time", time(seconds)));
 
 const startColumn = (title, key) => ({
   title,

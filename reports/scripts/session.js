@@ -19,13 +19,20 @@ function contextPanel({ context }) {
   );
 }
 
-function planPanel({ details: { savings }, cost }) {
-  if (!savings.length) return null;
-  const rows = data.plan
-    .map((title, place) => [title, savings[place]])
-    .filter(([, saving]) => saving);
-  const total = savings.reduce((sum, each) => sum + each, 0);
-  const columns = [{ title: "Change", key: (row) => row[0] }, numbers("Saving", 1, money)];
+function planPanel({ details: { savings }, slices }) {
+  const planned = data.actions.filter((action) => action.isInPlan); // they come first
+  if (!savings.length || !planned.length) return null;
+  const rows = planned.map((action, place) => [action, savings[place]]).filter(([, saving]) => saving);
+  const total = rows.reduce((sum, [, saving]) => sum + saving, 0);
+  const { cost } = summed(slices.filter(isInPeriod));
+  const columns = [
+    {
+      title: "Change",
+      key: ([action]) => action.title,
+      cell: ([action]) => link("action", action.id, prose(action.title)),
+    },
+    numbers("Saving", 1, money),
+  ];
   const verdict =
     total > 0
       ? `About ${money(total)} (${percent(total / cost)}), replayed on these calls.`
@@ -59,7 +66,7 @@ function aboutSession({ id, name, start, end, slices, pullRequests }) {
 
 function sessionBody(session) {
   const { details, id } = session;
-  const ownMisses = missSection(session.missList, session.misses, false);
+  const ownMisses = missSection(session.missList, session.misses, "session");
   if (!details) {
     const why = "To keep this file small, only costlier sessions have a timeline. For this one: ";
     return [element("p.warning", why, command("session", id)), ownMisses];
@@ -77,12 +84,15 @@ function sessionBody(session) {
 function sessionView(id) {
   const session = sessionsById.get(id);
   if (!session) return null;
-  const more = "It has more calls outside this report's period. For all of them: ";
+  const more = "It has more calls on other days. For all of them: ";
+  const inside = summed(session.slices.filter(isInPeriod));
   return [
     [link("list", "session", "Sessions")],
     session.name,
     aboutSession(session),
     element("p.lead", wasteSentence(session, session.slices)),
+    inside.calls < session.calls &&
+      note(`In the report's period: ${inside.calls ? wasteSentence(inside, []) : "no call."}`),
     session.hasOtherDays && note(more, command("session", id)),
     sessionBody(session),
   ];

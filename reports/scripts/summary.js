@@ -1,5 +1,15 @@
 // Makes the summary's names and charts lead to the views that this file holds.
 
+// What the page has folded away, each a view now.
+const topics = new Map(
+  [...document.querySelectorAll(".topic")].map((each) => [each.dataset.name, [...each.children]]),
+);
+
+function topicView(name) {
+  const [title, body] = topics.get(name) ?? [];
+  return title && [[reportTitle], title.textContent, body];
+}
+
 function hasList(kind) {
   if (kind === "session") return data.totals.sessions;
   if (kind === "miss") return data.totals.misses;
@@ -8,6 +18,8 @@ function hasList(kind) {
 
 function isHeld(kind, name) {
   if (kind === "list") return hasList(name);
+  if (kind === "topic") return topics.has(name);
+  if (kind === "action") return actionOf(name);
   if (kind === "session") return sessionsById.has(name);
   return kind === "miss" ? missesById.has(name) : groupOf(kind, name);
 }
@@ -26,19 +38,14 @@ function leadFromDays(svg) {
   };
 }
 
-function leadFromSession(box) {
-  const [title, figure] = [box.querySelector("a[href]"), box.querySelector("figure")];
-  if (!title) return;
-  title.textContent = sessionsById.get(title.dataset.name).name;
-  figure?.classList.add("leads");
-  figure?.addEventListener("click", () => title.click());
-}
-
 function leadFrom(summary) {
   for (const each of summary.querySelectorAll("a[data-kind]")) {
     const { kind, name } = each.dataset;
     if (isHeld(kind, name)) each.href = hrefOf(kind, name);
   }
   summary.querySelectorAll(".days svg").forEach(leadFromDays);
-  summary.querySelectorAll(".session").forEach(leadFromSession);
+  // A title is read from the log only for the page's data.
+  for (const each of summary.querySelectorAll(".session a[href]"))
+    each.textContent = sessionsById.get(each.dataset.name).name;
+  summary.querySelectorAll(".topic").forEach((each) => each.remove());
 }

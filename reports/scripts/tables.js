@@ -1,17 +1,19 @@
 // Sorts and filters tables. Their state is in the address, under each table's name.
 
 const PAGE_ROWS = 50;
+const PRINTED_ROWS = 1000;
 const MIN_ROWS_TO_FILTER = 8;
 const UNITS = { k: 1e3, M: 1e6, B: 1e9, d: 86400, h: 3600, min: 60 };
 
 /**
  * `source` gives, of a row: `key(row, column)`, `text(row)` and `nodes(row)`.
- * Returns the function that shows the rows as the address has them.
+ * The box gets `showRows`, which shows them as the address has them.
  */
 function operate(box, name, rows, source, pageRows = Infinity, usualOrder = "") {
   const body = box.querySelector("tbody");
   const headings = [...box.querySelectorAll("th")];
   const [field, status] = [element("input"), element("span.note")];
+  const omitted = element("p.note.omitted"); // for print, which shows no filter
   const more = element("button.more", "Show more");
   const state = (part) => address().get(`${name}.${part}`) ?? "";
   const order = () => state("sort") || usualOrder; // "-2" is the third column, downwards
@@ -34,18 +36,27 @@ function operate(box, name, rows, source, pageRows = Infinity, usualOrder = "") 
     return all.filter((row) => words.every((word) => texts.get(row).includes(word)));
   }
 
-  function show() {
+  function show(leastRows = pageRows) {
     const found = matching(sorted());
-    const shown = found.slice(0, Math.max(pageRows, Number(state("rows")) || 0));
+    const shown = found.slice(0, Math.max(leastRows, pageRows, Number(state("rows")) || 0));
     body.replaceChildren(...shown.flatMap(source.nodes));
     headings.forEach((heading, column) => {
       heading.ariaSort = { [column]: "ascending", [`-${column}`]: "descending" }[order()] ?? null;
     });
     if (field.value !== state("filter")) field.value = state("filter");
-    const count = (list) => list.length.toLocaleString("en-US");
-    status.textContent = shown.length < rows.length ? `${count(shown)} of ${count(rows)} rows` : "";
-    if (found.length < rows.length) status.textContent = `${count(found)} of ${count(rows)} match`;
+    const count = (number) => number.toLocaleString("en-US");
+    const part = (some, verb) =>
+      some.length < rows.length ? `${count(some.length)} of ${count(rows.length)} ${verb}` : "";
+    status.textContent = part(found, "match") || part(shown, "rows");
     more.hidden = shown.length === found.length;
+    const left = [
+      found.length < rows.length &&
+        `${count(rows.length - found.length)} by the filter “${state("filter")}”`,
+      shown.length < found.length && `the last ${count(found.length - shown.length)}`,
+    ].filter(Boolean);
+    omitted.textContent = left.length
+      ? `Of ${count(rows.length)} rows, this leaves out ${left.join(", and ")}.`
+      : "";
   }
 
   headings.forEach((heading, column) => {
@@ -59,11 +70,17 @@ function operate(box, name, rows, source, pageRows = Infinity, usualOrder = "") 
   Object.assign(field, { type: "search", placeholder: "Filter", ariaLabel: "Filter this table" });
   field.oninput = () => change("filter", field.value);
   status.role = "status";
-  more.onclick = () => change("rows", body.rows.length + 4 * PAGE_ROWS);
+  more.onclick = () => {
+    const known = body.rows.length;
+    change("rows", known + 4 * PAGE_ROWS);
+    // The button may be gone now, so the keyboard goes on from the first new row.
+    const row = body.rows[known];
+    (row.querySelector("a[href]") ?? Object.assign(row, { tabIndex: -1 })).focus();
+  };
   if (rows.length >= MIN_ROWS_TO_FILTER) box.prepend(element("p.filter", field, status));
-  box.append(more);
+  box.append(more, omitted);
+  box.showRows = show;
   show();
-  return show;
 }
 
 /** The value of "−$1,200.50", "12.5M" or "1 h 5 min". Null if it has none. */
@@ -80,7 +97,7 @@ function operateWritten(box, place) {
     row.matches(".piece") ? rows.at(-1).push(row) : rows.push([row]);
   }
   const padded = (text) => text.replaceAll(",", "").replace(/\d+/g, (n) => n.padStart(12, "0"));
-  return operate(box, `t${place}`, rows, {
+  operate(box, `t${place}`, rows, {
     key([row], column) {
       const text = row.cells[column].textContent.trim();
       return row.cells[column].matches(".number") ? shownNumber(text) : padded(text.toLowerCase());
@@ -90,19 +107,10 @@ function operateWritten(box, place) {
   });
 }
 
-let writtenTables;
-
-function showWrittenTables() {
-  if (writtenTables) return writtenTables.forEach((show) => show());
-  const boxes = document.querySelectorAll("#summary .scroll:has(th.number):has(tbody)");
-  writtenTables = [...boxes].map(operateWritten);
+function showRows(parent, leastRows) {
+  for (const box of parent.querySelectorAll(".scroll")) box.showRows?.(leastRows);
 }
 
-// Print shows every row, since it does not show the filter.
-addEventListener("beforeprint", () => {
-  const before = location.hash;
-  history.replaceState(history.state, "", "#");
-  showWrittenTables();
-  history.replaceState(history.state, "", before || "#");
-});
-addEventListener("afterprint", showWrittenTables);
+document.querySelectorAll("#summary .scroll:has(th.number):has(tbody)").forEach(operateWritten);
+addEventListener("beforeprint", () => showRows(document, PRINTED_ROWS));
+addEventListener("afterprint", () => showRows(document));

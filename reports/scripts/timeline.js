@@ -112,7 +112,7 @@ function callTable(bars) {
     title: "Call",
     key: (bar) => bar.first,
     words: (bar) => [bar.name, bar.miss?.cause.title, ...eventsOf(bar)].join(" "),
-    cell: (bar) => [bar.name, element("small", eventCell(bar))],
+    cell: (bar) => [bar.name, element("small", eventCell(bar)), startLine(bar.start)],
   };
   return table(
     "calls",

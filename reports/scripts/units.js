@@ -19,6 +19,7 @@ const time = (seconds, end = 16) =>
   seconds === null ? "" : new Date(seconds * 1000).toISOString().slice(0, end).replace("T", " ");
 
 function money(amount, places) {
+  if (amount === undefined) return "–";
   if (amount === null) return "unpriced";
   if (!data.unit) return `${count(amount)} eq.`;
   const size = Math.abs(amount) / data.unit;

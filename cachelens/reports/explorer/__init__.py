@@ -1,26 +1,29 @@
 """What lies behind a page's figures: its groups, sessions and misses. See docs/report.md."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate
 
 from msgspec import Struct, field
 
 from cachelens.core.database import listed, sql
+from cachelens.core.period import Period
 from cachelens.inputs.remotes import Remotes
-from cachelens.reports.commands import Source, page_arguments
 from cachelens.reports.explanation import Explanation, explanations
-from cachelens.reports.explanation.excerpts import Difference, differences, excerpts
+from cachelens.reports.explanation.excerpts import differences, excerpts
 from cachelens.results.calls import Calls
 from cachelens.sections import spend, waste
-from cachelens.sections.actions import plan_by_session
+from cachelens.sections.actions import Advice, SessionSavings, savings_by_session
 from cachelens.sections.comparison import DIMENSIONS
 from cachelens.sections.context import ContextPart, parts_by_session
+from cachelens.sections.endpoints import EndpointFinding, endpoint_findings
+from cachelens.sections.quotations import quick_to_read
 from cachelens.sections.sessions.titles import Naming, namings
 from cachelens.sections.timeline import Timeline, timelines
 
 # What a click can lead from, and its column.
-KINDS: dict[str, str] = {"day": "day", "cause": "cause", **DIMENSIONS}
+KINDS: dict[str, str] = {"day": "day", "cause": "cause", "endpoint": "endpoint", **DIMENSIONS}
+_SESSION = "if(is_independent, NULL, session_id)"
 # These bound the time that a page takes. packing.py bounds its size.
 MAX_GROUPS = 1000  # of a kind
 MAX_SESSIONS = 5000
@@ -29,13 +32,15 @@ MAX_DETAILED_SESSIONS = 2000
 MAX_DETAILED_CALLS = 50_000
 MAX_BARS = 1000
 MAX_EXCERPTS = 500
-MAX_REREAD_TOKENS = 100_000_000
+MAX_INDEPENDENT_SLICES = 5000
 
 
 class Sums(Struct, gc=False):
     names: tuple[str | None, ...]
     requests: int
     sums: int  # of the requests, those that stand for many
+    independent_requests: int
+    judged_requests: int
     misses: int
     cost_usd: float | None
     waste_usd: float | None
@@ -49,7 +54,7 @@ class Details(Struct):
     naming: Naming
     timeline: Timeline
     context: list[ContextPart]
-    savings_usd: list[float]  # by each action of the plan
+    savings_usd: list[float]  # by each action. It is empty where they are not known
 
 
 class Session(Struct):
@@ -58,8 +63,9 @@ class Session(Struct):
     started_at: float | None
     last_call_at: float | None
     requests: int
-    rank: int  # by cost
-    has_other_days: bool  # than the report's
+    rank: int  # by its cost in the period
+    is_in_period: bool
+    has_other_days: bool  # than those that the views cover
     details: Details | None = None
 
 
@@ -73,13 +79,16 @@ class Miss(Struct):
 class Explorer(Struct, kw_only=True):
     timezone: str
     totals: spend.Totals
-    arguments: str  # that make a command read the same logs
+    period: Period  # of the report. The days around it in its chart have views too
     groups: dict[str, list[Sums]]  # by kind, over all sessions
     fixes: dict[str, str]  # by cause
     sessions: list[Session]
-    slices: list[Sums]  # of those sessions; the names are a session's id, and one of each kind
+    # Of those sessions, and of independent calls. The names are a session's id, and each kind.
+    slices: list[Sums]
     misses: list[Miss]
-    plan_titles: list[str] | None = None  # None if the report has no plan
+    endpoints: list[EndpointFinding]
+    actions: list[SessionSavings] = field(default_factory=list)
+    advice: Advice | None
     with_text: set[int] = field(default_factory=set)  # the misses of which `explain` shows text
 
     @property
@@ -88,50 +97,81 @@ class Explorer(Struct, kw_only=True):
 
 
 def explore(
-    calls: Calls, source: Source, examples: Sequence[str], has_plan: bool, quotes: bool
+    calls: Calls,
+    examples: Sequence[str],
+    advice: Advice | None,
+    quotes: bool,
+    charted: Period | None = None,
 ) -> Explorer:
-    """`examples` are the ids of misses that the summary names, which are kept at any cost."""
+    """`examples` are the ids of misses that the summary names, which are kept at any cost.
+
+    `charted` is the days of the summary's chart, where those reach beyond the period.
+    """
     calls = replace(calls, remotes=Remotes([], []))  # to fetch each log again would take minutes
-    query = sql("reports/explorer/sessions")
-    sessions = calls.rows(Session, query, examples=listed(examples), limit=MAX_SESSIONS)
-    ids, columns = listed(each.session_id for each in sessions), ["session_id", *KINDS.values()]
-    query = _of_columns("misses", columns)
+    wide, actions = calls.during(charted or calls.period), advice.actions if advice else []
+    endpoints = endpoint_findings(calls, actions)[:MAX_GROUPS]
+    named = [*examples, *(e.example_request_id for e in endpoints)]
+    named += filter(None, (each.example_request_id for each in actions))
+    given = {
+        "examples": listed(named),
+        "since": calls.period.since,
+        "until": calls.period.until,
+    }
+    sessions = wide.rows(Session, sql("reports/explorer/sessions"), limit=MAX_SESSIONS, **given)
+    ids, columns = listed(each.session_id for each in sessions), [_SESSION, *KINDS.values()]
+    totals = spend.totals(calls)
+    slices = _sums(wide, columns, "session_id IN (FROM listed_names($ids))", None, ids=ids)
+    if spend.totals(wide).independent_requests:
+        slices += _sums(wide, columns, "is_independent", MAX_INDEPENDENT_SLICES)
+    query = sql("reports/explorer/misses").format(columns=_joined(columns))
     found = Explorer(
         timezone=calls.period.zone.key,
-        totals=spend.totals(calls),
-        arguments=page_arguments(calls, source),
-        groups={kind: _sums(calls, [each], None, MAX_GROUPS) for kind, each in KINDS.items()},
+        totals=totals,
+        period=calls.period,
+        groups={
+            kind: _sums(wide if kind == "day" else calls, [column], "true", MAX_GROUPS)
+            for kind, column in KINDS.items()
+            if endpoints or kind != "endpoint"
+        },
         fixes={each.cause: each.fix for each in waste.causes(calls)},
         sessions=sessions,
-        slices=_sums(calls, columns, ids, limit=None),
-        misses=calls.rows(Miss, query, sessions=ids, examples=listed(examples), limit=MAX_MISSES),
+        slices=slices,
+        misses=wide.rows(Miss, query, sessions=ids, limit=MAX_MISSES, **given),
+        endpoints=endpoints,
+        advice=advice,
     )
-    if sessions:
-        _add_details(calls, found, has_plan)
+    _add_details(calls, wide, found)
+    if found.misses:
         _add_evidence(calls, found, quotes)
     return found
 
 
-def _of_columns(name: str, columns: Sequence[str]) -> str:
-    return sql(f"reports/explorer/{name}").format(columns=", ".join(f'"{c}"' for c in columns))
+def _joined(columns: Sequence[str]) -> str:
+    return ", ".join(each if each == _SESSION else f'"{each}"' for each in columns)
 
 
-def _sums(calls: Calls, columns: list[str], sessions: str | None, limit: int | None) -> list[Sums]:
-    return calls.rows(Sums, _of_columns("sums", columns), sessions=sessions, limit=limit)
+def _sums(
+    calls: Calls, columns: list[str], condition: str, limit: int | None, **parameters: object
+) -> list[Sums]:
+    query = sql("reports/explorer/sums").format(columns=_joined(columns), condition=condition)
+    return calls.rows(Sums, query, limit=limit, **parameters)
 
 
-def _add_details(calls: Calls, found: Explorer, has_plan: bool) -> None:
+def _add_details(calls: Calls, wide: Calls, found: Explorer) -> None:
     ranked = sorted(found.sessions, key=lambda each: each.rank)[:MAX_DETAILED_SESSIONS]
     calls_before = accumulate((each.requests for each in ranked), initial=0)
     chosen = [s for s, n in zip(ranked, calls_before, strict=False) if n < MAX_DETAILED_CALLS]
-    ids = [each.session_id for each in chosen]
-    drawn = timelines(calls, ids, found.totals.is_priced, MAX_BARS)
-    named, parts = namings(calls, ids), parts_by_session(calls, ids)
-    savings: dict[str, list[float]] = {}
-    if has_plan:
-        found.plan_titles, savings = plan_by_session(calls, ids)
+    ids, with_savings = [each.session_id for each in chosen], set[str]()
+    if found.advice:
+        inside = [each.session_id for each in chosen if each.is_in_period]
+        found.actions, with_savings = savings_by_session(calls, inside)
+    if not chosen:
+        return
+    drawn = timelines(wide, ids, found.totals.is_priced, MAX_BARS)
+    named, parts = namings(calls, ids), parts_by_session(wide, ids)
     for session, own in zip(chosen, ids, strict=True):
-        session.details = Details(named[own], drawn[own], parts.get(own, []), savings.get(own, []))
+        saved = [each.usd_by_session.get(own, 0) for each in found.actions if own in with_savings]
+        session.details = Details(named[own], drawn[own], parts.get(own, []), saved)
 
 
 def _add_evidence(calls: Calls, found: Explorer, quotes: bool) -> None:
@@ -141,16 +181,6 @@ def _add_evidence(calls: Calls, found: Explorer, quotes: bool) -> None:
     changed = differences(calls, (each.key for each in found.misses if evidence[each.key].previous))
     found.with_text = {each.key for each in changed}
     if changed and quotes:
-        for key, text in excerpts(calls, [*_quick(calls, changed)][:MAX_EXCERPTS]).items():
+        quick = [*quick_to_read(calls, ((each, each.paths) for each in changed))]
+        for key, text in excerpts(calls, quick[:MAX_EXCERPTS]).items():
             evidence[key].excerpt = text
-
-
-def _quick(calls: Calls, changed: list[Difference]) -> Iterator[Difference]:
-    """Those whose logs, taken in order, are small enough to read again."""
-    unread_tokens = dict(calls.db.tuples(sql("reports/explorer/request_sizes")))
-    left_tokens = MAX_REREAD_TOKENS
-    for each in changed:
-        if (tokens := sum(unread_tokens[path] for path in each.paths)) <= left_tokens:
-            left_tokens -= tokens
-            unread_tokens |= dict.fromkeys(each.paths, 0)
-            yield each

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
+from functools import cache
 from itertools import compress
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -10,13 +11,18 @@ import msgspec
 
 from cachelens.clients import client_name
 from cachelens.conversation.diagnosis.causes import CAUSES
+from cachelens.render.completion import Completion
 from cachelens.render.labels import short_id, short_path
 from cachelens.reports.explanation import CallDetails, Explanation
 from cachelens.reports.explanation.wording import SECTIONS, also_fits
 from cachelens.reports.explorer import KINDS, MAX_GROUPS, Details, Explorer, Miss, Session, Sums
 from cachelens.reports.explorer.columns import Row, by_column, shown
+from cachelens.sections.actions import SessionSavings
+from cachelens.sections.actions.wording import replayed
 from cachelens.sections.context import ContextPart
 from cachelens.sections.context.wording import part_name, taken_together
+from cachelens.sections.endpoints import EndpointFinding
+from cachelens.sections.endpoints import wording as endpoint_words
 from cachelens.sections.sessions.wording import pull_requests
 from cachelens.sections.timeline import EVENTS, Bar
 
@@ -26,11 +32,13 @@ _SHOWN_PARTS = 6
 _DATA_TAG = '<script id="data" type="application/json">'
 
 
-def filled(page: str, explorer: Explorer) -> str:
+def filled(page: str, explorer: Explorer, complete: Completion) -> str:
     """The page with its data. If all does not fit, each list keeps its first part."""
     room_bytes, share = MAX_PAGE_BYTES - len(page.encode()), 1.0
     while True:
-        text = msgspec.json.encode(_Packer(explorer, share).data()).replace(b"<", b"\\u003c")
+        text = msgspec.json.encode(_Packer(explorer, complete, share).data()).replace(
+            b"<", b"\\u003c"
+        )
         if len(text) <= room_bytes or not share:
             return page.replace(_DATA_TAG, _DATA_TAG + text.decode(), 1)
         share *= 0.95 * room_bytes / len(text) if share > 0.001 and room_bytes > 0 else 0
@@ -41,20 +49,24 @@ def _name(kind: str, name: str | None) -> str | None:
 
 
 class _Packer:
-    def __init__(self, explorer: Explorer, share: float) -> None:
+    def __init__(self, explorer: Explorer, complete: Completion, share: float) -> None:
         def first(items: Sequence[Any]) -> Sequence[Any]:
             return items[: round(len(items) * share)]
 
         self._explorer, self._zone = explorer, ZoneInfo(explorer.timezone)
+        self._complete = cache(complete.__call__)
+        self._arguments = complete.arguments
         self._groups = {kind: first(groups) for kind, groups in explorer.groups.items()}
         self._sessions: Sequence[Session] = first(explorer.sessions)
         self._session_places = _places(self._sessions, lambda each: each.session_id)
         self._slices = [each for each in explorer.slices if each.names[0] in self._session_places]
+        self._slices += first([each for each in explorer.slices if each.names[0] is None])
         self._slice_places = _places(self._slices, lambda each: each.names)
         self._misses: Sequence[Miss] = first(
             [each for each in explorer.misses if each.names in self._slice_places]
         )
         self._miss_places = _places(self._misses, lambda each: each.key)
+        self._endpoints: Sequence[EndpointFinding] = first(explorer.endpoints)
         self._detailed = first([each for each in self._sessions if each.details])
         self._calls: dict[tuple[str, str, int], tuple[int, CallDetails]] = {}
 
@@ -63,15 +75,21 @@ class _Packer:
         return {
             "unit": _MICROS if totals.is_priced else None,
             "timezone": explorer.timezone,
-            "arguments": shown(explorer.arguments),
-            "totals": {"sessions": totals.sessions, "misses": totals.misses},
+            "arguments": shown(self._arguments),
+            "period": [explorer.period.since, explorer.period.until],
+            "totals": {
+                "sessions": totals.sessions,
+                "misses": totals.misses,
+                "independent": totals.independent_requests,
+            },
             "causes": {
                 name: {"title": c.title, "explanation": c.explanation, "isExpected": c.is_expected}
                 for name, c in CAUSES.items()
             },
-            "fixes": explorer.fixes,
+            "fixes": {cause: self._complete(fix) for cause, fix in explorer.fixes.items()},
             "events": EVENTS,
-            "plan": explorer.plan_titles and [*map(shown, explorer.plan_titles)],
+            "actions": [*map(self._action, explorer.actions)],
+            "endpoints": [*map(self._endpoint, self._endpoints)],
             "cutKinds": [
                 kind
                 for kind, groups in explorer.groups.items()
@@ -105,10 +123,41 @@ class _Packer:
         return {
             "calls": sums.requests,
             "sums": sums.sums,
+            "independent": sums.independent_requests,
+            "judged": sums.judged_requests,
             "misses": sums.misses,
             "cost": self._amount(sums.cost_usd, sums.input_equivalents),
             "waste": self._amount(sums.waste_usd, sums.waste_equivalents),
             "rebilled": self._amount(rebilled_usd, sums.rebilled_equivalents),
+        }
+
+    def _sentence(self, text: str) -> str:
+        return str(shown(self._complete(text)))
+
+    def _action(self, savings: SessionSavings) -> Row:
+        assert self._explorer.advice
+        action = next(e for e in self._explorer.advice.actions if e.title == savings.title)
+        return {
+            "id": shown(action.title),
+            "title": self._sentence(action.title),
+            "lead": self._sentence(replayed(action)),
+            "isInPlan": savings.is_in_plan,
+            "source": shown(client_name(savings.source)),
+            "team": shown(savings.team),
+            "cause": None if action.endpoint else savings.cause,  # an endpoint has its own view
+        }
+
+    def _endpoint(self, found: EndpointFinding) -> Row:
+        return {
+            "id": found.endpoint,
+            "name": self._sentence(found.name),
+            "traffic": shown(f"{endpoint_words.traffic(found)} {endpoint_words.flaws(found)}"),
+            "parts": endpoint_words.prompt_parts(found),
+            "breakpoint": endpoint_words.breakpoint_place(found),
+            "fix": self._sentence(endpoint_words.remedy(found)),
+            "code": found.code and [endpoint_words.code_heading(found), found.code],
+            "next": self._sentence(endpoint_words.next_step(found)),
+            "example": shown(found.example_request_id),
         }
 
     def _session(self, session: Session) -> Row:
@@ -127,7 +176,7 @@ class _Packer:
     def _slice(self, sums: Sums) -> Row:
         session_id, *names = sums.names
         named = {kind: _name(kind, name) for kind, name in zip(KINDS, names, strict=True)}
-        return {"session": self._session_places[session_id]} | named | self._sums(sums)
+        return {"session": self._session_places.get(session_id)} | named | self._sums(sums)
 
     def _miss(self, miss: Miss, evidence: Explanation) -> Row:
         excerpt, parts = evidence.excerpt, evidence.parts
@@ -141,7 +190,7 @@ class _Packer:
             "rebilled": self._amount(evidence.rebilled_usd, miss.rebilled_equivalents),
             "gap": evidence.gap_seconds and round(evidence.gap_seconds),
             "ttl": evidence.ttl_seconds,
-            "fix": evidence.fix,
+            "fix": self._complete(evidence.fix or ""),
             "rivals": "\n".join(also_fits(evidence)),
             "parts": [
                 [p.cause, shown(p.evidence), p.rebilled_tokens, self._amount(p.rebilled_usd)]
