@@ -38,7 +38,7 @@ def test_one_session_explains_a_day_against_a_usual_one_and_its_version_is_not_b
     assert sum(each["usd"] for each in report["drivers"]) == approx(36)
     assert [each["name"] for each in report["culprits"]["members"]] == ["runaway"]
     assert report["changes"] == []
-    assert "than a usual day. One session explains" in headline(logs, *DAY_10)
+    assert "than a usual day, and session runaway explains $35.70" in headline(logs, *DAY_10)
     assert "20 calls whose context reached 480,000 tokens, for $36.00" in headline(logs, *DAY_10)
 
 
@@ -51,14 +51,15 @@ def test_more_sessions_of_the_usual_size_blame_none_of_them():
 def test_a_project_explains_what_no_few_sessions_do():
     batch = [session(f"batch{n}", 10, project="import") for n in range(8)]
     logs = logs_of(*usual_days(range(11)), *batch)
-    assert "Project import explains all of the rise" in headline(logs, *DAY_10)
+    assert "project import explains all of the rise" in headline(logs, *DAY_10)
 
 
 def test_a_fall_names_what_fell():
     batch = [session(f"batch{day}", day, calls=5, project="import") for day in range(9)]
     logs = logs_of(*usual_days(range(11)), *batch)
-    assert "$1.50 (71%) less than a usual day. Project import explains all of the fall" in headline(
-        logs, *DAY_10
+    assert (
+        "$1.50 (71%) less than a usual day, and project import explains all of the fall"
+        in headline(logs, *DAY_10)
     )
 
 

@@ -66,10 +66,13 @@ class Analysis(Advice, kw_only=True):
     tripped_gates: list[str] = field(default_factory=list)
 
     @property
+    def endpoint_names(self) -> dict[str, str]:
+        return {each.endpoint: each.name for each in self.endpoints}
+
+    @property
     def example_ids(self) -> list[str]:
         """The ids of the calls that the page's summary may name."""
         examples = [each.example_request_id for each in self.roots]
-        examples += (each.example_request_id for each in self.endpoints[:_NAMED])
         examples += (each.request_id for each in self.cut_payoffs[:_NAMED])
         return examples + [each.request_id for each in one_per_endpoint(self.misses)[:_NAMED]]
 

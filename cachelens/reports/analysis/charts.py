@@ -6,7 +6,7 @@ from cachelens.sections.gaps.charts import gap_histogram
 from cachelens.sections.spend.charts import cost_per_day
 
 
-def main_charts(report: Analysis, timelines: object) -> dict[str, Chart]:
+def main_charts(report: Analysis) -> dict[str, Chart]:
     return {
         "daily": cost_per_day(report.days, report.totals.is_priced),
         "gaps": gap_histogram(report.gaps),

@@ -12,13 +12,17 @@ from cachelens.sections.comparison.charts import waterfall
 _TREND_WEEKS = 26
 
 
-def weekly_trend(report: Weekly) -> alt.Chart:
+def shown_weeks(report: Weekly) -> list[Week]:
     logged = {week.since: week for week in report.trend}
     mondays = (report.period.since - timedelta(weeks=n) for n in reversed(range(_TREND_WEEKS)))
-    weeks = [
+    return [
         logged.get(monday) or Week("", monday, 0, 0, 0, is_partial=False)
         for monday in dropwhile(lambda monday: monday not in logged, mondays)
     ]
+
+
+def weekly_trend(report: Weekly) -> alt.Chart:
+    weeks = shown_weeks(report)
     rows = [
         {"week": _label(week), "part": part, "cost": cost}
         for week in weeks

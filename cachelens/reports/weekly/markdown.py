@@ -10,6 +10,7 @@ from cachelens.sections.actions import Action
 from cachelens.sections.actions.wording import (
     amount,
     done,
+    evidence_command,
     merged_snippets,
     plan_note,
     planned,
@@ -22,7 +23,7 @@ from cachelens.sections.comparison.wording import (
     coverage_notes,
     shown_drivers,
 )
-from cachelens.sections.intake.wording import beside_total, other_warnings
+from cachelens.sections.intake.wording import beside_total, sorted_warnings
 from cachelens.sections.sessions import SessionTotal
 from cachelens.sections.sessions.wording import pull_requests, session_name
 from cachelens.sections.waste.wording import wasted
@@ -44,6 +45,7 @@ def _action(action: Action) -> str:
         whom(action, quote=plain),
         *places,
         _prose(action.note),
+        (evidence := evidence_command(action)) and f"See {evidence}",
     )
     return " ".join(filter(None, parts))
 
@@ -57,12 +59,14 @@ def _session(session: SessionTotal) -> str:
 
 def markdown(report: Weekly) -> str:
     period = report.period
+    shortfalls, other_warnings = sorted_warnings(report.warnings, report.silences)
+    too_low = [*beside_total(report.silences, plain), *map(plain, shortfalls)]
     lines = [
         f"# LLM cost, {report.week}",
         "",
         f"**{wording.weekly_headline(report)}**",
         "",
-        *(line for each in beside_total(report.silences, plain) for line in (each, "")),
+        *(line for each in too_low for line in (each, "")),
         *(f"{n}. {_action(each)}" for n, each in enumerate(planned(report), 1)),
         *(f"\nTogether, in {plain(e.file)}: {plain(e.text)}" for e in merged_snippets(report)),
         *(("", plan_note(report), "") if planned(report) else ()),
@@ -92,13 +96,13 @@ def markdown(report: Weekly) -> str:
         ][:_SHOWN],
         **{
             heading: [
-                f"{plain(group.name) if group.name else 'Not logged'}: {usd(group.cost_usd)} "
-                f"({signed_usd(group.change_usd)})"
+                f"{plain(group.name) if group.name else 'Not logged'}: {usd(group.cost_usd)}"
+                + f" ({signed_usd(group.change_usd)})" * bool(report.baseline.requests)
                 for group in report.groups[name][:_SHOWN]
             ]
             for name, heading in GROUP_HEADINGS.items()
         },
-        "Left out": [*map(plain, other_warnings(report.warnings, report.silences))],
+        "Notes": [*map(plain, other_warnings)],
     }
     for heading, items in sections.items():
         if items:

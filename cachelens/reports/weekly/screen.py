@@ -1,11 +1,11 @@
 """The summary of `cachelens weekly`."""
 
-from cachelens.core.units import percent, signed_usd, usd
+from cachelens.core.units import percent, usd
 from cachelens.render.terminal import Screen
 from cachelens.reports.weekly import Weekly, wording
 from cachelens.sections.actions.screen import show_people, show_plan
 from cachelens.sections.comparison.screen import show_drivers
-from cachelens.sections.comparison.wording import GROUP_HEADINGS
+from cachelens.sections.comparison.wording import GROUP_HEADINGS, change
 from cachelens.sections.intake.screen import show_silences
 from cachelens.sections.sessions.screen import show_sessions
 from cachelens.sections.waste.wording import wasted
@@ -20,12 +20,11 @@ def show(screen: Screen, report: Weekly) -> None:
     screen.say(f"Wasted on cache misses: {wasted(report.totals)}. Hit rate {hit_rate}.")
     show_drivers(screen, report)
     show_people(screen, report)
-    splits = ("team", *["user"] * (not report.people), "source", "project")
-    name = next((each for each in splits if report.groups[each][1:]), "model")
+    name = wording.main_split(report)
     screen.table(
         (GROUP_HEADINGS[name], ">Cost", ">Change"),
         (
-            (group.name or "Not logged", usd(group.cost_usd), signed_usd(group.change_usd))
+            (group.name or "Not logged", usd(group.cost_usd), change(report, group.change_usd))
             for group in report.groups[name][:5]
         ),
     )

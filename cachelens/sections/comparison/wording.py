@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from cachelens.core.units import LEAST_SHOWN_USD, percent, plural, usd
+from cachelens.core.units import LEAST_SHOWN_USD, percent, plural, signed_usd, usd
 from cachelens.render.labels import day_range
 from cachelens.sections.comparison import Comparison, Stretch
 from cachelens.sections.comparison.driver_wording import driver_as_reason
@@ -23,8 +23,15 @@ def span(stretch: Stretch) -> str:
     return day_range(stretch.since, stretch.until)
 
 
-def tone(change_usd: float | None) -> str:
-    return "" if change_usd is None else "bad" if change_usd > 0 else "good"
+def change(report: Comparison, change_usd: float | None) -> str:
+    """With no earlier call, nothing has changed that the logs could show."""
+    return signed_usd(change_usd if report.baseline.requests else None)
+
+
+def tone(report: Comparison) -> str:
+    if not (report.change_usd and report.baseline.requests):
+        return ""
+    return "bad" if report.change_usd > 0 else "good"
 
 
 def shown_drivers(report: Comparison) -> list[Driver]:
@@ -45,28 +52,28 @@ def _cost(stretch: Stretch) -> str:
 
 
 def headline(report: Comparison, subject: str, baseline: str) -> str:
-    change, opening = report.change_usd, f"{subject} {_cost(report.period)}"
+    change_usd, opening = report.change_usd, f"{subject} {_cost(report.period)}"
     if not report.baseline.requests:
         return f"{opening}. The logs hold no call from {baseline} to compare with."
-    if change is None:
+    if change_usd is None:
         return (
             f"{opening}; {baseline} {_cost(report.baseline)}. To compare them, give the missing "
             "rates with --prices."
         )
-    if abs(change) < LEAST_SHOWN_USD:
+    if abs(change_usd) < LEAST_SHOWN_USD:
         return f"{opening}, the same as {baseline}."
     size = abs(report.change_share or 0)
     part = f" ({percent(size)})" if 0 < size < 10 else ""  # of a tiny baseline it says nothing
-    direction = "more" if change > 0 else "less"
-    return f"{opening}, which is {usd(abs(change))}{part} {direction} than {baseline}."
+    direction = "more" if change_usd > 0 else "less"
+    return f"{opening}, which is {usd(abs(change_usd))}{part} {direction} than {baseline}."
 
 
 def main_reason(report: Comparison) -> str:
     """Empty if nothing changed."""
-    change = report.change_usd or 0
-    if abs(change) < LEAST_SHOWN_USD or not report.baseline.requests:
+    change_usd = report.change_usd or 0
+    if abs(change_usd) < LEAST_SHOWN_USD or not report.baseline.requests:
         return ""
-    return driver_as_reason(max(report.drivers, key=lambda each: each.usd * change))
+    return driver_as_reason(max(report.drivers, key=lambda each: each.usd * change_usd))
 
 
 def coverage_notes(report: Comparison) -> Iterator[str]:

@@ -220,7 +220,7 @@ def _disputed(calls: Calls) -> list[str]:
     if rest := notes[_NAMED_DISPUTES:]:
         notes[_NAMED_DISPUTES:] = [
             f"Prices also differ for {plural(len(rest), 'more model')}: compare `cost_usd` with "
-            "`logged_cost_usd` in `cachelens sql`."
+            "`logged_cost_usd` in the SQL view `requests`."
         ]
     return notes
 

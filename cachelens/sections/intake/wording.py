@@ -4,13 +4,18 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from math import fsum
 
-from cachelens.core.units import LEAST_SHOWN_USD, plural, usd
+from cachelens.core.units import LEAST_SHOWN_USD, plural, series, usd
 from cachelens.render.labels import Quote, day_range, first_few
 from cachelens.sections.intake import Fields, Intake
 from cachelens.sections.intake.silence import Silence
 
 _SHOWN_FIELD_SETS = 2
 _SHOWN_SILENCES = 8
+# How the caveats begin that leave calls or tokens out of a total.
+_SHORTFALLS = (
+    *("Too low", "May be too low", "Unpriced: ", "Left out of the period", "Not read", "Rejected"),
+    *("Not understood", "Part of the logs"),
+)
 
 
 def intake_summary(ingest: Intake) -> str:
@@ -21,6 +26,18 @@ def intake_summary(ingest: Intake) -> str:
         parts.append(f"rejected {plural(ingest.rejected, 'record')}")
     added = from_history(ingest.gone_requests, ingest.gone_usd, ingest.gone_files)
     return " ".join([", ".join(parts) + ".", *added])
+
+
+def records_summary(ingest: Intake) -> str:
+    kinds = {
+        "billed call": ingest.stored,
+        "repeat": ingest.duplicates,
+        "unbilled call": ingest.unbilled,
+        "other record": ingest.ignored,
+        "rejected record": ingest.rejected,
+    }
+    parts = [plural(number, noun) for noun, number in kinds.items() if number]
+    return f"{plural(ingest.records, 'record')}: {series(parts, 'and')}." if parts else ""
 
 
 def from_history(requests: int, cost_usd: float, files: int) -> list[str]:
@@ -85,10 +102,17 @@ def beside_total(silences: Sequence[Silence], quote: Quote = str) -> list[str]:
     return sentences
 
 
-def other_warnings(warnings: Sequence[str], silences: Sequence[Silence]) -> list[str]:
-    """Returns those that do not stand beside the total already."""
+def sorted_warnings(
+    warnings: Sequence[str], silences: Sequence[Silence]
+) -> tuple[list[str], list[str]]:
+    """Returns those that say the total lacks something, and the others. Silences are in neither."""
     said = missing(silences)
-    return [each for each in warnings if each not in said]
+    rest = [each for each in warnings if each not in said]
+    shortfalls = [each for each in rest if each.startswith(_SHORTFALLS)]
+    # One example of each kind is enough beside the total.
+    kinds = {each.partition(":")[0]: each for each in reversed(shortfalls)}
+    first = [each for each in shortfalls if each in kinds.values() or each.startswith("Too low")]
+    return first, [each for each in rest if each not in first]
 
 
 def _dated(silences: Sequence[Silence], what: str, quote: Quote) -> str:
