@@ -13,7 +13,7 @@ from statistics import median
 
 from benchmarks import generating
 from benchmarks.measuring import analyze
-from tools.browser import chromium
+from tools.browser import launched
 
 ROUNDS = 11
 LIMIT_MB = 5
@@ -46,7 +46,7 @@ _TIMED_CLICK = """async (target) => {
 def timings(path: Path) -> dict[str, list[float]]:
     """Each round loads the page anew, so that every click is a first one."""
     found: dict[str, list[float]] = defaultdict(list)
-    with chromium() as browser:
+    with launched() as browser:
         page = browser.new_page(viewport={"width": 1400, "height": 900})
         for _ in range(ROUNDS):
             page.goto("about:blank")

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from tools.browser import CHROMIUM, chromium
+from tools.browser import PROGRAMS, launched
 
-# It opens three views of a kind, and every list.
+# It opens three views of a kind, and every list and topic.
 _WALK = """() => {
   const [texts, kinds] = [new Map([["", null]]), []];
   for (const address of texts.keys()) {
@@ -15,7 +15,7 @@ _WALK = """() => {
     if (shown.querySelector("img, script")) throw Error(`${address} has markup from a log`);
     texts.set(address, shown.innerText);
     for (const { hash } of document.querySelectorAll("nav a, main:not([hidden]) a[href]")) {
-      const kind = hash.startsWith("#list") ? hash : hash.split("=")[0];
+      const kind = /^#(list|topic)/.test(hash) ? hash : hash.split("=")[0];
       if (texts.has(hash) || kinds.filter((each) => each === kind).length > 2) continue;
       texts.set(hash, null);
       kinds.push(kind);
@@ -30,11 +30,15 @@ def quick_pages():
     """Here the page is the point, so it is made and drawn as a user's is."""
 
 
+in_each_browser = pytest.mark.parametrize("browser", PROGRAMS, indirect=True)
+
+
 @pytest.fixture(scope="module")
-def browser():
-    if CHROMIUM is None:
-        pytest.skip("Chromium is not on PATH, so no page is opened in a browser")
-    with chromium() as started:
+def browser(request):
+    name = getattr(request, "param", "chromium")
+    if PROGRAMS[name] is None:
+        pytest.skip(f"{name} is not on PATH, so no page is opened in it")
+    with launched(name) as started:
         yield started
 
 
@@ -57,6 +61,11 @@ def page(tab):
     tab.clear_console_messages()
     assert not faults
     assert all(each.endswith("/page.html") for each in requested)
+
+
+def needs_emulation(browser):
+    if browser.browser_type.name == "firefox":
+        pytest.skip("Firefox takes no order to turn off scripts, or to show a page dark or printed")
 
 
 def opened(page, html, width=1000, address=""):

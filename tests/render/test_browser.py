@@ -24,12 +24,12 @@ def report_page(samples):
 @pytest.mark.parametrize("width", [1000, 390])
 def test_the_report_draws_its_charts_offline(page, report_page, width):
     opened(page, report_page, width)
-    drawings = page.locator("figure svg:visible").all()
-    assert len(drawings) == 7  # days, gaps and five sessions
-    for drawing in drawings:
+    for entry in ("Summary", "Cache"):  # with the chart of the days, and that of the pauses
+        page.get_by_role("link", name=entry, exact=True).click()
+        drawing = page.locator("main:not([hidden]) figure svg:visible")
         assert drawing.bounding_box()["height"] > 100
         assert drawing.locator(".mark-rect path").count() > 5
-    assert "would have saved" in page.inner_text("h1")
+    assert "would have saved" in page.text_content("#summary h1")
 
 
 def test_names_from_a_log_stay_text(page):
@@ -53,7 +53,10 @@ def test_names_from_a_log_stay_text(page):
     views = every_view(opened(page, analysis.to_html()))
     (session,) = (text for address, text in views.items() if address.startswith("#session="))
     for name in ("</script>", "project", "model", "tool"):
-        assert name + SHOWN in views[""] and name + SHOWN in session
+        assert (
+            name + SHOWN in views["#topic=Context" if name == "tool" else ""]
+            and name + SHOWN in session
+        )
     assert "session" + SHOWN in session
     for report in others:
         assert "project" + SHOWN in opened(page, report.to_html()).inner_text("body")
@@ -66,8 +69,8 @@ def charts_on_a_phone(page, html):
 @pytest.mark.parametrize(
     ("report", "arguments", "charts"),
     [
-        ("weekly", [], 2),
-        ("postmortem", [], 2),
+        ("weekly", [], 1),
+        ("postmortem", [], 1),
         ("session", ["support-15-2"], 1),
         ("explain", ["msg_01bot15c2n3"], 0),
         ("reconcile", [ROOT / "docs/examples/bill.csv"], 1),

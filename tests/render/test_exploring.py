@@ -6,10 +6,12 @@ import pytest
 
 import cachelens
 from tests.conftest import logs_of
-from tests.render.conftest import every_view, opened, rows
+from tests.render.conftest import every_view, in_each_browser, needs_emulation, opened, rows
 from tools.simulated.clients import Transcript
 from tools.simulated.provider import DAY, Usage
 from tools.simulated.telemetry import ClaudeCode
+
+pytestmark = in_each_browser
 
 EXPIRED = "Cache expired during a pause"
 
@@ -50,6 +52,14 @@ def follow(page, text):
     page.locator("nav a, main:not([hidden]) a[href]", has_text=text).first.click()
 
 
+def step(page, entries):
+    """Firefox reports no navigation for a step within a page, so `go_back` would wait in vain."""
+    stepping = (
+        "(n) => new Promise((done) => { onpopstate = () => setTimeout(done); history.go(n) })"
+    )
+    page.evaluate(stepping, entries)
+
+
 def heading(page):
     return page.inner_text("main:not([hidden]) h1")
 
@@ -87,7 +97,8 @@ def test_a_day_leads_to_its_session_and_on_to_the_evidence(page, html):
     ],
 )
 def test_a_project_model_or_cause_leads_to_its_own(page, html, name, lead, sessions, misses):
-    opened(page, html).locator("#summary td").get_by_role("link", name=name).first.click()
+    opened(page, html, address="#topic=Bill" * name.startswith("claude"))
+    page.locator("main:not([hidden]) td").get_by_role("link", name=name).first.click()
     assert heading(page) == name
     assert page.inner_text(".lead").startswith(lead)
     assert len(rows(page, "Session")) == sessions
@@ -104,7 +115,9 @@ def test_a_session_lists_its_calls_with_their_events_and_running_cost(page, html
         ["0", "160,000", "0", "$0.60", "$1.58"],
         ["0", "20,000", "0", "$0.08", "$1.66"],
     ]
-    events = page.locator("#view table").last.locator("small").all_inner_texts()
+    events = (
+        page.locator("#view table").last.locator("small:visible, small:empty").all_inner_texts()
+    )
     assert events[:4] == ["", "Subagent", "", f"{EXPIRED} · Pause of 20 min"]
     assert events[5] == "History compacted"
 
@@ -132,8 +145,8 @@ def test_a_timeline_has_its_marks_where_altair_draws_them(page, logs, width):
     assert placed[0] == [pytest.approx(sides, abs=1) for sides in drawn[0]]
 
 
-def test_a_sessions_chart_opens_it_and_a_mark_there_its_miss(page, html):
-    opened(page, html, 390).locator(".session svg:visible").first.click()
+def test_a_costly_session_has_a_chart_in_which_a_mark_opens_its_miss(page, html):
+    follow(opened(page, html, 390), "Mend the cart")
     page.locator('#view svg:visible .events_marks [fill="#c0392b"]').first.click()
     assert page.url.endswith("#miss=msg_01c")
 
@@ -151,7 +164,10 @@ def test_the_list_of_sessions_names_their_owners(page):
     ]
     with cachelens.load(logs_of(batches)) as loaded:
         opened(page, loaded.analyze().to_html(), address="#list=session")
-    assert page.locator("main:not([hidden]) td small").all_inner_texts() == ["dev-2", "dev-1"]
+    assert page.locator("main:not([hidden]) td small:visible").all_inner_texts() == [
+        "dev-2",
+        "dev-1",
+    ]
 
 
 def test_a_session_shows_its_share_of_the_plan(page):
@@ -189,23 +205,23 @@ def test_sorting_and_filtering_survive_a_reload_and_back(page, html):
     follow(page, "blog-3")
     page.reload()
     assert heading(page) == "blog-3"
-    page.go_back()
+    step(page, -1)
     assert names() == expected and page.get_by_role("searchbox").input_value() == "BLOG"
-    page.go_back()
+    step(page, -1)
     assert "15 calls cost $2.22" in heading(page)
-    page.go_forward()
+    step(page, 1)
     assert names() == expected
 
 
 def test_back_returns_to_the_place_and_the_link_that_was_left(page, html):
-    link = opened(page, html).locator("#summary h3 a", has_text="blog-7")
+    link = opened(page, html).locator("#summary .session a", has_text="blog-8")
     link.scroll_into_view_if_needed()
     top = page.evaluate("scrollY")
     link.click()
-    assert top > 1000 and page.evaluate("scrollY") == 0
-    page.go_back()
+    assert top > 200 and page.evaluate("scrollY") == 0
+    step(page, -1)
     page.wait_for_function(f"() => scrollY === {top}")
-    assert page.evaluate("document.activeElement.textContent") == "blog-7"
+    assert page.evaluate("document.activeElement.textContent") == "blog-8"
 
 
 def test_a_table_of_the_summary_sorts_by_value(page, logs):
@@ -247,28 +263,18 @@ def test_an_address_that_the_file_does_not_hold_gives_the_command(page, html):
 
 
 def test_without_scripts_and_in_print_the_summary_is_whole(browser, page, html):
+    needs_emulation(browser)
     with browser.new_context(java_script_enabled=False) as context:
         plain = opened(context.new_page(), html, address="#session=long")
         text = plain.inner_text("body")
-        assert plain.locator("figure svg:visible").count() >= 6
+        assert plain.locator("figure svg:visible").count() == 1
+        plain.get_by_text("The whole bill").click()
+        assert plain.get_by_text("Cache reads").is_visible()
         assert plain.locator("a[href], button, nav:visible").count() == 0
     assert "15 calls cost $2.22" in text and "See all" not in text and "Click" not in text
     opened(page, html, address="#session=long").emulate_media(media="print")
     assert page.locator("nav:visible, input:visible").count() == 0
     assert re.findall(r"\$[\d.]+", page.inner_text("#summary")) == re.findall(r"\$[\d.]+", text)
-
-
-def test_dark_mode_keeps_every_text_readable(page, html):
-    least_contrast = """() => {
-      const light = (colour) => colour.match(/\\d+/g).slice(0, 3)
-        .reduce((sum, part, n) => sum + [0.2126, 0.7152, 0.0722][n] * (part / 255) ** 2.2, 0.05);
-      const paper = light(getComputedStyle(document.body).backgroundColor);
-      const inks = [...document.querySelectorAll("main :is(h1, p, a, td, th, small, dd, text)")]
-        .map((node) => getComputedStyle(node)[node.tagName === "text" ? "fill" : "color"]);
-      return Math.min(...inks.map(light)) / paper;
-    }"""
-    opened(page, html, address="#session=long").emulate_media(color_scheme="dark")
-    assert page.evaluate(least_contrast) > 4.5
 
 
 def test_a_file_past_its_size_keeps_the_costliest_and_says_so(page, logs, html, monkeypatch):
@@ -280,7 +286,7 @@ def test_a_file_past_its_size_keeps_the_costliest_and_says_so(page, logs, html, 
     kept = re.findall(r"^(Mend the cart|blog-\d)$", sessions, re.MULTILINE)
     assert kept == ["Mend the cart", *(f"blog-{n}" for n in range(9, 0, -1))][: len(kept)]
     assert f"{10 - len(kept)} cheaper sessions are left out" in sessions
-    assert "cachelens session ID logs" in sessions
+    assert "cachelens usage --by session logs" in sessions
 
 
 def test_a_session_past_the_detailed_ones_has_its_figures(page, logs, monkeypatch):

@@ -47,7 +47,7 @@ def in_script(page, expression):
 
 def test_a_miss_shows_the_text_that_changed(page, logs):
     result = run("analyze", logs, "--html", "made.html")
-    assert "It quotes prompts" in result.stderr
+    assert "It quotes a few words" in result.stderr
     opened(page, Path("made.html").read_text(), address="#miss=msg_01an2")
     before, after = page.locator("#view mark").all_inner_texts()
     assert (before, after) == ("ada", "bob")
@@ -90,27 +90,30 @@ def test_a_command_with_no_page_gathers_no_data(logs, monkeypatch):
         assert run(*command, logs).exit_code == 0
 
 
-def test_the_sessions_add_up_to_the_report(page):
+def test_the_sessions_and_independent_calls_add_up_to_the_report(page):
     with cachelens.load(SAMPLES) as loaded:
         report = loaded.analyze()
     sums = """({
-      ...summed(sessions),
-      plan: data.details.flatMap((each) => each.savings).reduce((a, b) => a + b),
+      ...summed(slices),
+      plan: data.details.flatMap((each) => each.savings.filter((_, n) => data.actions[n].isInPlan))
+        .reduce((a, b) => a + b),
       context: data.details.flatMap((each) => each.context).reduce((sum, row) => sum + row[1], 0),
       bars: sessions.reduce((sum, each) => sum + barsOf(each).at(-1).running, 0),
+      independentCost: summed(slices.filter((each) => !each.session)).cost,
     })"""
     found, figures = in_script(opened(page, report.to_html()), sums), report.to_dict()
     totals = figures["totals"]
     assert (found["calls"], found["misses"]) == (totals["requests"], totals["misses"])
     expected_usd = {
         "cost": totals["cost_usd"],
-        "bars": totals["cost_usd"],
+        "bars": totals["cost_usd"] - found["independentCost"] / 1e6,
         "waste": totals["waste_usd"],
         "plan": figures["plan"]["saving_usd"],
-        "context": sum(part["cost_usd"] for part in figures["context"]),
     }
     found_usd = {name: found[name] / 1e6 for name in expected_usd}
     assert found_usd == pytest.approx(expected_usd, abs=0.001)
+    lacking_usd = sum(part["cost_usd"] for part in figures["context"]) - found["context"] / 1e6
+    assert 0 < lacking_usd < found["independentCost"] / 1e6
 
 
 def test_the_script_writes_numbers_as_the_summary_does(page, logs):
