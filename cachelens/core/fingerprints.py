@@ -19,6 +19,7 @@ _MEAN_PIECE = 8
 _MAX_PIECE = 32
 
 MAX_STRETCH_CHARS = 160
+OPENING_STRETCHES = 24  # of a prompt, among which an endpoint's name is sought
 VOLATILE_KINDS = ("timestamp", "id")  # of a stretch
 
 Pieces = dict[int, str]  # JSON by hash: a list of parts, or of the hashes of other pieces

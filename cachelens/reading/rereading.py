@@ -1,5 +1,6 @@
 """Reads text from a log again, for the commands that show or judge it. The ledger holds none."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,17 +14,29 @@ from cachelens.reading.detection import detect
 from cachelens.reading.joined import JoinedJson
 
 T = TypeVar("T")
+_FEW_IDS = 8  # for more, it is quicker to pick each record's ids out than to search for each
+_JSON_ID = re.compile(rb'"([\w.:-]{8,200})(?=["\\])')
 
 
 class _Extracting(Format):
     def __init__(
-        self, own: Format, joined: JoinedJson, extract: Callable[[Format, Any], object]
+        self,
+        own: Format,
+        joined: JoinedJson,
+        extract: Callable[[Format, Any], object],
+        ids: list[bytes],
     ) -> None:
         self._own, self._joined, self._extract = own, joined, extract
+        is_plain = all(
+            _JSON_ID.findall(b'"%b"' % each) == [each] and not each.isdigit() for each in ids
+        )
+        self._ids = set(ids) if is_plain else set()
         self.claims, self.text_markers = joined.claims, own.text_markers  # type: ignore[method-assign]
 
     def decode(self, record: Any) -> Any:
         is_json = isinstance(record, bytes)
+        if is_json and self._ids and self._ids.isdisjoint(_JSON_ID.findall(record)):
+            return None
         return (self._extract(self._joined.format_of(record) if is_json else self._own, record),)
 
 
@@ -48,11 +61,11 @@ def _reread(
     try:
         path, session_id = located(path)
         log_format, layout = detect(path, formats, session_id=session_id)
-        extracting = _Extracting(log_format, JoinedJson(log_format, layout, formats), extract)
-        needles = [each.encode() for each in request_ids if log_format.has_requests_with_ids]
+        ids = [each.encode() for each in request_ids if log_format.has_requests_with_ids]
+        extracting = _Extracting(log_format, JoinedJson(log_format, layout, formats), extract, ids)
         with open_log(path) as stream:
             for block in layout.blocks(stream):
-                if not needles or any(needle in block.data for needle in needles):
+                if not 0 < len(ids) <= _FEW_IDS or any(each in block.data for each in ids):
                     yield from (found for _, (found,) in layout.decode(extracting, block).events)
     except (OSError, RefusedFile):
         return

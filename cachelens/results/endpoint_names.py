@@ -20,7 +20,7 @@ class Traits(Struct):
     project: str | None
     tool_names: list[str]
     opening_hashes: list[int]
-    request_id: str | None  # of a call whose prompt has those
+    request_id: str  # of a call whose prompt has those
     path: str | None  # of that call's log, if it is still there
 
     @property

@@ -20,8 +20,10 @@ def logged_texts(
 
     texts: dict[int, str] = {}
     formats = known_formats(calls.settings.formats)
+    # A call with no id in its log has one from the macro `public_id`.
+    ids = () if any(each.startswith("call_") for each in request_ids) else request_ids
     for path in dict.fromkeys(paths):
-        for held in reread(path, calls.remotes, formats, lambda f, e: f.texts(e), request_ids):
+        for held in reread(path, calls.remotes, formats, lambda f, e: f.texts(e), ids):
             texts |= {key: held[key] for key in held.keys() & hashes}
             if len(texts) == len(hashes):
                 return texts

@@ -33,7 +33,8 @@ SELECT
     cause, confidence, evidence, root, rivals, spots, stopped_at, parts, rebilled_tokens,
     endpoint, common_tokens, shares.is_measured AS is_common_measured, place AS common_place, flaws,
     tool_names, opening_hashes,
-    pairs.session_id IN (SELECT session_id FROM diagnosis.pairs WHERE predecessor_key NOTNULL) AS has_conversation,
+    hash(pairs.session_id) IN (SELECT hash(session_id) FROM diagnosis.pairs WHERE predecessor_key NOTNULL)
+        AS has_conversation,
     shares.gap_seconds AS endpoint_gap_seconds, shares.ttl_seconds AS endpoint_ttl_seconds,
     shares.previous_key NOTNULL AS is_endpoint_warm,
     coalesce(verdicts.previous_key, predecessor_key, shares.previous_key) AS previous_key,

@@ -55,6 +55,10 @@ class Explanation(Struct, kw_only=True):
     is_text_gone: bool = False
     is_previous_withheld: bool = False  # it is another team's, user's or key's
 
+    @property
+    def request_ids(self) -> list[str]:
+        return [each.request_id for each in (self.call, self.previous) if each]
+
 
 class _Subject(Struct):
     key: int
@@ -74,9 +78,7 @@ def explain(calls: Calls, request_id: str) -> Explanation:
     if result.cause:
         result.root = next((each for each in roots(calls) if each.root == root), None)
     if result.previous and (found := differences(calls, [key])):
-        ids = [request_id, result.previous.request_id]
-        is_made_up = any(each.startswith("call_") for each in ids)  # see the macro `public_id`
-        result.excerpt = excerpts(calls, found, [] if is_made_up else ids).get(key)
+        result.excerpt = excerpts(calls, found, result.request_ids).get(key)
         result.is_text_gone = result.excerpt is None
     return result
 

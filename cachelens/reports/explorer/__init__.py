@@ -181,6 +181,7 @@ def _add_evidence(calls: Calls, found: Explorer, quotes: bool) -> None:
     changed = differences(calls, (each.key for each in found.misses if evidence[each.key].previous))
     found.with_text = {each.key for each in changed}
     if changed and quotes:
-        quick = [*quick_to_read(calls, ((each, each.paths) for each in changed))]
-        for key, text in excerpts(calls, quick[:MAX_EXCERPTS]).items():
+        quick = [*quick_to_read(calls, ((each, each.paths) for each in changed))][:MAX_EXCERPTS]
+        ids = [own for each in quick for own in evidence[each.key].request_ids]
+        for key, text in excerpts(calls, quick, ids).items():
             evidence[key].excerpt = text

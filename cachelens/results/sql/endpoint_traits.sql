@@ -8,7 +8,10 @@ WITH summed AS (
         if(min(api_key) = max(api_key) AND count(api_key_id) > 0, min(api_key), NULL) AS key_alias,
         if(min(project) = max(project), min(project), NULL) AS project,
         arg_min(
-            {tool_names: tool_names, hashes: opening_hashes, request_id: request_id, file_id: request_file_ids[1]},
+            {
+                tool_names: tool_names, hashes: opening_hashes, request_id: public_id(request_id, key),
+                file_id: request_file_ids[1]
+            },
             (NOT is_present, started_at, key)
         ) AS first
     FROM (SELECT *, labels ->> $tags AS tags FROM $chosen WHERE endpoint NOTNULL)

@@ -40,9 +40,12 @@ class _Row(Struct):
 def sites(calls: Calls, candidates: Sequence[Candidate]) -> dict[Candidate, Site]:
     """Returns one for each that is not about a coding agent."""
     own = [each for each in candidates if not each.workloads[0].is_agent]
-    ids = [w.id for each in own for w in each.workloads if not w.endpoint]
+    apart = [each for each in own if not each.workloads[0].endpoint]
+    whole = [each.workloads[0].id for each in apart if not each.shown_cause]
+    causes = {each.shown_cause for each in apart if each.shown_cause}
+    given = {"whole": listed(whole), "has_whole": bool(whole), "causes": listed(causes)}
     query = sql("replay/sql/examples")
-    rows = calls.rows(_Row, query, workloads=listed(ids), limit=_NAMED_SESSIONS) if ids else []
+    rows = calls.rows(_Row, query, limit=_NAMED_SESSIONS, **given) if apart else []
     return {
         each: _of_endpoint(each, endpoint)
         if (endpoint := each.workloads[0].endpoint)
@@ -63,16 +66,15 @@ def _of_endpoint(candidate: Candidate, endpoint: Endpoint) -> Site:
 
 def _of_conversations(candidate: Candidate, found: Sequence[_Row]) -> Site:
     policy, cause, first = candidate.policy, candidate.shown_cause, candidate.workloads[0]
-    missed = [each for each in found if cause and each.cause == cause]
-    rows = missed or [each for each in found if each.cause is None]
+    rows = [each for each in found if each.cause == cause]
     site = Site(session_ids=[each.session_id for each in rows if each.session_id])
     if site.session_ids:
         which = ", such as" if rows[0].sessions > len(site.session_ids) else ":"
         names = series([*map(short_id, site.session_ids)], "and")
         site.finding = f"It shows in {plural(rows[0].sessions, 'conversation')}{which} {names}."
-    if missed:
-        site.example_request_id = missed[0].request_id
-        site.finding = f"{site.finding} For example: {missed[0].evidence}.".strip()
+    if cause and rows:
+        site.example_request_id = rows[0].request_id
+        site.finding = f"{site.finding} For example: {rows[0].evidence}.".strip()
     if policy.caching and first.asks_for_cache and site.session_ids and not policy.is_window:
         api = api_of(first.source, rows[0].request_id, rows[0].route, rows[0].model)
         site.code = request_code(api, "last", explicit_mark(api, policy.ttl_seconds))

@@ -23,12 +23,11 @@ def openings(calls: Calls) -> dict[str, str]:
     if not unnamed:
         return {}
     chosen = [*quick_to_read(calls, ((e, [str(e.path)]) for e in unnamed[:_MAX_ENDPOINTS]))]
-    ids = [each.request_id or "" for each in chosen]
     texts = logged_texts(
         replace(calls, remotes=Remotes([], [])),  # to fetch each log again would take minutes
         {key for each in chosen for key in each.opening_hashes},
         (str(each.path) for each in chosen),
-        ids if all(ids) else (),
+        [each.request_id for each in chosen],
     )
     lines = {
         each.endpoint: [*filter(None, (_words(texts.get(key, "")) for key in each.opening_hashes))]

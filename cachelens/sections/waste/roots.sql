@@ -1,7 +1,8 @@
 -- One row per fault that explains several misses.
 WITH faults AS (
     SELECT
-        cause, root, thread, any_value(if(is_independent, NULL, session_id)) AS session_id, count(*) AS misses,
+        cause, root, thread, any_value(session_id) AS session_id, count(*) AS misses,
+        bool_or(is_independent) AS is_independent,
         usd_sum(rebilled_usd) AS usd, steady_sum(rebilled_equivalents) AS equivalents,
         max((rebilled_tokens, public_id(request_id, key))) AS example
     FROM $selected
@@ -17,7 +18,7 @@ SELECT
     cause,
     root,
     sum(faults.misses) AS misses,
-    count(DISTINCT session_id) AS sessions,
+    count(DISTINCT session_id) FILTER (NOT is_independent) AS sessions,
     usd_sum(usd) AS rebilled_usd,
     steady_sum(equivalents) AS rebilled_equivalents,
     max(example)[2] AS example_request_id,

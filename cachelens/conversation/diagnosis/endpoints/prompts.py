@@ -10,6 +10,7 @@ from cachelens.conversation.diagnosis.diff import LoadedPieces
 from cachelens.core.fingerprints import (
     EMPTY,
     MAX_STRETCH_CHARS,
+    OPENING_STRETCHES,
     VOLATILE_KINDS,
     Fingerprint,
     Part,
@@ -19,7 +20,7 @@ from cachelens.core.fingerprints import (
 _ALIKE_SHARE = 0.8  # of the characters, for "nearly the same"
 _SKETCH_KEYS = 4
 _NAMED_TOOLS = 6
-_OPENING_PARTS, _OPENING_STRETCHES = 24, 6  # that are searched, and that are kept
+_KEPT_OPENINGS = 6
 _MIN_OPENING_CHARS = 20
 
 # Where the shared part ends.
@@ -124,12 +125,12 @@ def opening_hashes(before: Prompt, after: Prompt) -> list[int]:
     """
     found = []
     for own, other in ((after.system, before.system), (after.leading, before.leading)):
-        shared, is_start = set(other.hashes[: 2 * _OPENING_PARTS]), True
-        parts = zip(own.hashes[:_OPENING_PARTS], own.sizes, own.is_steady, strict=False)
+        shared, is_start = set(other.hashes[: 2 * OPENING_STRETCHES]), True
+        parts = zip(own.hashes[:OPENING_STRETCHES], own.sizes, own.is_steady, strict=False)
         for part, chars, is_steady in parts:
             if is_start and is_steady and chars >= _MIN_OPENING_CHARS and part in shared:
                 found.append(part)
-                if len(found) == _OPENING_STRETCHES:
+                if len(found) == _KEPT_OPENINGS:
                     return found
             is_start = bool(is_steady) and chars < MAX_STRETCH_CHARS
     return found

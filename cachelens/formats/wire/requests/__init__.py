@@ -1,7 +1,8 @@
 """Turns a logged request into its fingerprint, the same way for every source."""
 
+from collections.abc import Iterator
 from functools import lru_cache
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
 import msgspec
@@ -9,6 +10,7 @@ from msgspec import Raw
 
 from cachelens.core.fingerprints import (
     EXCERPTS,
+    OPENING_STRETCHES,
     SYSTEM_END,
     TOOLS_END,
     Blindness,
@@ -49,7 +51,7 @@ class Request(NamedTuple):
         system = _system_blocks(bytes(self.body.system), tuple(map(bytes, messages[:leading])))
         pairs = [*parts.tool_texts(_decoded(bytes(self.body.tools))), *parts.system_texts(system)]
         if len(messages) == leading + 1:
-            pairs += _opening(messages[-1])
+            pairs += islice(_opening(messages[-1]), OPENING_STRETCHES)
         return {part.hash: text for part, text in pairs} | {
             parts.hash_message(raw).part.hash: parts.message_text(parts.as_message(raw))
             for raw in messages
@@ -102,11 +104,11 @@ def system_section(raw: bytes, messages: tuple[bytes, ...] = ()) -> Section:
     return _section(list(parts.system_texts(blocks)), blocks)
 
 
-def _opening(message: Raw) -> list[tuple[Part, str]]:
-    """Returns the stretches of the text that a message begins with."""
+def _opening(message: Raw) -> Iterator[tuple[Part, str]]:
+    """Yields the stretches of the text that a message begins with."""
     blocks = parts.message_blocks(parts.as_message(message))
     texts = takewhile(lambda block: str(block.get("type")).endswith("text"), blocks)
-    return list(parts.system_texts([*texts]))
+    return parts.system_texts([*texts])
 
 
 def _leading_system(messages: list[parts.Hashed]) -> int:
