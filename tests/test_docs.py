@@ -114,3 +114,9 @@ def test_the_teams_page_has_real_output_and_settings_that_parse(checkout):
     for language, parse in (("json", json.loads), ("toml", tomllib.loads)):
         assert all(map(parse, blocks(text, language)))
     assert yaml.safe_load(blocks(text, "yaml")[0])["exporters"]["file"]["rotation"]
+
+
+def test_the_endpoints_page_has_real_output(checkout):
+    text = (ROOT / "docs/endpoints.md").read_text()
+    printed = run(*shlex.split(blocks(text, "sh")[0])[1:]).stdout
+    assert [line.rstrip() for line in printed.splitlines()] == blocks(text, "text")[0].splitlines()

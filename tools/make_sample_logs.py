@@ -112,7 +112,8 @@ def classifier_lines(rng: random.Random) -> list[Record]:
     for n in range(20):
         at += rng.randint(20, 120)
         usage = Usage(f"msg_01ticket{n}", at, input=3, write=2000 + rng.randint(5, 9), output=8)
-        lines.append(sdk.line(usage, sdk.request(rules, f"Part {n} came late.", marks="last")))
+        sent = sdk.request(rules, f"Part {n} came late.", marks="last")
+        lines.append(sdk.line(usage, sent) | {"route": "/triage"})
     return lines
 
 
