@@ -1,5 +1,6 @@
 """Days, times, paths and ids as people read them."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime
 from pathlib import Path, PurePath
@@ -7,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 from cachelens.core.units import series
 
+_HEX_ID = re.compile("[0-9a-f]{32}")
 Quote = Callable[[str], str]  # sets log text apart from the words around it
 
 
@@ -45,7 +47,9 @@ def local_time(moment: datetime | None, timezone: str, pattern: str = "%Y-%m-%d 
 
 def short_path(path: str) -> str:
     """Enough to find the file, without the owner's home folder in a page that is sent on."""
-    return "/".join(PurePath(path).parts[-2:])
+    ending = "/".join(PurePath(path).parts[-2:])
+    # Claude Code's folders begin with a dash, so `explain` would take the path for an option.
+    return f".../{ending}" if ending.startswith("-") else ending
 
 
 def without_home(path: str) -> str:
@@ -57,7 +61,7 @@ def without_home(path: str) -> str:
 def short_id(identifier: str) -> str:
     """Long enough to stay unique: Pi and Codex ids start with a time."""
     is_uuid = len(identifier) == 36 and identifier.count("-") == 4
-    return identifier[:13] if is_uuid else identifier
+    return identifier[:13] if is_uuid or _HEX_ID.fullmatch(identifier) else identifier
 
 
 def meter_width(share: float | None) -> str:

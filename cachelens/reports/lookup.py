@@ -81,7 +81,7 @@ def _bare(name: str) -> str:
 
 def _at_line(calls: Calls, file: str, line: int) -> list[str]:
     """Returns the id of the call there, or of the largest miss of several, if a file fits."""
-    whole, ending = str(Path(file).expanduser().resolve()), f"/{file.removeprefix('./')}"
+    whole, ending = str(Path(file).expanduser().resolve()), re.sub(r"^(\.*/)?", "/", file)
     paths = [path for (path,) in calls.db.tuples("SELECT DISTINCT path FROM results.files")]
     fitting = [each for each in paths if each in (whole, file)] or [
         each for each in paths if each.replace("\\", "/").endswith(ending)
@@ -110,7 +110,7 @@ def _only(calls: Calls, noun: str, given: str, matches: list[str]) -> str:
         others = ", and it names no endpoint or FILE:LINE" * (noun == "call")
         raise CachelensError(
             f"no {noun}{owner} starts with `{given}` in these logs{others}; "
-            "`cachelens analyze --json` lists ids"
+            "`analyze --json` lists ids"
         )
     if matches[1:] and matches[0] != given.strip():
         shown = ", ".join(matches[:_SHOWN_MATCHES]) + (", ..." if matches[_SHOWN_MATCHES:] else "")

@@ -11,7 +11,8 @@ import pytest
 from cachelens.cli import main
 from tests.conftest import SAMPLES, logs_of, run
 from tests.diagnosis.test_endpoints import lines, stamped
-from tools.simulated.clients import write_log
+from tools.simulated.clients import Transcript, write_log
+from tools.simulated.provider import Usage
 
 PAGE = "--html", "page.html"
 
@@ -64,3 +65,10 @@ def test_they_find_the_logs_of_many_paths_or_of_none(given, scratch_home):
     (line,) = printed_by("analyze", *paths)
     assert re.fullmatch(r"cachelens explain \w{8}" + " logs" * bool(paths), line)
     check(line)
+
+
+def test_a_printed_place_in_a_folder_of_claude_code_is_not_taken_for_an_option():
+    paused = Usage("msg_01a", 0, write=9000), Usage("msg_01b", 900, write=9000)
+    write_log(Path("logs/-home-dev-shop/a.jsonl"), Transcript().turns(*paused).records)
+    first = run("explain", "msg_01b", "logs").stdout
+    assert run("explain", re.findall(r"\S+jsonl:\d+", first)[-1], "logs").stdout == first

@@ -73,7 +73,7 @@ MEASURES = {
     "tokens a reply": lambda usages: mean(usages, lambda each: each.output),
 }
 RISE = re.compile(r"More|Longer|Dearer|Shift to costlier|a larger share")
-FALL = re.compile(r"Fewer|Less|Shorter|Cheaper|Shift to cheaper|a smaller share|less waste")
+FALL = re.compile(r"Fewer|Less|Shorter|Cheaper|Shift to cheaper|a smaller share|less re-billed")
 DRIVER = re.compile(
     r"- (?P<title>[^:]+): (?P<usd>\S+)\. (?:`LiteLLM`, team `(?P<team>\w+)`: )?"
     r"(?P<before>\S+) → (?P<after>\S+) (?P<unit>[^(]+?)(?: \((?P<old>\S+) → (?P<new>\S+)\))?"

@@ -44,10 +44,8 @@ def headline(report: BeforeAfter) -> str:
     size = abs(per_call.change_share)
     how = f"{percent(size)} {'less' if per_call.change_share < 0 else 'more'}"
     ((after, before),) = rounded_alike([[usd(per_call.after), usd(per_call.before)]])
-    fact = (
-        f"{when(report)}, a {call} has cost {how if size >= 0.0005 else 'the same'}: "
-        f"{after}, against {before} before."
-    )
+    how = "the same" if after == before or size < 0.0005 else how
+    fact = f"{when(report)}, a {call} has cost {how}: {after}, against {before} before."
     kinds = ["sessions"] * any(each.sessions for each in sides)
     units = " or ".join(kinds + ["calls"] * any(each.independent_requests for each in sides))
     if per_call.verdict == "too_little_data":
@@ -79,10 +77,15 @@ def _extent(side: Side) -> str:
     )
 
 
+def _signed(change_share: float) -> str:
+    size = percent(abs(change_share))
+    return size if size in ("0%", "0.0%") else f"{'−' if change_share < 0 else '+'}{size}"
+
+
 def measure_row(each: Difference) -> tuple[str, str, str, str, str]:
     name, shown = MEASURES[each.measure]
     before, after = ("–" if value is None else shown(value) for value in (each.before, each.after))
-    change = "–" if each.change_share is None else f"{each.change_share:+,.0%}".replace("-", "−")
+    change = "–" if each.change_share is None else _signed(each.change_share)
     return name, before, after, change, _VERDICTS[each.verdict]
 
 

@@ -74,7 +74,9 @@ def driver_title(driver: Driver) -> str:
     if driver.rebilled_usd:
         before_usd, after_usd = driver.rebilled_usd
         # With more or less traffic, a cause can take a smaller share and still cost more.
-        endings = (", a smaller share", ", less waste") if has_fallen else ("", ", a larger share")
+        endings = (
+            (", a smaller share", ", less re-billed") if has_fallen else ("", ", a larger share")
+        )
         title = cause_title(driver.driver) + endings[after_usd < before_usd]
     return title + ", in one workload" * bool(driver.source and driver.driver != MIX)
 
@@ -86,7 +88,7 @@ def driver_measure(driver: Driver, quote: Quote = str) -> str:
     *_, unit, shown = _MEASURES[driver.measure]
     text = f"{shown(driver.before)} → {shown(driver.after)} {unit}"
     if driver.rebilled_usd:
-        places = 2 if max(driver.rebilled_usd) >= 0.1 else 4
+        places = 2 if max(driver.rebilled_usd) >= 0.01 else 4
         text += " ({} → {})".format(*(usd(each, places) for each in driver.rebilled_usd))
     if not driver.source:
         return text
