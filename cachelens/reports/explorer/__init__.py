@@ -13,7 +13,7 @@ from cachelens.reports.explanation import Explanation, explanations
 from cachelens.reports.explanation.excerpts import differences, excerpts
 from cachelens.results.calls import Calls
 from cachelens.sections import spend, waste
-from cachelens.sections.actions import Advice, SessionSavings, savings_by_session
+from cachelens.sections.actions import Action, Advice, SessionSavings, savings_by_session
 from cachelens.sections.comparison import DIMENSIONS
 from cachelens.sections.context import ContextPart, parts_by_session
 from cachelens.sections.endpoints import EndpointFinding, endpoint_findings
@@ -87,8 +87,8 @@ class Explorer(Struct, kw_only=True):
     slices: list[Sums]
     misses: list[Miss]
     endpoints: list[EndpointFinding]
-    actions: list[SessionSavings] = field(default_factory=list)
-    advice: Advice | None
+    actions: list[Action]
+    savings: list[SessionSavings] = field(default_factory=list)  # of each action
     with_text: set[int] = field(default_factory=set)  # the misses of which `explain` shows text
 
     @property
@@ -138,7 +138,7 @@ def explore(
         slices=slices,
         misses=wide.rows(Miss, query, sessions=ids, limit=MAX_MISSES, **given),
         endpoints=endpoints,
-        advice=advice,
+        actions=actions,
     )
     _add_details(calls, wide, found)
     if found.misses:
@@ -162,15 +162,15 @@ def _add_details(calls: Calls, wide: Calls, found: Explorer) -> None:
     calls_before = accumulate((each.requests for each in ranked), initial=0)
     chosen = [s for s, n in zip(ranked, calls_before, strict=False) if n < MAX_DETAILED_CALLS]
     ids, with_savings = [each.session_id for each in chosen], set[str]()
-    if found.advice:
+    if found.actions:
         inside = [each.session_id for each in chosen if each.is_in_period]
-        found.actions, with_savings = savings_by_session(calls, inside)
+        found.savings, with_savings = savings_by_session(calls, inside)
     if not chosen:
         return
     drawn = timelines(wide, ids, found.totals.is_priced, MAX_BARS)
     named, parts = namings(calls, ids), parts_by_session(wide, ids)
     for session, own in zip(chosen, ids, strict=True):
-        saved = [each.usd_by_session.get(own, 0) for each in found.actions if own in with_savings]
+        saved = [each.usd_by_session.get(own, 0) for each in found.savings if own in with_savings]
         session.details = Details(named[own], drawn[own], parts.get(own, []), saved)
 
 

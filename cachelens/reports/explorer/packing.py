@@ -56,6 +56,7 @@ class _Packer:
         self._explorer, self._zone = explorer, ZoneInfo(explorer.timezone)
         self._complete = cache(complete.__call__)
         self._arguments = complete.arguments
+        self._actions = {each.title: each for each in explorer.actions}
         self._groups = {kind: first(groups) for kind, groups in explorer.groups.items()}
         self._sessions: Sequence[Session] = first(explorer.sessions)
         self._session_places = _places(self._sessions, lambda each: each.session_id)
@@ -88,7 +89,7 @@ class _Packer:
             },
             "fixes": {cause: self._complete(fix) for cause, fix in explorer.fixes.items()},
             "events": EVENTS,
-            "actions": [*map(self._action, explorer.actions)],
+            "actions": [*map(self._action, explorer.savings)],
             "endpoints": [*map(self._endpoint, self._endpoints)],
             "cutKinds": [
                 kind
@@ -135,13 +136,12 @@ class _Packer:
         return str(shown(self._complete(text)))
 
     def _action(self, savings: SessionSavings) -> Row:
-        assert self._explorer.advice
-        action = next(e for e in self._explorer.advice.actions if e.title == savings.title)
+        action = self._actions[savings.title]
         return {
             "id": shown(action.title),
             "title": self._sentence(action.title),
             "lead": self._sentence(replayed(action)),
-            "isInPlan": savings.is_in_plan,
+            "isInPlan": action.is_in_plan,
             "source": shown(client_name(savings.source)),
             "team": shown(savings.team),
             "cause": None if action.endpoint else savings.cause,  # an endpoint has its own view

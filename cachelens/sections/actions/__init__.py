@@ -48,7 +48,6 @@ class SessionSavings(Struct):
     """What an action saves in some sessions, after the actions that come before it."""
 
     title: str
-    is_in_plan: bool
     source: str
     team: str | None
     cause: str | None  # of the misses that it ends
@@ -69,7 +68,6 @@ def savings_by_session(
     found = [
         SessionSavings(
             title(each),
-            each in adviser.planned,
             each.workloads[0].source,
             each.workloads[0].team,
             each.shown_cause,

@@ -1,5 +1,6 @@
 """Where in an application an action applies, and the code that makes the change."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from msgspec import Struct, field
@@ -45,11 +46,13 @@ def sites(calls: Calls, candidates: Sequence[Candidate]) -> dict[Candidate, Site
     causes = {each.shown_cause for each in apart if each.shown_cause}
     given = {"whole": listed(whole), "has_whole": bool(whole), "causes": listed(causes)}
     query = sql("replay/sql/examples")
-    rows = calls.rows(_Row, query, limit=_NAMED_SESSIONS, **given) if apart else []
+    rows: dict[tuple[int, str | None], list[_Row]] = defaultdict(list)
+    for row in calls.rows(_Row, query, limit=_NAMED_SESSIONS, **given) if apart else ():
+        rows[row.workload, row.cause].append(row)
     return {
         each: _of_endpoint(each, endpoint)
         if (endpoint := each.workloads[0].endpoint)
-        else _of_conversations(each, [r for r in rows if r.workload == each.workloads[0].id])
+        else _of_conversations(each, rows[each.workloads[0].id, each.shown_cause])
         for each in own
     }
 
@@ -64,9 +67,8 @@ def _of_endpoint(candidate: Candidate, endpoint: Endpoint) -> Site:
     )
 
 
-def _of_conversations(candidate: Candidate, found: Sequence[_Row]) -> Site:
+def _of_conversations(candidate: Candidate, rows: Sequence[_Row]) -> Site:
     policy, cause, first = candidate.policy, candidate.shown_cause, candidate.workloads[0]
-    rows = [each for each in found if each.cause == cause]
     site = Site(session_ids=[each.session_id for each in rows if each.session_id])
     if site.session_ids:
         which = ", such as" if rows[0].sessions > len(site.session_ids) else ":"

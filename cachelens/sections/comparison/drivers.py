@@ -115,9 +115,10 @@ def _shift_usd(volume_usd: float, whole: _Sides) -> float:
 
 def _shift(usd: float, whole: _Sides, parts: dict[Workload, _Sides]) -> Driver:
     """Its measure is the share of the calls that the most telling workload had."""
+    all_old, all_new = whole.values(CALLS)
 
     def shares(workload: Workload) -> tuple[float, float]:
-        (old, new), (all_old, all_new) = parts[workload].values(CALLS), whole.values(CALLS)
+        old, new = parts[workload].values(CALLS)
         return old / all_old, new / all_new
 
     def moved_usd(workload: Workload) -> float:
