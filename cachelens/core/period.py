@@ -8,7 +8,7 @@ from math import inf
 from zoneinfo import ZoneInfo, available_timezones
 
 from cachelens.core.errors import BadRecord, UsageError
-from cachelens.core.timestamps import find_moment
+from cachelens.core.timestamps import Moment, find_moment
 
 ONE_DAY = timedelta(days=1)
 _WEEK = re.compile(r"(20\d\d)[- ]?w?(\d\d?)", re.IGNORECASE)
@@ -75,11 +75,7 @@ def parse_day(given: str | date | None, zone: ZoneInfo) -> date | None:
         return datetime.now(zone).date() - max(0, days - 1) * ONE_DAY
     if len(text) == 8 and text.isdigit():
         text = f"{text[:4]}-{text[4:6]}-{text[6:]}"
-    try:
-        moment = None if ":" in text else find_moment(text, needs_clock=False)
-    except BadRecord as error:
-        raise UsageError(str(error)) from None
-    if moment is None:
+    if ":" in text or (moment := _typed_moment(text, needs_clock=False)) is None:
         raise UsageError(f"`{given}` is not a day; expected one such as 2026-05-19, or 7d")
     return datetime.fromtimestamp(moment.seconds, UTC).date()
 
@@ -93,14 +89,17 @@ def parse_time(given: str | date, zone: ZoneInfo) -> datetime:
     text = given.strip()
     if relative := _RELATIVE_TIME.fullmatch(text):
         text = f"{parse_day(relative[1] or 'today', zone)} {relative[2]}"
-    try:
-        moment = find_moment(text)
-    except BadRecord as error:
-        raise UsageError(str(error)) from None
-    if moment is None:
+    if (moment := _typed_moment(text, needs_clock=True)) is None:
         raise UsageError(f"`{given}` is not a time; expected one such as '2026-05-19 14:30'")
     found = datetime.fromtimestamp(moment.seconds, UTC)
     return found.astimezone(zone) if moment.has_zone else found.replace(tzinfo=zone)
+
+
+def _typed_moment(text: str, needs_clock: bool) -> Moment | None:
+    try:
+        return find_moment(text, needs_clock=needs_clock)
+    except BadRecord as error:
+        raise UsageError(str(error)) from None
 
 
 def monday_of(day: date) -> date:

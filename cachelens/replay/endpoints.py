@@ -1,6 +1,5 @@
 """The endpoints in the logs: what keeps each from reading its shared prompt, and what to change."""
 
-import json
 from collections.abc import Iterator
 from datetime import date
 
@@ -18,6 +17,7 @@ from cachelens.replay.request_code import (
     Api,
     Mark,
     api_of,
+    as_fields,
     explicit_mark,
     request_code,
 )
@@ -91,11 +91,8 @@ class Endpoint(Struct, frozen=True):
             yield self.marking(ttl_seconds)
 
     def marking(self, ttl_seconds: int | None) -> str:
-        mark = self._mark(ttl_seconds)
-        return (
-            f"Mark {self.breakpoint} with {json.dumps(mark)[1:-1]}, and nothing after it in these "
-            "one-off calls."
-        )
+        mark = as_fields(self._mark(ttl_seconds))
+        return f"Mark {self.breakpoint} with {mark}, and nothing after it in these one-off calls."
 
     def code(self, ttl_seconds: int | None, retention_seconds: int | None = None) -> str:
         """Returns its request with those steps taken."""

@@ -49,6 +49,15 @@ def explicit_mark(api: Api, ttl_seconds: int | None) -> Mark:
     return {"cache_control": {"type": "ephemeral", **ttl}}
 
 
+def as_fields(fields: Mark) -> str:
+    """Returns them as they stand inside a request's JSON."""
+    return json.dumps(fields)[1:-1]
+
+
+def retention_name(seconds: int) -> str:
+    return next(name for name, own in RETENTION_SECONDS.items() if own == seconds)
+
+
 def request_code(
     api: Api,
     place: Place | Literal["last"],
@@ -68,7 +77,7 @@ def request_code(
         return ""
     options = {"mode": "explicit"} if mark == OPENAI_MARK else {}
     if retention_seconds:
-        options["ttl"] = next(n for n, s in RETENTION_SECONDS.items() if s == retention_seconds)
+        options["ttl"] = retention_name(retention_seconds)
     arguments = [*_Request(api, place, mark, changes).arguments()]
     arguments += [f"prompt_cache_options={json.dumps(options)}"] * bool(options)
     lines = [f"cached = {json.dumps(mark)}"] * bool(mark)

@@ -3,7 +3,6 @@
 A client's settings are in clients/. The request fields are those of Anthropic's and OpenAI's APIs.
 """
 
-import json
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct, field, structs
@@ -13,7 +12,7 @@ from cachelens.conversation.diagnosis.causes import CAUSES
 from cachelens.conversation.replay.policy import Policy
 from cachelens.core.lifetimes import LONG_RETENTION_SECONDS, LONG_TTL_SECONDS
 from cachelens.core.units import count, duration, plural
-from cachelens.replay.request_code import explicit_mark
+from cachelens.replay.request_code import as_fields, explicit_mark, retention_name
 from cachelens.replay.snippets import Setting, Snippet, snippets
 from cachelens.replay.workloads import ModelUse, Workload
 from cachelens.settings_files.layers import Model
@@ -192,9 +191,9 @@ def _in_own_code(policy: Policy, workload: Workload) -> Iterator[str]:
         yield endpoint.marking(policy.ttl_seconds)
     elif policy.caching:
         mark = explicit_mark("messages", policy.ttl_seconds)
-        yield f"Mark the last message with {json.dumps(mark)[1:-1]}."
+        yield f"Mark the last message with {as_fields(mark)}."
     if policy.retention_seconds:
-        ttl = "12h" if policy.retention_seconds == LONG_RETENTION_SECONDS else "30m"
+        ttl = retention_name(policy.retention_seconds)
         yield f'Send "prompt_cache_options": {{"ttl": "{ttl}"}}.'
     if policy.keepalive_seconds:
         yield "While idle, resend the last request just before it expires, with max_tokens 1."

@@ -115,6 +115,10 @@ class Calls:
             self, selection=replace(self.selection, seconds=(start_seconds, end_seconds))
         )
 
+    def without_remotes(self) -> Self:
+        """For work that reads many logs again. To fetch each from a server would take minutes."""
+        return replace(self, remotes=Remotes([], []))
+
     def run(self, query: str, **parameters: object) -> None:
         query, parameters = self.selection.bound(self.table, query, parameters)
         self.db.run(query, **parameters)

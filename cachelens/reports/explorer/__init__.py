@@ -1,14 +1,12 @@
 """What lies behind a page's figures: its groups, sessions and misses. See docs/report.md."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import accumulate
 
 from msgspec import Struct, field
 
 from cachelens.core.database import listed, sql
 from cachelens.core.period import Period
-from cachelens.inputs.remotes import Remotes
 from cachelens.reports.explanation import Explanation, explanations
 from cachelens.reports.explanation.excerpts import differences, excerpts
 from cachelens.results.calls import Calls
@@ -107,7 +105,7 @@ def explore(
 
     `charted` is the days of the summary's chart, where those reach beyond the period.
     """
-    calls = replace(calls, remotes=Remotes([], []))  # to fetch each log again would take minutes
+    calls = calls.without_remotes()
     wide, actions = calls.during(charted or calls.period), advice.actions if advice else []
     endpoints = endpoint_findings(calls, actions)[:MAX_GROUPS]
     named = [*examples, *(e.example_request_id for e in endpoints)]

@@ -1,10 +1,8 @@
 """The opening words of a prompt, for an endpoint that has no other name."""
 
-from dataclasses import replace
 from textwrap import shorten
 
 from cachelens.core.masking import masked
-from cachelens.inputs.remotes import Remotes
 from cachelens.results.calls import Calls, once
 from cachelens.results.endpoint_names import endpoint_names, endpoint_traits, first_own
 from cachelens.sections.quotations import logged_texts, quick_to_read
@@ -24,7 +22,7 @@ def openings(calls: Calls) -> dict[str, str]:
         return {}
     chosen = [*quick_to_read(calls, ((e, [str(e.path)]) for e in unnamed[:_MAX_ENDPOINTS]))]
     texts = logged_texts(
-        replace(calls, remotes=Remotes([], [])),  # to fetch each log again would take minutes
+        calls.without_remotes(),
         {key for each in chosen for key in each.opening_hashes},
         (str(each.path) for each in chosen),
         [each.request_id for each in chosen],

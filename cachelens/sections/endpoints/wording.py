@@ -1,6 +1,7 @@
 """Sentences about an endpoint."""
 
 from cachelens.core.units import duration, percent, plural, usd
+from cachelens.render.completion import LOGS
 from cachelens.render.labels import day_range
 from cachelens.sections.actions.phrases import lifetime, what_varies
 from cachelens.sections.endpoints import EndpointFinding
@@ -54,5 +55,5 @@ def code_heading(found: EndpointFinding) -> str:
 
 
 def next_step(found: EndpointFinding) -> str:
-    command = f"cachelens compare --at today --endpoint {found.endpoint} PATH"
+    command = f"cachelens compare --at today --endpoint {found.endpoint} {LOGS}"
     return f"To confirm it, give the time of your change in `{command}`."
