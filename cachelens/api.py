@@ -30,7 +30,7 @@ from cachelens.reports.before_after import before_after
 from cachelens.reports.commands import logs_arguments, source_arguments
 from cachelens.reports.deferred import Deferred
 from cachelens.reports.lookup import find_endpoint, find_subject
-from cachelens.reports.postmortem import postmortem
+from cachelens.reports.postmortem import Postmortem, postmortem
 from cachelens.reports.reconciliation import reconcile
 from cachelens.reports.report import Report
 from cachelens.reports.session import session
@@ -162,7 +162,7 @@ class Logs:
 
         The start of an id is enough.
         """
-        from cachelens.reports.endpoint import endpoint_report  # these import the log readers
+        from cachelens.reports.endpoint import endpoint_report
         from cachelens.reports.explanation import explain
 
         kind, subject = find_subject(self._calls, request_id)
@@ -200,11 +200,8 @@ class Logs:
         zone = self._calls.period.zone
         baseline = Period(zone, parse_day(baseline_since, zone), parse_day(baseline_until, zone))
         found = postmortem(self._calls, baseline)
-        if isinstance(found, Comparison):
-            charted = [found.period.since, found.period.until, *(each.day for each in found.days)]
-            return self._comparison(
-                "postmortem", found, quote, Period(zone, min(charted), max(charted))
-            )
+        if isinstance(found, Postmortem):
+            return self._comparison("postmortem", found, quote, Period(zone, *found.charted_days))
         explorer = self._explorer(self._calls, quotes=quote)
         return self._report("postmortem", found, explorer, names_endpoints=quote, quotes=quote)
 
@@ -285,7 +282,7 @@ class Logs:
         charted: Period | None = None,
     ) -> "Deferred[Explorer]":
         def make() -> "Explorer":
-            from cachelens.reports.explorer import explore  # which imports the log readers
+            from cachelens.reports.explorer import explore
 
             return explore(calls, examples, advice, quotes, charted)
 

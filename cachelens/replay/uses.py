@@ -49,7 +49,7 @@ class Use(Struct, gc=False):
     cut_tokens: int  # the sum of the prompts from which old messages were dropped
     cuts: int
     most_turns: int
-    has_sessions: bool = True
+    has_sessions: bool
 
 
 class Waste(Struct, gc=False):

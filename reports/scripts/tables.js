@@ -36,7 +36,7 @@ function operate(box, name, rows, source, pageRows = Infinity, usualOrder = "") 
     return all.filter((row) => words.every((word) => texts.get(row).includes(word)));
   }
 
-  function show(leastRows = pageRows) {
+  function show(leastRows = 0) {
     const found = matching(sorted());
     const shown = found.slice(0, Math.max(leastRows, pageRows, Number(state("rows")) || 0));
     body.replaceChildren(...shown.flatMap(source.nodes));

@@ -72,7 +72,7 @@ def tripped_gates(
 
 
 def _changed_text(calls: Calls, miss: Miss) -> str:
-    from cachelens.reports.explanation import explain, wording  # which imports the log readers
+    from cachelens.reports.explanation import explain, wording
 
     excerpt = explain(calls, miss.request_id).excerpt
     return "".join(f"\n{line}" for line in wording.difference(excerpt)) if excerpt else ""

@@ -1,6 +1,6 @@
 """Everything that `cachelens postmortem` reports."""
 
-from datetime import datetime
+from datetime import date, datetime
 
 from msgspec import Struct, field
 
@@ -45,6 +45,12 @@ class Postmortem(Comparison, kw_only=True):
     days: list[spend.Day]
     active_days: int
     culprits: Culprits | None = None
+
+    @property
+    def charted_days(self) -> tuple[date, date]:
+        """The first and the last day of its chart, which reaches beyond the period."""
+        days = [self.period.since, self.period.until, *(each.day for each in self.days)]
+        return min(days), max(days)
 
 
 class NoIncident(Advice, kw_only=True):

@@ -106,10 +106,9 @@ def where(owned: Owned) -> str:
         return f"for endpoint {first.endpoint.name}"
     if first.is_beside_endpoints:
         kind, team = ("", f" of team {first.team}") if first.team else (f"{first.client_name} ", "")
-        what = (
-            "in the {}conversations{}" if first.has_sessions else "for the other {}one-off calls{}"
-        )
-        return what.format(kind, team)
+        if first.has_sessions:
+            return f"in the {kind}conversations{team}"
+        return f"for the other {kind}one-off calls{team}"
     return f"for team {first.team}" if first.team else f"for the {first.client_name} calls"
 
 

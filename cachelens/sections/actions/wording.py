@@ -117,20 +117,20 @@ def evidence_command(action: Action) -> str:
     return command("session", action.session_ids[0]) if action.session_ids else ""
 
 
-def whom(action: Action, shown: int = 3, quote: Quote = str) -> str:
+def whom(action: Action, quote: Quote = str) -> str:
     """Says whom an action concerns, who has it already, and whom it would cost more."""
     if not (reach := action.reach):
         return ""
     sentences = []
     if gaining := [quote(each.name) for each in reach.gaining]:
         opening = "Set it for all; it saves for" if reach.is_for_all else "Only for"
-        sentences.append(f"{opening} {first_few(gaining, shown)}.")
+        sentences.append(f"{opening} {first_few(gaining)}.")
     if reach.in_force:
-        sentences.append(f"In force already for {first_few([*map(quote, reach.in_force)], shown)}.")
+        sentences.append(f"In force already for {first_few([*map(quote, reach.in_force)])}.")
     if reach.losing:
         losses = [f"{quote(each.name)} ({usd(-each.evidence_usd)})" for each in reach.losing]
         since = f" since {_day(action.evidence)}" if action.evidence else ""
-        sentences.append(f"It would have cost more{since} for {first_few(losses, shown)}.")
+        sentences.append(f"It would have cost more{since} for {first_few(losses)}.")
     return " ".join(sentences)
 
 

@@ -121,7 +121,8 @@ class Prompts:
 def opening_hashes(before: Prompt, after: Prompt) -> list[int]:
     """Returns the first lines or sentences that both have, by which an endpoint can be named.
 
-    One that goes on from an id, or from a cut in a long line, may begin inside a secret.
+    It leaves out one that goes on from an id, or from a cut in a long line, since that may begin
+    inside a secret.
     """
     found = []
     for own, other in ((after.system, before.system), (after.leading, before.leading)):
