@@ -56,7 +56,8 @@ def sql(query: str, as_json: bool, as_csv: bool, **settings: Any) -> None:
 @options.period
 @options.logs
 @options.json_output
-def prices(update: bool, as_json: bool, **settings: Any) -> None:
+@options.brief_output
+def prices(update: bool, **settings: Any) -> None:
     """Show the rates of the models in the logs, with the date and source of the price list.
 
     With --update and no PATH, it reads no logs. A failed update leaves the old list in use.
@@ -75,10 +76,11 @@ def prices(update: bool, as_json: bool, **settings: Any) -> None:
             "prices."
         )
         if not settings["paths"]:
+            as_json = settings["as_json"] or settings["as_brief"]
             click.echo(json.dumps(found._asdict()) if as_json else printable(said))
             return
         tell(said)
-    output = Output("prices", {"as_json": as_json, "html": None, "opens": False})
+    output = Output("prices", settings)
     with load_logs(**settings) as logs:
         output.deliver(logs.prices())
 

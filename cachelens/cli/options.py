@@ -90,12 +90,16 @@ policies = click.option(
 quote = click.option("--quote", is_flag=True, help="Show in the page where prompts changed.")
 yes = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 json_output = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+brief_output = click.option(
+    "--brief", "as_brief", is_flag=True, help="Print short JSON for an agent, with long lists cut."
+)
 csv_output = click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 markdown_output = click.option(
     "--markdown", "as_markdown", is_flag=True, help="Print the report for chat or mail."
 )
 output = together(
     json_output,
+    brief_output,
     click.option("--html", type=OUTPUT_FILE, metavar="FILE", help="Write the page here."),
     click.option("--open", "opens", is_flag=True, help="Open the page in a browser."),
 )

@@ -172,7 +172,8 @@ def postmortem(
 @click.option("--until", metavar="DAY", help="The day to check. [default: yesterday and today]")
 @options.logs
 @options.json_output
-def alerts(as_json: bool, **settings: Any) -> None:
+@options.brief_output
+def alerts(**settings: Any) -> None:
     """Check the budgets in cachelens.toml, and look for an unusual cost or hit rate.
 
     If all is well, it prints nothing. Otherwise it prints a few lines of Markdown for chat, and
@@ -183,8 +184,8 @@ def alerts(as_json: bool, **settings: Any) -> None:
     Example:
       cachelens alerts sample_logs/ --until 2026-11-13
     """
-    form = {"as_json": as_json, "as_markdown": not as_json, "html": None, "opens": False}
-    output = Output("alerts", form)
+    settings["as_markdown"] = not (settings["as_json"] or settings["as_brief"])
+    output = Output("alerts", settings)
     with load_logs(**settings) as logs:
         report = logs.alerts()
     output.deliver(report)

@@ -1,5 +1,6 @@
 """Loads logs with progress on standard error, and delivers a report."""
 
+import json
 import sys
 import time
 from collections.abc import Iterator
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from cachelens.reports.report import Report
 
 _QUIET_SECONDS = 0.7
+_FORMS = ("csv", "markdown", "brief", "json")
 
 
 def tell(message: str) -> None:
@@ -77,11 +79,13 @@ class Output:
 
     def __init__(self, name: str, options: dict[str, Any], has_page: bool = False) -> None:
         """Takes its own out of the command's `options`. `has_page` writes the page unasked."""
-        forms = [form for form in ("csv", "markdown", "json") if options.pop(f"as_{form}", False)]
+        forms = [form for form in _FORMS if options.pop(f"as_{form}", False)]
+        if forms == ["brief", "json"]:
+            forms.pop()  # the brief form is JSON too
         if len(forms) > 1:
             raise UsageError(f"give --{forms[0]} or --{forms[1]}, not both")
         self._is_piped, self._form = bool(forms), "".join(forms)
-        html, self._opens = options.pop("html"), options.pop("opens")
+        html, self._opens = options.pop("html", None), options.pop("opens", False)
         check_path(html)
         self._path = Path(html or f"cachelens-{name}.html")
         self._make_page: PageMaker | None = None
@@ -124,6 +128,8 @@ class Output:
         if self._form == "json":
             report._write_json(sys.stdout)
             click.echo()
+        elif self._form == "brief":
+            click.echo(json.dumps(report._brief(), separators=(",", ":")))
         elif self._form == "markdown":
             click.echo(report.to_markdown(), nl=False)
         elif self._form == "csv":

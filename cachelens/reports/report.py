@@ -15,6 +15,7 @@ from cachelens.render.completion import LOGS, Completion
 from cachelens.render.json_output import fields_of, json_pieces
 from cachelens.render.labels import capitalized, whose, without_home
 from cachelens.render.markdown import plain
+from cachelens.reports.brief import brief
 from cachelens.reports.deferred import Deferred
 from cachelens.results.calls import Calls
 from cachelens.sections.intake.caveats import withheld_caveats
@@ -81,6 +82,14 @@ class Report:
 
     def _write_json(self, file: TextIO) -> None:
         file.writelines(json_pieces(self._fields()))
+
+    def _brief(self) -> dict[str, Any]:
+        """Opens with the terminal's first sentence, where the figures need one to be read right."""
+        headline = getattr(
+            import_module(f"cachelens.reports.{self._name}.screen"), "headline", None
+        )
+        sentence = headline and self._completion(quotes=False)(headline(self._figures))
+        return brief({"headline": sentence} | self._fields())
 
     def _fields(self) -> dict[str, Any]:
         figures = fields_of(self._figures) | {

@@ -3,9 +3,11 @@
 from cachelens.render.terminal import Screen
 from cachelens.reports.before_after import BeforeAfter, wording
 
+headline = wording.headline
+
 
 def show(screen: Screen, report: BeforeAfter) -> None:
-    screen.say(wording.headline(report), "bold")
+    screen.say(headline(report), "bold")
     for note in wording.notes(report):
         screen.say(note)
     screen.table(

@@ -7,10 +7,12 @@ from cachelens.reports.explanation import Explanation, wording
 from cachelens.reports.explanation.excerpts import Excerpt
 from cachelens.sections.waste import wording as waste_wording
 
+headline = wording.verdict
+
 
 def show(screen: Screen, report: Explanation) -> None:
     screen.keep_narrow()
-    screen.say(wording.verdict(report), "bold")
+    screen.say(headline(report), "bold")
     if report.cause:
         screen.say(CAUSES[report.cause].explanation)
     for part in waste_wording.parts(report.parts):

@@ -11,12 +11,17 @@ from cachelens.sections.sessions.screen import show_sessions
 from cachelens.sections.waste import wording as waste_wording
 
 
-def show(screen: Screen, report: Postmortem | NoIncident) -> None:
+def headline(report: Postmortem | NoIncident) -> str:
     if isinstance(report, NoIncident):
-        screen.say("No unusual stretch was found.", "bold")
+        return "No unusual stretch was found."
+    return wording.incident_headline(report)
+
+
+def show(screen: Screen, report: Postmortem | NoIncident) -> None:
+    screen.say(headline(report), "bold")
+    if isinstance(report, NoIncident):
         screen.say(wording.search_note(report.search))
         return
-    screen.say(wording.incident_headline(report), "bold")
     show_silences(screen, report.silences)
     show_plan(screen, report)
     if report.search:

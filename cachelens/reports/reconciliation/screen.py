@@ -7,9 +7,11 @@ from cachelens.reports.reconciliation import Line, Reconciliation, wording
 _SHOWN = 6
 _AMOUNTS = (">Billed", ">In the logs", ">Not in the logs")
 
+headline = wording.reconciled
+
 
 def show(screen: Screen, report: Reconciliation) -> None:
-    screen.say(wording.reconciled(report), "bold")
+    screen.say(headline(report), "bold")
     screen.say(wording.reconciled_hint(report))
     screen.table(
         ("Model or charge", *_AMOUNTS),

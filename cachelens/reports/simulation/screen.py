@@ -7,9 +7,11 @@ from cachelens.reports.simulation import Simulation, wording
 _BARS = "▁▂▃▄▅▆▇█"
 _CHART_COLUMNS = 50
 
+headline = wording.simulation_headline
+
 
 def show(screen: Screen, report: Simulation) -> None:
-    screen.say(wording.simulation_headline(report), "bold")
+    screen.say(headline(report), "bold")
     screen.say(wording.profile(report))
     screen.say(wording.threshold(report))
     lengths = list(report.policies[0].cost_usd)

@@ -4,9 +4,11 @@ from cachelens.render.grids import show_grid
 from cachelens.render.terminal import Screen
 from cachelens.reports.usage import Usage, wording
 
+headline = wording.headline
+
 
 def show(screen: Screen, report: Usage) -> None:
-    screen.say(wording.headline(report), "bold")
+    screen.say(headline(report), "bold")
     for grid in wording.grids(report):
         show_grid(screen, grid)
     if sentences := wording.notes(report):

@@ -10,9 +10,11 @@ from cachelens.sections.intake.screen import show_silences
 from cachelens.sections.sessions.screen import show_sessions
 from cachelens.sections.waste.wording import wasted
 
+headline = wording.weekly_headline
+
 
 def show(screen: Screen, report: Weekly) -> None:
-    screen.say(wording.weekly_headline(report), "bold")
+    screen.say(headline(report), "bold")
     show_silences(screen, report.silences)
     show_plan(screen, report)
     screen.say()

@@ -8,9 +8,11 @@ from cachelens.sections.cuts.wording import payoffs
 
 _SHOWN_POLICIES = 15
 
+headline = wording.whatif_headline
+
 
 def show(screen: Screen, report: WhatIf) -> None:
-    screen.say(wording.whatif_headline(report), "bold")
+    screen.say(headline(report), "bold")
     screen.say(wording.replay_error(report))
     for group in report.groups:
         screen.table(
