@@ -19,6 +19,7 @@ generated: .venv/installed
 	$(BIN)/python -m tools.make_team_logs docs/examples/otel
 	$(BIN)/python -m tools.make_causes_page > docs/causes.md
 	$(BIN)/python -m tools.make_price_list
+	$(BIN)/python -m tools.make_doc_outputs
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -1,9 +1,7 @@
 import json
 import re
-import shlex
 import shutil
 import tomllib
-from functools import cache
 from pathlib import Path
 
 import pytest
@@ -13,62 +11,68 @@ import cachelens
 from cachelens.cli import main
 from tests.conftest import ROOT, SAMPLES, analyze, run
 from tools import make_causes_page
-
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+from tools.make_doc_outputs import PAGES, output_of, refilled, refreshed, scratch_checkout
 
 
 def blocks(text, language):
     return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
 
 
-@pytest.fixture(scope="module")
-def copied():
-    shutil.copytree(SAMPLES, "sample_logs")
-    shutil.copytree(ROOT / "docs/examples", "docs/examples")
-    return Path.cwd()
+def anchors(page):
+    """The addresses of a page's headings, as GitHub makes them."""
+    headings = re.findall(r"^#+ (.*)", page.read_text().lower(), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
 
 
-@pytest.fixture
-def checkout(copied, scratch_home, monkeypatch):
-    """The examples share a folder and a ledger, as they do for a reader who tries them."""
-    monkeypatch.chdir(copied)
-    monkeypatch.setenv("CACHELENS_DB", str(copied / "ledger"))
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
-def check(line):
-    check_once(*shlex.split(line, comments=True)[1:])
-
-
-@cache
-def check_once(name, *arguments):
-    if name in ("watch", "depth"):  # one never ends, one needs a server; each has its own test
-        main.commands[name].make_context(name, list(arguments))
-    elif "<" in arguments:
-        result = run(name, *arguments[:-2], stdin=Path(arguments[-1]).read_text())
-        assert "$" in result.stdout
-    else:
-        result = run(name, *arguments)
-        assert result.exit_code == 0, f"{name} {shlex.join(arguments)}\n{result.output}"
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_a_pages_commands_run_and_its_links_lead_somewhere(checkout, page):
+@each_page
+def test_a_pages_commands_run_and_print_what_it_shows(page):
     text = page.read_text()
-    for line in "".join(blocks(text, "sh")).splitlines():
-        if line.startswith("cachelens "):
-            check(line)
-    for code in blocks(text, "python"):
-        exec(code, {})
-    for target, heading in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", text):
+    with scratch_checkout():
+        assert refreshed(text) == text, "Run: python -m tools.make_doc_outputs"
+        for code in blocks(text, "python"):
+            exec(code, {})
+
+
+@each_page
+def test_a_pages_links_lead_somewhere(page):
+    for target, heading in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
         linked = page.parent / target if target else page
         assert linked.exists(), target
-        if heading:
-            assert f"# {heading.replace('-', ' ')}\n" in linked.read_text().lower()
+        assert not heading or heading in anchors(linked), f"{target}#{heading}"
 
 
-@pytest.mark.parametrize("name", main.commands)
-def test_every_commands_help_has_an_example_that_runs(checkout, name):
-    check(run(name, "--help").stdout.partition("Example:\n")[2].splitlines()[0])
+@pytest.mark.parametrize(
+    ("shown", "expected"),
+    [
+        ("", "a b c d"),
+        ("a b", "a b c d"),
+        ("a x …", "a b …"),
+        ("b …", "a …"),
+        ("… c", "… d"),
+        ("… b x d …", "… b c d …"),
+        ("a … c …", "a … c …"),
+        ("… c … b …", "… c … d …"),
+    ],
+)
+def test_shown_output_is_refilled_around_the_lines_left_out(shown, expected):
+    assert refilled(shown.split(), ["a", "b", "c", "d"]) == expected.split()
+
+
+def test_a_console_block_can_prepare_a_file_and_continue_a_line():
+    block = "```console\n$ echo $HOME > ~/note\n$ cachelens \\\n  --version\n{}```"
+    with scratch_checkout():
+        assert refreshed(block.format("old\n")) == block.format(run("--version").stdout)
+        assert Path("../home/note").exists()
+
+
+def test_every_commands_help_has_an_example_that_runs():
+    with scratch_checkout():
+        for name in main.commands:
+            example = run(name, "--help").stdout.partition("Example:\n")[2].splitlines()[0]
+            assert "$" in output_of(example) or "<" not in example
 
 
 def test_the_documented_settings_files_load():
@@ -94,29 +98,8 @@ def test_the_page_of_causes_is_up_to_date():
     assert (ROOT / "docs/causes.md").read_text() == make_causes_page.page()
 
 
-def test_the_diff_of_apply_is_real_output(checkout, scratch_home):
-    (scratch_home / ".claude").mkdir()
-    (scratch_home / ".claude/settings.json").write_text('{\n  "theme": "dark"\n}\n')
-    shown = blocks((ROOT / "docs/apply.md").read_text(), "text")[0]
-    assert run("apply", "sample_logs/", "--dry-run").stdout == shown
-
-
-def test_the_table_of_rates_is_real_output(checkout):
-    shown = blocks((ROOT / "docs/costs.md").read_text(), "text")[0].splitlines()
-    printed = run("prices", "sample_logs/").stdout.splitlines()
-    assert [line.rstrip() for line in printed[: len(shown)]] == shown
-
-
-def test_the_teams_page_has_real_output_and_settings_that_parse(checkout):
+def test_the_teams_page_has_settings_that_parse():
     text = (ROOT / "docs/teams.md").read_text()
-    command = shlex.split(blocks(text, "sh")[0])[1:]
-    assert run(*command).stdout.startswith(blocks(text, "text")[0])
     for language, parse in (("json", json.loads), ("toml", tomllib.loads)):
         assert all(map(parse, blocks(text, language)))
     assert yaml.safe_load(blocks(text, "yaml")[0])["exporters"]["file"]["rotation"]
-
-
-def test_the_endpoints_page_has_real_output(checkout):
-    text = (ROOT / "docs/endpoints.md").read_text()
-    printed = run(*shlex.split(blocks(text, "sh")[0])[1:]).stdout
-    assert [line.rstrip() for line in printed.splitlines()] == blocks(text, "text")[0].splitlines()
