@@ -36,7 +36,7 @@ EXCEPTIONS = frozenset({
 
 def brief(fields: Mapping[str, Any]) -> dict[str, Any]:
     """Keeps the names of `--json`. After a list that was cut, NAME_omitted counts the rest."""
-    is_priced = any(fields.get(name) is not None for name in ("cost_usd", "rebilled_usd"))
+    is_priced = fields.get("cost_usd", fields.get("rebilled_usd")) is not None
     return _shortened(
         {
             name: value
