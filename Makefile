@@ -16,6 +16,7 @@ lint: .venv/installed
 
 generated: .venv/installed
 	$(BIN)/python -m tools.make_sample_logs sample_logs
+	$(BIN)/python -m tools.make_demo_logs cachelens/demo
 	$(BIN)/python -m tools.make_team_logs docs/examples/otel
 	$(BIN)/python -m tools.make_causes_page > docs/causes.md
 	$(BIN)/python -m tools.make_price_list
