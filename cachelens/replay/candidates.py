@@ -175,8 +175,10 @@ def _sizes(owned: Owned) -> Iterator[Candidate]:
     limits = levers.limits if owned[0].is_agent else _OWN_LIMITS
     for limit in limits if any(each.has_large_results for each in owned) else ():
         names[limit.lever_name] = [f"{limit.lever_name}{tokens}" for tokens in limit.tried_tokens]
-    is_chat = any(e.cut_to_tokens or e.most_turns > (SHORT_WINDOW.window_pairs or 0) for e in owned)
-    if is_chat and not owned[0].is_agent:
+    pairs = SHORT_WINDOW.window_pairs or 0
+    is_chat = any(each.cut_to_tokens or each.most_turns > pairs for each in owned)
+    is_short_already = 0 < max(each.latest_turns for each in owned) <= pairs
+    if is_chat and not (is_short_already or owned[0].is_agent):
         names[SHORT_WINDOW.name] = [SHORT_WINDOW.name]
     for lever, alternatives in names.items():
         yield from (Candidate(lever, parse_policy(name), owned) for name in alternatives)

@@ -46,6 +46,7 @@ class Workload(Struct, frozen=True, cache_hash=True):
     # What its calls would be like from today on. Only a plan sets these: see replay/today/.
     baseline: Policy = NO_CHANGE  # on the client's newest version
     outdated_baseline: Policy | None = None  # on the version in use, where that differs
+    latest_turns: int = 0  # the most in a history of its latest calls
 
     @property
     def client_name(self) -> str:

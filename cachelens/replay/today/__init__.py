@@ -19,7 +19,7 @@ from cachelens.replay.aftermath import logged_compactions
 from cachelens.replay.endpoints import MENDED_CAUSES
 from cachelens.replay.today.ended import Stopped, stopped_causes
 from cachelens.replay.today.in_force import Agent, Held
-from cachelens.replay.uses import ByWorkload, Use, lifetime_in_use, uses, wastes
+from cachelens.replay.uses import ByWorkload, Use, latest, lifetime_in_use, uses, wastes
 from cachelens.replay.workloads import Owned, Workload, by_owner
 from cachelens.results.calls import Calls
 from cachelens.settings_files.journal import Edit, read_journal
@@ -95,6 +95,7 @@ class Today:
             workload,
             ttl_seconds=ttl_seconds,
             retention_seconds=retention_seconds,
+            latest_turns=max((each.most_turns for each in latest(own_uses)), default=0),
             baseline=baseline,
             outdated_baseline=None if outdated == baseline else outdated,
         )
