@@ -77,6 +77,7 @@ class Options(TypedDict, total=False):
     min_share: float
     redact: bool
     reread: bool
+    demo: bool
     history: bool
     scheduler: str | None
 

@@ -4,16 +4,14 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from cachelens.clients import listed_agents
 from cachelens.conversation.cache import Floor
-from cachelens.core.database import Database, sql
+from cachelens.core.assets import DEMO_LOGS
+from cachelens.core.database import Database
 from cachelens.core.errors import CachelensError, UsageError
 from cachelens.core.period import Period, parse_day, parse_zone
 from cachelens.core.settings import Settings, with_defaults
-from cachelens.core.urls import scheme_of
 from cachelens.diagnosis.misses import prepare_diagnosis
 from cachelens.formats import known_formats
 from cachelens.inputs.remotes import Remotes
@@ -29,6 +27,7 @@ from cachelens.results.naming import current_name, name_callers
 from cachelens.results.redaction import redact_records, without_values
 from cachelens.results.store import attach_store, purge_store, store_folder
 from cachelens.results.updating import Recipe, prepare_results, update_store
+from cachelens.sections.intake.absence import nothing_readable
 
 
 @dataclass(frozen=True)
@@ -41,6 +40,9 @@ class Pipeline:
     """The logs under some paths, as diagnosed calls in a database that the caller closes."""
 
     def __init__(self, paths: Sequence[str], given: Settings, is_repeated: bool = False) -> None:
+        if given.demo and paths:
+            raise UsageError("--demo reads logs of its own; give it or a PATH, not both")
+        paths = [str(DEMO_LOGS)] if given.demo else paths
         self._paths, self._remotes = paths, Remotes.among(paths)
         self._settings = settings = with_defaults(given)
         book = PriceBook(settings.prices, settings.pseudonyms)
@@ -123,7 +125,7 @@ def reading(paths: Sequence[str], settings: Settings, listener: Listener) -> Ite
     try:
         with pipeline.updated(listener) as calls:
             if not calls.db.value("SELECT count(*) FROM store.calls"):
-                raise CachelensError(_nothing_readable(calls, paths))
+                raise nothing_readable(calls, paths)
             yield calls
     except BaseException:
         pipeline.db.close()
@@ -181,20 +183,3 @@ def _set_zone(db: Database, name: str | None) -> ZoneInfo:
         raise UsageError(f"unknown time zone `{zone.key}`; expected a name such as Europe/Paris")
     db.run("SET GLOBAL TimeZone = $name", name=zone.key)
     return zone
-
-
-def _nothing_readable(calls: Calls, paths: Sequence[str]) -> str:
-    shown = [*(path for path in paths if not scheme_of(path)), *calls.remotes.names]
-    where = ", ".join(shown) or f"the log folders of {listed_agents('and')}"
-    where = "these paths" if calls.settings.redact else where
-    problems = [
-        *calls.unreadable.items(),
-        *calls.db.tuples(sql("results/sql/problems")),
-    ]
-    if calls.ledger_warnings and not problems:
-        return f"no billed calls in {where}. {' '.join(calls.ledger_warnings)}"
-    example = f" ({Path(problems[0][0]).name}: {problems[0][1]})" if problems else ""
-    return (
-        f"no billed calls in {where}{example}; expected a coding agent's sessions or telemetry, "
-        "LiteLLM logs, a provider's responses as JSON, spans, HAR, cassettes, or `usage:` lines"
-    )

@@ -1,6 +1,8 @@
-"""Finds `parsers/` and `reports/`: at the top of a checkout, or inside an installed wheel."""
+"""Finds the files that ship with the code, in a checkout or inside an installed wheel."""
 
 from pathlib import Path
+
+DEMO_LOGS = Path(__file__).resolve().parent.parent / "demo"  # made by tools/make_demo_logs.py
 
 
 def asset_dir(name: str) -> Path:

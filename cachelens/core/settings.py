@@ -43,6 +43,7 @@ class Settings:
     min_share: float = 0
     redact: bool = False
     reread: bool = False
+    demo: bool = False  # the simulated logs of the package are read, in place of any path
     history: bool = True  # the calls of logs that are gone count too
     scheduler: str | None = None  # of a Dask cluster
     labels: Mapping[str, str] = field(default_factory=dict)  # put on every call
@@ -77,8 +78,8 @@ class Settings:
 
     @property
     def ledger_path(self) -> Path | None:
-        """None for a ledger in memory."""
-        return ledger_path(self.db)
+        """None for a ledger in memory. The user's own never gets simulated calls."""
+        return None if self.demo else ledger_path(self.db)
 
     def model_for(self, path: str) -> str | None:
         """The longest pattern that names the file, or a folder above it."""

@@ -29,11 +29,12 @@ class Evidence(Struct):
 
 
 def source_arguments(paths: Sequence[str], given: Settings) -> Source:
-    if given.redact or paths[_SHOWN_PATHS:] or any(map(is_pipe, paths)):
+    if (given.redact and not given.demo) or paths[_SHOWN_PATHS:] or any(map(is_pipe, paths)):
         return None
     options = [(name, getattr(given, name)) for name in _REPEATED]
     options += [("format", each) for each in given.formats]
     words = [f"./{path}" if path.startswith("-") else _without_secrets(path) for path in paths]
+    words += ["--demo"] * given.demo
     for name, value in options:
         if value or (name, value) == ("min_tokens", 0):
             shown = f"{value * 100:g}%" if name == "min_share" else str(value)
@@ -48,7 +49,11 @@ def evidence(command: str, calls: Calls, source: Source) -> Evidence:
 
 
 def logs_arguments(calls: Calls, paths: Sequence[str], given: Settings) -> str:
-    """Returns what stands for `LOGS` in a printed command. It names no one's home folder."""
+    """Returns what stands for `LOGS` in a printed command. It names no one's home folder.
+
+    The word `PATH` stays where the paths cannot be shown: with --redact, for standard input, and
+    for too many folders.
+    """
     if paths[_SHOWN_PATHS:]:  # such as the files that a shell found for *.jsonl
         folders = (str(Path(e).parent) if Path(e).is_file() else e for e in paths)
         paths = list(dict.fromkeys(folders))
