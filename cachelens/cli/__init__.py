@@ -10,14 +10,12 @@ import click
 
 from cachelens.cli import advice, data, live, reports
 from cachelens.cli.failures import explaining_memory, hiding_passwords, interruptible
+from cachelens.cli.help import GroupByTask
 from cachelens.core.errors import CachelensError, UsageError
 from cachelens.core.units import printable
 
 
-class Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)  # in the order of use
-
+class Commands(GroupByTask):
     def invoke(self, ctx: click.Context) -> Any:
         gc.set_threshold(100_000)  # a run makes many objects and almost no cycles
         atexit.register(gc.freeze)  # or Python looks for them in every module as it exits
@@ -29,7 +27,8 @@ class Commands(click.Group):
         except BrokenPipeError:
             raise
         except (CachelensError, OSError) as error:
-            failure = click.ClickException(printable(error))
+            lines = (error, *getattr(error, "__notes__", ()))
+            failure = click.ClickException("\n".join(map(printable, lines)))
             failure.exit_code = 2 if isinstance(error, UsageError) else 1  # type: ignore[misc]
             raise failure from None
 
@@ -37,11 +36,13 @@ class Commands(click.Group):
 @click.group("cachelens", cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="cachelens-cli", prog_name="cachelens")
 def main() -> None:
-    """Explain an LLM bill from logs: where the money went, and why the prompt cache missed.
+    """Explain an LLM bill from its logs, and find the changes that would cut it.
 
     \b
-    Example:
-      cachelens analyze logs/
+    Examples:
+      cachelens analyze --demo    on simulated logs
+      cachelens analyze           on this machine's coding agents
+      cachelens analyze logs/     on an application's or a gateway's logs
     """
 
 

@@ -8,6 +8,7 @@ import click
 
 import cachelens
 from cachelens.cli import options, values
+from cachelens.cli.help import command
 from cachelens.cli.running import Output, load_logs, tell
 from cachelens.core.errors import CachelensError, UsageError
 from cachelens.core.units import plural, usd
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from cachelens.reports.depth.study import Plan
 
 
-@click.command(short_help="Make the plan's changes to this machine's agents.")
+@command("Make those changes to this machine's agents.", usual="--dry-run --only --undo --live")
 @click.option("--only", default="", metavar="N,...", help="These changes, by number or setting.")
 @click.option("--dry-run", is_flag=True, help="Show the changes, and make none.")
 @options.yes
@@ -31,7 +32,7 @@ def apply(only: str, dry_run: bool, yes: bool, undo: bool, live: bool, **setting
 
     \b
     Example:
-      cachelens apply sample_logs/ --dry-run
+      cachelens apply --dry-run --demo
     """
     from cachelens import applying
     from cachelens.render.completion import Completion
@@ -49,6 +50,9 @@ def apply(only: str, dry_run: bool, yes: bool, undo: bool, live: bool, **setting
         with load_logs(**settings) as logs:
             screen = Screen(complete=Completion(logs._arguments))
             proposal = applying.propose_plan(screen, logs._calls, chosen)
+    if settings["demo"] and not (undo or live):
+        screen.say("No file was changed: this plan is for simulated logs.")
+        return
     if dry_run or not (proposal.rewrites or (undo and proposal.edits)):
         screen.say("No file was changed.")
         return
@@ -64,7 +68,7 @@ def apply(only: str, dry_run: bool, yes: bool, undo: bool, live: bool, **setting
     )
 
 
-@click.command(short_help="Replay the logs under other cache policies.")
+@command("Replay the logs under other cache policies.", usual="--policy --since --until")
 @options.policies
 @options.period
 @options.logs
@@ -76,14 +80,17 @@ def whatif(policies: tuple[str, ...], **settings: Any) -> None:
 
     \b
     Example:
-      cachelens whatif sample_logs/voice.log --policy ttl:1h --policy fixed:6
+      cachelens whatif --policy ttl:1h --policy compact:60k --demo
     """
     output = Output("whatif", settings)
     with load_logs(**settings) as logs:
         output.deliver(logs.whatif(*policies))
 
 
-@click.command(short_help="Price a conversation before there are logs.")
+@command(
+    "Price a conversation before there are logs.",
+    usual="--model --system --exchange --current --policy",
+)
 @click.option("--model", metavar="NAME", help="The model to price.")
 @click.option("--system", type=int, metavar="TOKENS", help="The system prompt and tools.")
 @click.option("--exchange", type=int, metavar="TOKENS", help="One past message and its reply.")
@@ -149,7 +156,11 @@ def simulate(
         output.deliver(cachelens.simulate(*policies, from_logs=logs, **profile))
 
 
-@click.command(short_help="Ask a model how much history replies need.")
+@command(
+    "Ask a model how much history replies need.",
+    usual="--judge --limit --base-url",
+    unlisted="--redact",
+)
 @click.option(
     "--judge",
     default="claude-sonnet-4-6",
@@ -177,7 +188,7 @@ def depth(judge: str, base_url: str | None, limit: int, yes: bool, **settings: A
 
     \b
     Example:
-      cachelens depth sample_logs/litellm --limit 20
+      cachelens depth logs/ --limit 20
     """
     from cachelens.reports.depth import study
 

@@ -10,6 +10,7 @@ import click
 import cachelens
 from cachelens.cli import options, values
 from cachelens.cli.failures import interruptible
+from cachelens.cli.help import command
 from cachelens.cli.running import Output, listening, load_logs, tell
 from cachelens.core.errors import UsageError
 from cachelens.core.units import plural, printable
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 _CLEAR_LINE = "\r\x1b[K"
 
 
-@click.command(short_help="Run a read-only query.")
+@command("Run a read-only query.", usual="--csv --json --since --until")
 @click.argument("query")
 @options.period
 @options.logs
@@ -31,7 +32,7 @@ def sql(query: str, as_json: bool, as_csv: bool, **settings: Any) -> None:
 
     \b
     Example:
-      cachelens sql "SELECT team, sum(cost_usd) FROM requests GROUP BY team" sample_logs/
+      cachelens sql "SELECT day, cost_usd FROM daily" --demo
     """
     from cachelens.render import tables
     from cachelens.views.queries import check_read_only
@@ -51,7 +52,11 @@ def sql(query: str, as_json: bool, as_csv: bool, **settings: Any) -> None:
         tables.show_frame(frame)
 
 
-@click.command(short_help="Show the rates in use, or fetch newer ones.")
+@command(
+    "Show the rates in use, or fetch newer ones.",
+    usual="--update --prices",
+    unlisted=options.MISS_SIZES,
+)
 @click.option("--update", is_flag=True, help="First fetch the list that genai-prices publishes.")
 @options.period
 @options.logs
@@ -64,7 +69,7 @@ def prices(update: bool, **settings: Any) -> None:
 
     \b
     Example:
-      cachelens prices sample_logs/
+      cachelens prices --demo
     """
     if update:
         from cachelens.pricing.updating import update_prices
@@ -85,7 +90,7 @@ def prices(update: bool, **settings: Any) -> None:
         output.deliver(logs.prices())
 
 
-@click.command(short_help="Follow growing logs, and announce misses.")
+@command("Follow growing logs, and announce misses.", usual="--min-usd --json")
 @options.paths
 @options.reading
 @click.option(
@@ -102,7 +107,7 @@ def watch(paths: tuple[str, ...], min_usd: float, as_json: bool, **settings: Any
 
     \b
     Example:
-      cachelens watch sample_logs/ --min-usd 0.10
+      cachelens watch --min-usd 0.10
     """
     from cachelens.core.settings import Settings
     from cachelens.render.json_output import fields_of, json_pieces
@@ -131,7 +136,9 @@ def watch(paths: tuple[str, ...], min_usd: float, as_json: bool, **settings: Any
                 click.echo(shown := status, nl=not is_terminal, err=True)
 
 
-@click.command(short_help="Write calls to Parquet or CSV, with no prompt text.")
+@command(
+    "Write calls to Parquet or CSV, with no prompt text.", usual="--label --redact --since --until"
+)
 @click.argument("file", type=options.INPUT_PATH)
 @click.option(
     "--label",
@@ -153,14 +160,14 @@ def export(
 
     \b
     Example:
-      cachelens export laptop.parquet sample_logs/claude-code --label user=dev-1
+      cachelens export laptop.parquet --label user=dev-1 --demo
     """
     with listening():
         calls = cachelens.export(file, *paths, labels=dict(labels), **settings)
     click.echo(printable(f"Wrote {plural(calls, 'call')} to {file}"))
 
 
-@click.command(short_help="Remove history from the ledger.")
+@command("Remove history from the ledger.", usual="--since --until --yes")
 @options.paths
 @options.period
 @options.timezone
@@ -171,7 +178,7 @@ def forget(paths: tuple[str, ...], yes: bool, **settings: Any) -> None:
 
     \b
     Example:
-      cachelens forget sample_logs/ --until 2026-11-08 --yes
+      cachelens forget old-logs/ --until 2026-11-08 --yes
     """
     from cachelens import pipeline
     from cachelens.core.settings import Settings

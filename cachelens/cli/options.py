@@ -22,6 +22,8 @@ def together(*decorators: Decorator) -> Decorator:
     return apply
 
 
+MISS_SIZES = "--min-tokens --min-share"  # A command that shows no miss or waste ignores them.
+
 ledger = click.option(
     "--db",
     type=INPUT_PATH,
@@ -38,7 +40,7 @@ timezone = click.option(
     "--timezone", metavar="ZONE", help="For days, and log times without a zone."
 )
 period = together(
-    click.option("--since", metavar="DAY", help="The first day, such as 2026-05-19, or 7d."),
+    click.option("--since", metavar="DAY", help="The first day: 2026-05-19, yesterday or 7d."),
     click.option("--until", metavar="DAY", help="The last day, included."),
 )
 paths = click.argument("paths", nargs=-1, metavar="[PATH]...", type=INPUT_PATH)
@@ -60,7 +62,7 @@ reading = together(
     ),
     click.option(
         "--min-tokens",
-        type=click.IntRange(0, 10**9),
+        type=values.tokens,
         metavar="N",
         help="The smallest miss, in re-billed tokens. [default: 1024]",
     ),
@@ -77,7 +79,8 @@ reading = together(
     click.option("--reread", is_flag=True, help="Read every file again from its start."),
     click.option("--scheduler", metavar="ADDRESS", help="Read on this Dask cluster."),
 )
-logs = together(paths, reading, ledger)
+demo = click.option("--demo", is_flag=True, help="Read simulated logs that come with cachelens.")
+logs = together(paths, demo, reading, ledger)
 policies = click.option(
     "--policy",
     "policies",
@@ -91,7 +94,7 @@ quote = click.option("--quote", is_flag=True, help="Show in the page where promp
 yes = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 json_output = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 brief_output = click.option(
-    "--brief", "as_brief", is_flag=True, help="Print short JSON for an agent, with long lists cut."
+    "--brief", "as_brief", is_flag=True, help="Print short JSON, for an agent to read."
 )
 csv_output = click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 markdown_output = click.option(

@@ -6,12 +6,16 @@ from typing import Any
 import click
 
 from cachelens.cli import options, values
+from cachelens.cli.help import command
 from cachelens.cli.running import Output, load_logs, tell
 
 GATE_TRIPPED = 3
 
 
-@click.command(short_help="Summarize the bill and its cache misses.")
+@command(
+    "Show the bill, and the changes that would cut it.",
+    usual="--since --until --open --json --demo",
+)
 @options.period
 @options.logs
 @options.output
@@ -23,14 +27,14 @@ GATE_TRIPPED = 3
 def analyze(
     max_waste: float | None, max_waste_usd: float | None, fail_on: tuple[str, ...], **settings: Any
 ) -> None:
-    """Summarize the bill and its cache misses, and write cachelens-report.html.
+    """Show the bill and the plan that cuts it, and write cachelens-report.html.
 
-    A PATH is a file, a folder or - for standard input, plain or compressed. With no PATH, the log
-    folders of all coding agents that cachelens knows are read.
+    With no PATH, it reads the logs of this machine's coding agents. A PATH is a file or a folder,
+    plain or compressed, - for standard input, or a postgresql:// or s3:// URL.
 
     \b
     Example:
-      cachelens analyze sample_logs/
+      cachelens analyze --demo
     """
     from cachelens.reports.analysis.gates import cause_names, judges_present_logs
 
@@ -47,7 +51,7 @@ def analyze(
         raise click.exceptions.Exit(GATE_TRIPPED)
 
 
-@click.command(short_help="Show the evidence for a miss or an endpoint.")
+@command("Show the evidence for a miss, or an endpoint's fix.", usual="--html --json")
 @click.argument("what")
 @options.logs
 @options.output
@@ -59,7 +63,7 @@ def explain(what: str, **settings: Any) -> None:
 
     \b
     Example:
-      cachelens explain msg_01bot15c2n3 sample_logs/
+      cachelens explain msg_01demo16n94 --demo
     """
     from cachelens.reports.lookup import file_and_line
 
@@ -70,7 +74,7 @@ def explain(what: str, **settings: Any) -> None:
         output.deliver(logs.explain(what))
 
 
-@click.command()
+@command("Show one conversation, call by call.", usual="--html --json")
 @click.argument("session_id", metavar="ID")
 @options.logs
 @options.output
@@ -81,14 +85,16 @@ def session(session_id: str, **settings: Any) -> None:
 
     \b
     Example:
-      cachelens session support-15-2 sample_logs/
+      cachelens session 54cfc18c --demo
     """
     output = Output("session", settings)
     with load_logs(**settings) as logs:
         output.deliver(logs.session(session_id))
 
 
-@click.command(short_help="Tabulate tokens, cost and waste, and show limits.")
+@command(
+    "Tabulate tokens, cost and waste, and show limits.", usual="--per --by --since --until --csv"
+)
 @click.option(
     "--per", default="day", metavar="PERIOD", help="day, week, month or block. [default: day]"
 )
@@ -111,7 +117,7 @@ def usage(per: str, by: tuple[str, ...], **settings: Any) -> None:
 
     \b
     Example:
-      cachelens usage sample_logs/ --per week --by source
+      cachelens usage --per week --by project --demo
     """
     from cachelens.reports.usage.keys import parse_per
 
@@ -120,7 +126,9 @@ def usage(per: str, by: tuple[str, ...], **settings: Any) -> None:
         output.deliver(logs.usage(per, by))
 
 
-@click.command(short_help="Compare a week with the one before.")
+@command(
+    "Compare a week with the one before, for a manager.", usual="--week --team --open --markdown"
+)
 @click.option("--week", metavar="WEEK", help="Such as 2026-W21. [default: the last whole one]")
 @options.logs
 @options.output
@@ -131,14 +139,14 @@ def weekly(week: str | None, quote: bool, **settings: Any) -> None:
 
     \b
     Example:
-      cachelens weekly sample_logs/ --week 2026-W47
+      cachelens weekly --week 2026-W47 --demo
     """
     output = Output("weekly", settings, has_page=True)
     with load_logs(**settings) as logs:
         output.deliver(logs.weekly(week, quote=quote))
 
 
-@click.command(short_help="Write up an unexpected cost.")
+@command("Explain an unexpected cost.", usual="--since --until --team --open")
 @options.period
 @click.option(
     "--baseline-since",
@@ -158,7 +166,7 @@ def postmortem(
 
     \b
     Example:
-      cachelens postmortem sample_logs/
+      cachelens postmortem --since 2026-11-18 --until 2026-11-18 --demo
     """
     output = Output("postmortem", settings, has_page=True)
     with load_logs(**settings) as logs:
@@ -168,7 +176,7 @@ def postmortem(
         output.deliver(report)
 
 
-@click.command(short_help="Check budgets and unusual days, for cron.")
+@command("Check budgets and unusual days, for cron.", usual="--until --team --json")
 @click.option("--until", metavar="DAY", help="The day to check. [default: yesterday and today]")
 @options.logs
 @options.json_output
@@ -182,7 +190,7 @@ def alerts(**settings: Any) -> None:
 
     \b
     Example:
-      cachelens alerts sample_logs/ --until 2026-11-13
+      cachelens alerts --until 2026-11-13 --demo
     """
     settings["as_markdown"] = not (settings["as_json"] or settings["as_brief"])
     output = Output("alerts", settings)
@@ -196,7 +204,7 @@ def alerts(**settings: Any) -> None:
         raise click.exceptions.Exit(GATE_TRIPPED if found["is_tripped"] else 1)
 
 
-@click.command(short_help="Tell whether a change helped.")
+@command("Tell whether a change helped.", usual="--at --endpoint --since --until")
 @click.option(
     "--at",
     required=True,
@@ -212,14 +220,18 @@ def compare(at: str, endpoint: str | None, **settings: Any) -> None:
 
     \b
     Example:
-      cachelens compare --at 2026-11-20 --since 2026-11-17 sample_logs/litellm/
+      cachelens compare --at 2026-11-16 --demo
     """
     output = Output("compare", settings)
     with load_logs(**settings) as logs:
         output.deliver(logs.compare(at, endpoint=endpoint))
 
 
-@click.command(short_help="Compare the logs with a provider's bill.")
+@command(
+    "Compare the logs with a provider's bill.",
+    usual="--since --until --html",
+    unlisted=options.MISS_SIZES,
+)
 @click.argument("bill", type=options.INPUT_PATH)
 @options.period
 @options.logs
@@ -232,7 +244,7 @@ def reconcile(bill: str, **settings: Any) -> None:
 
     \b
     Example:
-      cachelens reconcile docs/examples/bill.csv sample_logs/
+      cachelens reconcile bill.csv logs/
     """
     output = Output("reconcile", settings)
     with load_logs(**settings) as logs:

@@ -24,6 +24,12 @@ def dollars(text: str) -> float:
     return float(match[1].replace(",", "") + (match[2] or ""))
 
 
+def tokens(text: str) -> int:
+    if not re.fullmatch(r"\d{1,9}", text.strip()):
+        raise ValueError(f"`{text}` is not a number of tokens; expected one such as 2000")
+    return int(text)
+
+
 def seconds(text: str) -> float:
     match = re.fullmatch(rf"{_NUMBER}\s*(s|min|m|h|)", text.strip().lower())
     if not match:
