@@ -25,15 +25,15 @@ def telemetry_warnings(db: Database, writers: Sequence[Writer]) -> list[str]:
     """Names the agents whose telemetry lacks the events of their calls."""
     billing = {each.source for each in writers if each.has_calls or each.has_metrics}
     notes = [
-        f"Too low: {client_name(source)}'s telemetry holds no event of a call, and its spans lack "
+        f"Too low: {client_name(source)}'s telemetry holds no event of a call. Its spans lack "
         "counts that the bill needs. Have it send its logs too."
         for source in sorted({each.source for each in writers if each.has_events} - billing)
     ]
     if any(each.has_metrics for each in writers):
         has_gateway = any(each.vantage == "gateway" for each in writers)
         notes += [
-            f"{client_name(source)}'s metrics give {plural(sums, 'sum')} of calls that have no "
-            "events, so no miss can be seen there. Have it send its logs too."
+            f"No miss can be seen in {plural(sums, 'sum')} from {client_name(source)}'s metrics. "
+            "Their calls have no events: have it send its logs too."
             + " If those calls went through the gateway, they are counted twice."
             * has_gateway
             for source, sums in db.tuples(sql("ledger/sql/counted_metrics"))

@@ -169,14 +169,14 @@ def overlap_warnings(db: Database, shifts: list[float]) -> list[str]:
         usual = max(set(shifts), key=shifts.count)
         if (calls := shifts.count(usual)) > 1:
             return [
-                f"{plural(calls, 'call')} in an application's log have the token counts of calls "
-                f"in another log, {duration(usual)} apart, and may be counted twice. "
+                f"May be too high: {plural(calls, 'call')} may be counted twice. Calls in an "
+                "application's log have the token counts of calls in another log, "
+                f"{duration(usual)} apart. "
                 "If that log is in local time, give its zone with --timezone."
             ]
     if unmatched := db.value(sql("ledger/sql/unmatched_overlap")):
         return [
-            "An application's log overlaps another log, but has "
-            f"{plural(unmatched, 'call')} with no match there. If the two logs count tokens "
-            "differently, these are counted twice."
+            f"May be too high: two logs overlap, with no match for {plural(unmatched, 'call')}. If "
+            "the application's log counts tokens differently, these are counted twice."
         ]
     return []

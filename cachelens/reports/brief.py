@@ -20,7 +20,7 @@ _SIGNIFICANT_DIGITS = 3  # of a number below one; larger ones keep their cents
 DETAILS = frozenset({
     "aftermath", "bill", "calls", "context_bands", "costliest_results", "crossings", "curve",
     "cut_payoffs", "cuts", "days", "endpoint_misses", "formats", "gaps", "is_agent", "is_of_agents",
-    "judged_requests", "leaks", "lines", "note", "parts", "pieces", "previous_request_id",
+    "judged_requests", "leaks", "lines", "note", "notes", "parts", "pieces", "previous_request_id",
     "rejections", "rivals", "settings", "skipped", "snippets", "thresholds", "trend",
     "turn_equivalents", "turn_usd", "unread_logs", "unread_writes", "unreadable",
     "unused_mcp_servers",

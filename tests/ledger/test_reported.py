@@ -153,7 +153,7 @@ def test_metrics_alone_are_sums_and_a_cumulative_one_counts_its_last_value():
     exports = [session.sums(usages, 30), session.sums(usages[:1], 10), session.sums(usages, 40)]
     report = analyze(logs_of(exports))
     assert counts(report) == (1, 14_000, 12_800, 0, 200) and report["totals"]["sums"] == 1
-    assert report["warnings"][0].startswith("Gemini CLI's metrics give 1 sum of calls")
+    assert report["warnings"][0].startswith("No miss can be seen in 1 sum from Gemini CLI's")
 
 
 def test_metrics_with_no_session_give_way_only_to_that_persons_calls_at_that_time():

@@ -52,4 +52,4 @@ def test_logs_that_are_a_time_zone_apart_are_not_matched_but_named():
     report = analyze(logs_of(*app_and_gateway(5000, [7200, 7210], [0, 10])))
     assert counts(report)[0] == 4
     (warning,) = report["warnings"]
-    assert warning.startswith("2 calls") and "2 h apart" in warning and "--timezone" in warning
+    assert "2 calls may be" in warning and "2 h apart" in warning and "--timezone" in warning

@@ -163,4 +163,4 @@ def test_a_subscription_is_said_only_where_the_logs_show_one(records, sources):
         Path("cachelens-report.html").read_text(),
         run("weekly", "logs", "--markdown").stdout,
     )
-    assert {"on a subscription: there" in each for each in outputs} == {bool(sources)}
+    assert {"not a bill: logs show" in each for each in outputs} == {bool(sources)}

@@ -20,11 +20,12 @@ from cachelens.sections.context import (
 from cachelens.sections.cuts import CutPayoff, cut_payoffs
 from cachelens.sections.endpoints import EndpointFinding, endpoint_findings
 from cachelens.sections.intake import Intake, intake
-from cachelens.sections.intake.caveats import caveats_on_total
+from cachelens.sections.intake.caveats import TOLERATED_COST_SHARE, caveats_on_total, notes_on_total
 from cachelens.sections.intake.silence import Silence, silences
 from cachelens.sections.sources import FoundAgent, SourceTotal, found_agents, source_totals
 from cachelens.sections.thresholds import Crossing, NeverCached, Threshold
 from cachelens.sections.unlogged import Unlogged, unlogged
+from cachelens.sections.unlogged.wording import unlogged_in_brief
 from cachelens.sections.waste.wording import one_per_endpoint
 
 _NAMED = 10  # of each list, at most
@@ -63,6 +64,7 @@ class Analysis(Advice, kw_only=True):
     found_agents: list[FoundAgent] | None
     silences: list[Silence]
     warnings: list[str]
+    notes: list[str]  # the warnings that matter, one line each
     tripped_gates: list[str] = field(default_factory=list)
 
     @property
@@ -96,7 +98,8 @@ def analyze(calls: Calls) -> Analysis:
 
 def _tables(calls: Calls) -> partial[Analysis]:
     """Works out the parts of the report that add nothing to the store."""
-    totals, ingest = spend.totals(calls), intake(calls)
+    totals, ingest, excess = spend.totals(calls), intake(calls), unlogged(calls)
+    is_telling = excess.cost_usd > TOLERATED_COST_SHARE * (totals.cost_usd or 0)
     groups = spend.groups_by(calls, "source", "model_name", "project", "team", "user")
     return partial(
         Analysis,
@@ -121,9 +124,10 @@ def _tables(calls: Calls) -> partial[Analysis]:
         leaks=leaks.leaks(calls, calls.floor.tokens),
         estimates=estimates.estimates(calls),
         context_bands=context_bands(calls),
-        unlogged=unlogged(calls),
+        unlogged=excess,
         ingest=ingest.without_problems() if calls.selection.is_of_one_caller else ingest,
         found_agents=found_agents(calls),
         silences=silences(calls),
         warnings=caveats_on_total(calls),
+        notes=notes_on_total(calls) + [unlogged_in_brief(excess)] * is_telling,
     )

@@ -3,6 +3,7 @@ SELECT
     source,
     count(*) FILTER (is_blind) AS blind,
     count(*) FILTER (is_sum) AS sums,
+    coalesce(usd_sum(if(is_blind OR is_sum, cost_usd, NULL)), 0) AS unseen_usd,
     count(*) FILTER (has_output_stub) AS stubs,
     count(*) FILTER (
         (lacks_input_count OR output_tokens IS NULL AND kind = 'call') AND charged_usd IS NULL AND input_usd NOTNULL

@@ -9,12 +9,13 @@ from cachelens.render.labels import Quote, day_range, first_few
 from cachelens.sections.intake import Fields, Intake
 from cachelens.sections.intake.silence import Silence
 
+SIMULATED = "Simulated: these are the logs of --demo, and no one paid this bill."
 _SHOWN_FIELD_SETS = 2
 _SHOWN_SILENCES = 8
-# How the caveats begin that leave calls or tokens out of a total.
+# How the caveats begin that say a total is not what was paid, as when it leaves out calls.
 _SHORTFALLS = (
     *("Too low", "May be too low", "Unpriced: ", "Left out of the period", "Not read", "Rejected"),
-    *("Not understood", "Part of the logs"),
+    *("Not understood", "Part of the logs", "Simulated"),
 )
 
 
@@ -73,6 +74,18 @@ def _fields(found: Fields) -> str:
 def missing(silences: Sequence[Silence], quote: Quote = str) -> list[str]:
     """Returns the sentences that say whose calls a total may lack."""
     return [f"{effect}: {what}" for effect, what in gaps(silences, quote)]
+
+
+def missing_in_brief(silences: Sequence[Silence]) -> list[str]:
+    """Returns `missing` as one line for each state."""
+    lines = []
+    for state, effect, what in (
+        ("stale", "Too low", "no newer export from {}"),
+        ("silent", "May be too low", "{} went silent"),
+    ):
+        if own := [each for each in silences if each.state == state]:
+            lines.append(f"{effect}{_by(own)}: {what.format(first_few([e.name for e in own], 1))}.")
+    return lines
 
 
 def gaps(silences: Sequence[Silence], quote: Quote = str) -> Iterator[tuple[str, str]]:

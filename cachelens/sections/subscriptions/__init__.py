@@ -21,5 +21,5 @@ def subscriptions(calls: Calls) -> list[str]:
 
 def subscription_note(sources: Sequence[str], has_own_prices: bool) -> str:
     names = series([clients()[source].name for source in sources], "and")
-    dollars = "equivalents at your prices" if has_own_prices else "list-price equivalents"
-    return f"The logs show {names} on a subscription: there, dollars are {dollars}."
+    prices = "Your prices" if has_own_prices else "List prices"
+    return f"{prices}, not a bill: logs show {names} on a subscription."
