@@ -30,6 +30,9 @@ HOUR = 3600
 SYSTEM = (
     "You answer questions for a parcel service. Be brief, and quote the policy. {}Policies follow."
 )
+TRIAGE_RULES = "".join(
+    f"Rule {n}: a ticket about part {n} goes to desk {n % 7}.\n" for n in range(150)
+)
 
 
 def coding_session(rng: random.Random, day: int) -> Transcript:
@@ -105,14 +108,11 @@ def team_payloads(rng: random.Random, team: str) -> list[Record]:
 
 def classifier_lines(rng: random.Random) -> list[Record]:
     """One-off questions under a long prompt, with the only breakpoint on the question."""
-    rules = "".join(
-        f"Rule {n}: a ticket about part {n} goes to desk {n % 7}.\n" for n in range(150)
-    )
     lines, at = [], 3.0 * DAY + 9 * HOUR
     for n in range(20):
         at += rng.randint(20, 120)
         usage = Usage(f"msg_01ticket{n}", at, input=3, write=2000 + rng.randint(5, 9), output=8)
-        sent = sdk.request(rules, f"Part {n} came late.", marks="last")
+        sent = sdk.request(TRIAGE_RULES, f"Part {n} came late.", marks="last")
         lines.append(sdk.line(usage, sent) | {"route": "/triage"})
     return lines
 
