@@ -101,23 +101,34 @@ class Output:
             report._forgo_rest()
 
     def _deliver(self, report: "Report") -> None:
-        for warning in report.warnings:
-            tell(warning)
         if self._is_piped:  # a program gets its answer only if the page that it asked for is there
+            for warning in report.warnings:
+                tell(warning)
             has_page = self._write_page(report)
             self._print(report)
-        else:  # a person need not wait for the page
-            try:
-                self._print(report)
-            except (OSError, SystemExit):  # rich exits when a pipe into `head` closes
-                self._write_page(report)
-                raise
-            has_page = self._write_page(report)
-        if not has_page:
+            if has_page:
+                self._announce_page(report)
             return
-        click.echo(f"Report: {printable(self._path)}", err=self._is_piped)
-        if report._page_has_prompts:
-            tell("It quotes a few words of some prompts. --redact leaves that out.")
+        try:
+            self._show(report)
+        finally:
+            for note in report._notes:
+                tell(note)
+
+    def _show(self, report: "Report") -> None:
+        """A person need not wait for the page, so the figures come first."""
+        try:
+            report._show_figures()
+        except (OSError, SystemExit):  # rich exits when a pipe into `head` closes
+            self._write_page(report)
+            raise
+        if self._write_page(report):
+            self._announce_page(report)
+        report._show_footnotes()
+
+    def _announce_page(self, report: "Report") -> None:
+        quoting = " (it quotes prompts; --redact does not)" * report._page_has_prompts
+        click.echo(f"Report: {printable(self._path)}{quoting}", err=self._is_piped)
         if self._opens:
             import webbrowser
 
@@ -132,12 +143,11 @@ class Output:
             click.echo(json.dumps(report._brief(), separators=(",", ":")))
         elif self._form == "markdown":
             click.echo(report.to_markdown(), nl=False)
-        elif self._form == "csv":
-            report._write_csv(sys.stdout)
         else:
-            report.show()
+            report._write_csv(sys.stdout)
 
     def _write_page(self, report: "Report") -> bool:
+        """Returns whether it wrote a page. A failure is an error only if it was asked for."""
         if not self._make_page:
             return False
         try:

@@ -1,7 +1,9 @@
 """Terminal output. Every string goes in as plain text, so a log cannot add markup or escapes."""
 
+import re
 from collections.abc import Iterable, Sequence
-from textwrap import fill
+from math import ceil
+from textwrap import wrap
 
 from rich import box
 from rich.cells import cell_len
@@ -10,10 +12,12 @@ from rich.table import Table
 from rich.text import Text
 
 from cachelens.core.units import printable, rounded_alike
-from cachelens.render.completion import AS_IT_IS, CODE_SPAN, Completion
+from cachelens.render.completion import AS_IT_IS, Completion
 
 MAX_WIDTH = 110
-_NARROW_WIDTH = 80
+NARROW_WIDTH = 80
+_COMMAND_SPAN = re.compile("`cachelens [^`]+`")
+_MARGIN = re.compile(r"^ *(\d\. )?")
 
 
 class Screen:
@@ -21,6 +25,7 @@ class Screen:
         self, is_stderr: bool = False, price_heading: str = "Cost", complete: Completion = AS_IT_IS
     ) -> None:
         self._complete = complete
+        self.reserved_rows = 0  # for what is printed around a summary that must fit one screen
         self.price_heading = f">{price_heading}"  # for a column of dollars: whose prices they are
         self.console = Console(stderr=is_stderr, highlight=False, markup=False, emoji=False)
         self._wraps = self.console.is_terminal
@@ -31,16 +36,29 @@ class Screen:
 
     def keep_narrow(self) -> None:
         """In a pipe too, for what gets pasted into a ticket."""
-        self.console.width, self._wraps = min(self.console.width, _NARROW_WIDTH), True
+        self.console.width, self._wraps = min(self.console.width, NARROW_WIDTH), True
 
     def say(self, text: str = "", style: str = "") -> None:
+        lines = self._lines(text, self.console.width if self._wraps else None)
+        self.console.print(Text("\n".join(lines), style), soft_wrap=True)
+
+    def rows_for(self, *texts: str) -> int:
+        """Returns the rows that `say` takes for them in a terminal of the usual width."""
+        lines = (line for text in texts for line in self._lines(text, NARROW_WIDTH))
+        return sum(max(1, ceil(cell_len(line) / NARROW_WIDTH)) for line in lines)
+
+    def _lines(self, text: str, width: int | None) -> list[str]:
+        """A wrapped line goes on under its own text, past any indent or number."""
         shown = printable(self._complete(text))
-        if has_command := self._wraps and "`cachelens " in shown:
-            # A command that is broken over two lines cannot be pasted.
-            joined = CODE_SPAN.sub(lambda code: code[0].replace(" ", "\0"), shown)
-            lines = fill(joined, self.console.width, break_long_words=False, break_on_hyphens=False)
-            shown = lines.replace("\0", " ")
-        self.console.print(Text(shown, style), soft_wrap=has_command or not self._wraps)
+        if width is None or len(shown) <= width:
+            return [shown]
+        # A command that is broken over two lines cannot be pasted.
+        joined = _COMMAND_SPAN.sub(lambda code: code[0].replace(" ", "\0"), shown)
+        margin = " " * (len(shown) - len(_MARGIN.sub("", shown)))
+        lines = wrap(
+            joined, width, subsequent_indent=margin, break_long_words=False, break_on_hyphens=False
+        )
+        return [line.replace("\0", " ") for line in lines]
 
     def code(self, text: str) -> None:
         for line in text.split("\n"):

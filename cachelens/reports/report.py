@@ -190,17 +190,38 @@ class Report:
 
     def show(self) -> None:
         """Print the terminal summary."""
+        self._show_figures()
+        self._show_footnotes()
+
+    def _show_figures(self) -> None:
         from cachelens.render.terminal import Screen
 
         heading = price_name(self._prices_file, self._has_charges) or "cost"
         screen = Screen(price_heading=capitalized(heading), complete=self._completion(quotes=True))
-        if self._owners:
-            screen.say(f"Only {whose(self._owners)}.")
+        opening = [f"Only {whose(self._owners)}."] * bool(self._owners)
+        page_line = ""  # The command names its page between the figures and the notes.
+        screen.reserved_rows = screen.rows_for(*opening, page_line, *self._footnotes, *self._notes)
+        for line in opening:
+            screen.say(line)
         import_module(f"cachelens.reports.{self._name}.screen").show(screen, self._figures)
-        if self._prices_file:
-            screen.say(price_note(self._prices_file, self._has_charges))
-        if self._note:
-            screen.say(self._note)
+
+    def _show_footnotes(self) -> None:
+        from cachelens.render.terminal import Screen
+
+        for line in self._footnotes:
+            Screen().say(line)
+
+    @property
+    def _footnotes(self) -> list[str]:
+        """These say what the dollars are."""
+        own_prices = self._prices_file and price_note(self._prices_file, self._has_charges)
+        return [each for each in (own_prices, self._note) if each]
+
+    @property
+    def _notes(self) -> list[str]:
+        """The warnings for the terminal: short ones, from a report whose page has them in full."""
+        notes = getattr(self._figures, "notes", None)
+        return self.warnings if notes is None else [*notes, *self._withheld]
 
 
 def _prices_file(book: PriceBook, calls: Calls | None) -> str | None:

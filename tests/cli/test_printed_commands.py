@@ -43,6 +43,7 @@ def test_those_of_every_report_on_the_samples():
         printed_by("analyze", voice, *PAGE),
         printed_by("analyze", sdk),
         printed_by("weekly", logs, "--markdown"),
+        printed_by("weekly", voice),
         printed_by("postmortem", logs, "--team", "support", *PAGE),
         printed_by("whatif", voice),
         printed_by("alerts", logs, "--until", "2026-11-18"),

@@ -25,7 +25,8 @@ def test_a_sum_is_priced_at_the_lowest_tier_and_claims_no_miss():
     result = run("analyze", logs)
     assert "The logs hold only sums" in result.stdout and "log each request" not in result.stdout
     assert result.stdout.startswith("1 sum of calls cost")
-    assert "session-store.db" in result.stderr and "not what you paid" in result.stderr
+    assert "only sums" in result.stderr and "bills by its own plans" in result.stderr
+    assert "session-store.db" in Path("cachelens-report.html").read_text()
 
 
 @pytest.mark.parametrize(

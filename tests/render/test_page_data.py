@@ -47,7 +47,7 @@ def in_script(page, expression):
 
 def test_a_miss_shows_the_text_that_changed(page, logs):
     result = run("analyze", logs, "--html", "made.html")
-    assert "It quotes a few words" in result.stderr
+    assert "(it quotes prompts;" in result.output
     opened(page, Path("made.html").read_text(), address="#miss=msg_01an2")
     before, after = page.locator("#view mark").all_inner_texts()
     assert (before, after) == ("ada", "bob")

@@ -164,7 +164,9 @@ def test_advice_beside_endpoints_names_its_conversations_and_shows_an_example():
     assert action["title"] == "Ask for caching in the SDK conversations"
     assert action["finding"].startswith("It shows in 2 conversations: north and south.")
     assert run_json("explain", action["example_request_id"], logs)["cause"] == action["cause"]
-    assert "*history" in action["code"] and "*history" in said("analyze", logs)
+    assert "*history" in action["code"]
+    assert "The report has the code." in said("analyze", logs)
+    assert "*history" in Path("cachelens-report.html").read_text()
 
 
 def test_usage_splits_by_endpoint_and_names_a_deployment_as_its_configuration_does():

@@ -11,7 +11,7 @@ from pytest import approx
 
 from cachelens.replay.candidates import knee
 from cachelens.replay.replayer import Effect
-from tests.conftest import SAMPLES, analyze, logs_of, run, run_json
+from tests.conftest import ROOT, SAMPLES, analyze, logs_of, run, run_json
 from tests.sections.planted import (
     INPUT,
     LONG,
@@ -160,6 +160,11 @@ def test_a_short_window_that_wins_stands_beside_the_plan():
     assert "cachelens depth" in run("analyze", SAMPLES / "voice.log").stdout
 
 
+def test_a_short_window_is_not_advised_once_the_latest_calls_have_it():
+    later = ROOT / "docs/examples/after/voice.log.gz"
+    assert analyze(SAMPLES / "voice.log", later)["actions"] == []
+
+
 def test_the_newest_model_of_the_tier_comes_before_a_step_down():
     usage = Usage("msg_01a", 0, input=100_000, output=0, model="claude-opus-4-8")
     newest, lower = analyze(logs_of(Transcript().turns(usage).records))["model_options"]
@@ -281,9 +286,7 @@ def test_a_cheaper_model_stands_beside_the_plan_with_its_tokenizer():
     assert fifth["saving_share"] == approx(1 - 1.3 * 2 / 3)
 
 
-@pytest.mark.parametrize(
-    "command", [("analyze",), ("weekly",), ("postmortem", "--since", "2026-11-02")]
-)
+@pytest.mark.parametrize("command", [("weekly",), ("postmortem", "--since", "2026-11-02")])
 def test_reports_open_with_the_plan_and_a_setting_to_paste(command):
     logs = logs_of(*twice(calls_of(LONG_TASK)))
     headline, action, setting = run(*command, logs, "--timezone", "UTC").stdout.splitlines()[:3]

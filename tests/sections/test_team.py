@@ -56,7 +56,7 @@ def test_a_value_that_suits_nearly_all_is_a_managed_setting_and_names_whom_it_co
     assert people["dev-0"]["cost_usd"] == pytest.approx(DAYS * 0.1 * 6 * 3.75)
     assert people["dev-0"]["waste_usd"] == pytest.approx(DAYS * 0.1 * 5 * (3.75 - 0.3))
     assert report["sessions"][0]["user"] == "dev-0"
-    printed = run("analyze", logs).stdout
+    printed = " ".join(run("analyze", logs).stdout.split())
     assert "In force already for has-it. It would have cost more for brisk ($0.68)." in printed
     assert "cachelens apply" not in printed
 

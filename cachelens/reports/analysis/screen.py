@@ -1,87 +1,140 @@
-"""The summary of `cachelens analyze`, on one screen."""
+"""The summary of `cachelens analyze`: the bill, the plan, what is in force and the next step."""
+
+from collections.abc import Iterator
+from enum import IntEnum, auto
 
 from cachelens.conversation.diagnosis.causes import CAUSES
-from cachelens.core.units import count, percent, plural, tokens
-from cachelens.render.labels import day_range
+from cachelens.core.units import percent, plural
+from cachelens.render.labels import day_range, first_few
+from cachelens.render.one_screen import (
+    ALWAYS,
+    Part,
+    columns,
+    show_fitting,
+    side_by_side,
+    spare_rows,
+)
 from cachelens.render.terminal import Screen
-from cachelens.reports.analysis import Analysis
-from cachelens.reports.analysis.wording import headline, needs_fix, opens_with_plan
-from cachelens.sections.actions.screen import show_people, show_plan
-from cachelens.sections.bands.wording import large_calls
-from cachelens.sections.context.wording import part_name
-from cachelens.sections.intake.screen import show_silences
+from cachelens.reports.analysis import Analysis, wording
+from cachelens.sections.actions import Action
+from cachelens.sections.actions import wording as plan_wording
 from cachelens.sections.intake.wording import fields_taken, intake_summary
-from cachelens.sections.sources.wording import by_source, where_found
+from cachelens.sections.sources.wording import by_source, found_in
 from cachelens.sections.spend.wording import TOKEN_CLASSES, cost
-from cachelens.sections.unlogged.wording import unlogged
-from cachelens.sections.waste.wording import conclusion
+from cachelens.sections.waste.wording import conclusion, wasted
 
-_SHOWN_CAUSES = 5
+headline = wording.bill_and_plan
 
 
-def show(screen: Screen, analysis: Analysis) -> None:
-    totals = analysis.totals
-    summary, fix = conclusion(totals, analysis.causes)
-    screen.say(headline(analysis), "bold")
-    show_silences(screen, analysis.silences)
-    if fix and needs_fix(analysis):
-        screen.say(fix)
-    show_plan(screen, analysis)
-    if opens_with_plan(analysis):
-        screen.say()
-        screen.say(summary)
-    if not totals.requests:
+class Rank(IntEnum):
+    """The order in which parts get the rows that are left. The page has all of them."""
+
+    SPACE = auto()
+    RIVAL = auto()
+    ENDED = auto()
+    SOURCES = auto()
+    HOW = auto()
+    CREDIT = auto()
+    HEADING = auto()
+    WHOM = auto()
+    FOLDERS = auto()
+    MORE_SPACE = auto()
+    FIELDS = auto()
+
+
+def show(screen: Screen, report: Analysis) -> None:
+    screen.keep_narrow()
+    screen.say(headline(report), "bold")
+    if not report.totals.requests:
         return
-    period = day_range(totals.first_day, totals.last_day)
-    screen.table(
-        (
-            f"Bill, {period}",
-            ">Tokens",
-            screen.price_heading if totals.is_priced else ">Cost",
-            ">Share",
-        ),
-        (
-            (
-                TOKEN_CLASSES[line.token_class][0],
-                tokens(line.tokens),
-                cost(totals, line.cost_usd, line.input_equivalents),
-                percent(line.share),
-            )
-            for line in analysis.bill
-        ),
-    )
-    if totals.is_priced and analysis.sources[1:]:
-        screen.say(by_source(analysis.sources))
-    causes = sorted(analysis.causes, key=lambda cause: cause.is_expected)
-    screen.table(
-        ("Cause of misses", ">Misses", ">Tokens", ">Re-billed"),
-        (
-            (
-                CAUSES[cause.cause].title + (" (expected)" if cause.is_expected else ""),
-                count(cause.misses),
-                tokens(cause.rebilled_tokens),
-                cost(totals, cause.rebilled_usd, cause.rebilled_equivalents),
-            )
-            for cause in causes[:_SHOWN_CAUSES]
-        ),
-    )
-    if rest := causes[_SHOWN_CAUSES:]:
-        screen.say(f"and {plural(len(rest), 'more cause')} in the report", "dim")
-    show_people(screen, analysis)
-    screen.say()
-    if note := large_calls(analysis.context_bands, totals):
-        screen.say(note)
-    if analysis.context:
-        parts = (
-            f"{part_name(part.part, part.tool)} {percent(part.share)}"
-            for part in analysis.context[:3]
-        )
-        screen.say(f"Input cost, estimated: {', '.join(parts)}.")
-    if analysis.unlogged.cost_usd:
-        screen.say(unlogged(analysis.unlogged))
-    unit = "" if totals.is_priced else " eq. = input-token equivalents."
-    screen.say(f"Hit rate {percent(totals.hit_rate)}. {intake_summary(analysis.ingest)}{unit}")
-    if analysis.found_agents is not None:
-        screen.say(where_found(analysis.found_agents))
-    for sentence in fields_taken(analysis.ingest):
-        screen.say(sentence, "dim")
+    screen.reserved_rows += screen.rows_for(headline(report))
+    bill, planned = list(_bill(screen, report)), len(plan_wording.planned(report))
+    for shown_actions in range(planned, min(planned, 1) - 1, -1):
+        parts = [*bill, *_plan(screen, report, shown_actions), *_done(report), *_next_step(report)]
+        if spare_rows(screen, parts) >= 0:
+            break
+    show_fitting(screen, parts)
+
+
+def _bill(screen: Screen, report: Analysis) -> Iterator[Part]:
+    totals = report.totals
+    period = day_range(totals.first_day, totals.last_day).replace("no time", "No time")
+    yield Part([f"{period}. Hit rate {percent(totals.hit_rate)}. {intake_summary(report.ingest)}"])
+    if report.found_agents:
+        yield Part([found_in(report.found_agents)], Rank.FOLDERS)
+    yield Part(fields_taken(report.ingest), Rank.FIELDS, "dim")
+    if totals.is_priced and report.sources[1:]:
+        yield Part([by_source(report.sources)], Rank.SOURCES)
+    yield Part([""], Rank.SPACE)
+    price = screen.price_heading.removeprefix(">") if totals.is_priced else "Cost"
+    bill = [
+        (TOKEN_CLASSES[each.token_class][0], cost(totals, each.cost_usd, each.input_equivalents))
+        for each in report.bill
+    ]
+    left, right = columns([("Bill", price), *bill]), columns(_waste(report, len(bill)))
+    heading, *rows = side_by_side(left, right, screen.console.width)
+    yield from (Part([heading], style="bold"), Part(rows))
+    if not totals.is_priced:
+        yield Part(["No price is known, so costs are in input-token equivalents (eq.)."])
+
+
+def _waste(report: Analysis, most_rows: int) -> list[tuple[str, str]]:
+    totals, causes = report.totals, [each for each in report.causes if not each.is_expected]
+    rest = causes[most_rows - 1 :] if causes[most_rows:] else []
+    groups = [(CAUSES[each.cause].title, [each]) for each in causes if each not in rest]
+    groups += [(plural(len(rest), "more cause"), rest)] * bool(rest)
+    share = f" ({percent(totals.waste_share)})" * bool(totals.waste_share)
+    rows = [(f"Wasted on cache misses{share}", wasted(totals))]
+    for title, own in groups:
+        priced = [each.rebilled_usd for each in own if each.rebilled_usd is not None]
+        equivalents = sum(each.rebilled_equivalents for each in own)
+        rows.append((title, cost(totals, sum(priced) if priced else None, equivalents)))
+    return rows
+
+
+def _plan(screen: Screen, report: Analysis, shown_actions: int) -> Iterator[Part]:
+    yield Part([""])
+    actions, is_applied = plan_wording.planned(report), plan_wording.can_be_applied(report)
+    if actions:
+        yield Part(["The plan, estimated by a replay of these calls"], Rank.HEADING, "bold")
+    elif report.actions:
+        yield Part([plan_wording.no_plan(report)])
+    elif wording.needs_fix(report):
+        yield Part([conclusion(report.totals, report.causes)[1] or plan_wording.no_plan(report)])
+    for number, action in enumerate(actions[:shown_actions], 1):
+        # The next step shows how to change an agent's settings or an endpoint, and nothing else.
+        is_how_needed = number == 1 and not (action.settings if is_applied else action.endpoint)
+        yield from _action(screen, f"{number}. ", action, ALWAYS if is_how_needed else Rank.HOW)
+    if rest := actions[shown_actions:]:
+        yield Part([f"The report has {plural(len(rest), 'smaller change')} too."], style="dim")
+    if more := plan_wording.more_endpoints(report):
+        yield Part([more])
+    for action in plan_wording.telling_doubted(report):
+        said = f"Beside the plan: {action.title}: {plan_wording.worth(action)}."
+        yield Part([" ".join(filter(None, (said, action.tradeoff, action.doubt)))], Rank.RIVAL)
+
+
+def _done(report: Analysis) -> Iterator[Part]:
+    for number, sentence in enumerate(plan_wording.credits(report)):
+        yield Part([sentence], Rank.CREDIT if number else ALWAYS)
+    if uncredited := [each.title for each in report.in_force if each.saved_usd is None]:
+        yield Part([f"In force: {first_few(uncredited, 2)}."], Rank.CREDIT)
+    for number, sentence in enumerate(plan_wording.ended(report)):
+        yield Part([sentence], Rank.CREDIT if number else Rank.ENDED)
+
+
+def _action(screen: Screen, number: str, action: Action, how_rank: int) -> Iterator[Part]:
+    claim = f"{number}{action.title}: {plan_wording.worth(action)}."
+    joined, apart = f"{claim} {action.tradeoff}".strip(), [claim, f"   {action.tradeoff}"]
+    yield Part(apart if screen.rows_for(*apart) <= screen.rows_for(joined) else [joined])
+    if whom := plan_wording.whom(action):  # A setting for some people must not be made for all.
+        is_for_all = action.reach and action.reach.is_for_all
+        yield Part([f"   {whom}"], Rank.WHOM if is_for_all else how_rank)
+    how = [f"In {each.file}:  {each.text}" for each in action.snippets] + [action.note]
+    how += ["The report has the code."] * bool(action.code and not action.endpoint)
+    yield Part([f"   {line}" for line in how if line], how_rank, "green")
+
+
+def _next_step(report: Analysis) -> Iterator[Part]:
+    yield Part([""], Rank.MORE_SPACE)
+    yield Part([wording.next_step(report)], style="bold")

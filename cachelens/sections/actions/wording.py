@@ -14,7 +14,7 @@ from cachelens.sections.actions.shapes import Action, Advice, Ended, Evidence, I
 PEOPLE_NOTE = "By what the plan saves. A large cost is no fault: it may be work that needs it."
 MODELS_NOTE = "Not in the plan: cost says nothing of whether another model would do the work."
 _TELLING_SHARE = 0.1  # of the plan's saving
-_HOW_MANY = ("This change", *(f"These {n} changes" for n in ("two", "three", "four", "five")))
+_NUMBERS = ("one", "two", "three", "four", "five")
 _SHOWN_ENDED = 3
 _SHOWN_CREDITS = 5
 
@@ -50,7 +50,14 @@ def plan_claim(report: Advice) -> str:
     saving = f"{usd(plan.saving_usd)} ({percent(plan.saving_share)})"
     if plan.evidence and (plan.saving_share or 0) < NOTABLE_SHARE:  # a quiet period
         saving = f"{usd(plan.evidence.saving_usd)} since {_day(plan.evidence)}"
-    return f"{_HOW_MANY[len(actions) - 1]} would have saved {saving}"
+    subject = f"These {changes(report)}" if actions[1:] else "This change"
+    return f"{subject} would have saved {saving}"
+
+
+def changes(report: Advice) -> str:
+    """Counts those of a plan in words, such as 'two changes'."""
+    number = len(planned(report))
+    return f"{_NUMBERS[number - 1]} change{'s' * (number > 1)}"
 
 
 def with_plan(report: Advice, *sentences: str) -> str:
@@ -69,6 +76,12 @@ def merged_snippets(report: Advice) -> list[Snippet]:
     return snippets([s for each in actions for s in each.settings if s.file in shared])
 
 
+def can_be_applied(report: Advice) -> bool:
+    """Whether the plan changes a setting of one person's coding agents."""
+    settings = (setting for each in planned(report) for setting in each.settings)
+    return not report.people and any(each.client in agents() for each in settings)
+
+
 def plan_note(report: Advice) -> str:
     plan, actions = report.plan, planned(report)
     note = "Estimates, replayed on these calls."
@@ -81,15 +94,21 @@ def plan_note(report: Advice) -> str:
         )
     if plan.already_saved_usd > max(_TELLING_SHARE * plan.saving_usd, LEAST_SHOWN_USD):
         note += f" Earlier changes save another {usd(plan.already_saved_usd)}."
-    sets_agent = any(setting.client in agents() for each in actions for setting in each.settings)
-    if sets_agent and not report.people:
+    if can_be_applied(report):
         note += " Run `cachelens apply PATH`, or merge each setting with what its file holds."
     elif any(each.snippets for each in actions):
         note += " Merge each setting with what its file holds."
+    return f"{note} {more_endpoints(report)}".strip()
+
+
+def more_endpoints(report: Advice) -> str:
+    """Sums the fixes that the plan has no room for, if they matter beside it."""
     more = [each for each in further(report) if each.endpoint]
-    if more and (more_usd := sum(e.added_usd for e in more)) > _TELLING_SHARE * plan.saving_usd:
-        note += f" {plural(len(more), 'more change')} to endpoints would save {usd(more_usd)}."
-    return note
+    if (
+        more_usd := sum(each.added_usd for each in more)
+    ) <= _TELLING_SHARE * report.plan.saving_usd:
+        return ""
+    return f"{plural(len(more), 'more change')} to endpoints would save {usd(more_usd)}."
 
 
 def worth(action: Action) -> str:
@@ -151,9 +170,17 @@ def _day(evidence: Evidence) -> str:
 
 def done(report: Advice) -> list[str]:
     """Returns a sentence for each change that was made, and for the costliest ended faults."""
+    return credits(report) + ended(report)
+
+
+def ended(report: Advice) -> list[str]:
+    return [*map(_ended, report.ended[:_SHOWN_ENDED])]
+
+
+def credits(report: Advice) -> list[str]:
     credited = [each for each in report.in_force if each.saved_usd is not None]
     credited.sort(key=lambda each: -abs(each.saved_usd or 0) if each.people else 0)
-    return [*map(_credit, credited[:_SHOWN_CREDITS]), *map(_ended, report.ended[:_SHOWN_ENDED])]
+    return [*map(_credit, credited[:_SHOWN_CREDITS])]
 
 
 def _credit(held: InForce) -> str:
