@@ -4,7 +4,7 @@
 _SUMMARY_SHARE = 0.2
 _MAX_SUMMARY_TOKENS = 10_000
 
-# For coding agents, from the public logs in docs/plan.md; benchmarks/compaction_check.py prints
+# For coding agents, from the public logs in benchmarks/README.md. compaction_check.py there prints
 # them. Tokens are the lower quartile, the mean and the upper quartile.
 USUAL_CARRIED_TOKENS = (14_000, 17_000, 22_000)  # on top of the base prompt
 USUAL_REREAD_TOKENS = (0, 10_000, 27_000)

@@ -100,7 +100,11 @@ def usual_aftermath(source: str) -> Aftermath:
 
 
 def aftermaths(calls: Calls) -> dict[str, Aftermath]:
-    """Returns what followed the compactions of each source that has any."""
+    """Returns what followed the compactions of each source that has any.
+
+    A coding agent with none takes the figures of the public logs. The user's own code is assumed to
+    keep the summary alone, and to read nothing again.
+    """
     by_source = groupby(logged_compactions(calls), lambda each: each.source)
     return {source: measured([*found], usual_aftermath(source)) for source, found in by_source}
 

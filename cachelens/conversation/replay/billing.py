@@ -1,4 +1,10 @@
-"""The cache model: what a call would have read, written and cost under a policy."""
+"""The cache model: what a call would have read, written and cost under a policy.
+
+A call reads what its predecessor cached, if that reached the model's minimum, is unchanged and has
+not expired. It writes the rest. Whatever the policy does not govern is repeated from the log: a
+miss with another cause, a prefix that other threads kept warm, a cache that outlived its lifetime,
+and tokens past the last breakpoint.
+"""
 
 import re
 from math import inf
@@ -171,6 +177,13 @@ class Biller:
         return not outlasts(step.gap_seconds, (1 + PING_SHARE * pings) * lifetime)
 
     def _pings(self, idle_seconds: float, lifetime: int, cached_tokens: int) -> int:
+        """Returns how many keep-alive pings go out in a pause. Each reads the whole cached prefix.
+
+        A client cannot know that a call was its thread's last, so it pings after that one too. Pi
+        has a `ping_rule`: it pings only if the rewrite that a ping may save, weighed by the chance
+        that the user returns, is worth enough more than the ping. On Opus 5.6 that takes 96,000
+        tokens.
+        """
         most_seconds = self._pinged_seconds
         if not most_seconds or idle_seconds < PAUSE_SECONDS:
             return 0

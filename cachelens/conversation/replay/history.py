@@ -277,7 +277,11 @@ class Rewriter:
             prompt.idle_summary_tokens, prompt.rested_tokens = summarized
 
     def _summarize(self, prompt: Prompt) -> tuple[int, int] | None:
-        """Returns the sizes of the summary and of the prompt after it, if it is worth making."""
+        """Returns the sizes of the summary and of the prompt after it, if it is worth making.
+
+        No summary takes a prompt below its thread's smallest. A log that begins in mid-conversation
+        hides how small that can be, so its saving comes out too low.
+        """
         least, carried = self._shape.least_tokens, self._assumed.carried_tokens
         summary = summary_tokens(prompt.tokens - least)
         summary = min(summary, carried or summary)

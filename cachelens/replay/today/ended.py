@@ -45,7 +45,11 @@ def stopped_causes(owned: Owned, uses: Sequence[Use], wastes: Sequence[Waste]) -
 
 
 def _is_quiet(days: Sequence[date], misses: int, requests: Counter[date]) -> bool:
-    """`days` are those with a miss."""
+    """Whether a cause has been absent for so long that it has ended. `days` are those with a miss.
+
+    A fault may come in bursts. So the calls since the last miss must span several days, far
+    outnumber those of any earlier lull, and be enough for several misses at the old rate.
+    """
     in_order = sorted(requests)
     places = {day: place for place, day in enumerate(in_order)}
 

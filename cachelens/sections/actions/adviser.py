@@ -138,6 +138,7 @@ class Adviser:
         return search.recent_usd(change, self.replayer.effect(change)) < NOTABLE_SHARE * cost_usd
 
     def _least_usd(self, candidate: Candidate) -> float:
+        """Returns what a candidate must save. It is more where someone has set a value."""
         if not self._is_held(candidate):
             return search.notable_usd(candidate)
         least_usd = search.clearly_better_usd(candidate)

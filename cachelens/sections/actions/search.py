@@ -57,6 +57,11 @@ def outlooks(change: Change) -> list[Change]:
 
 
 def notable_usd(candidate: Candidate) -> float:
+    """Returns the least saving for which a candidate is shown.
+
+    A setting must save a share of what its calls cost, and a larger share if it drops context. The
+    fix of a fault gives nothing up, so any visible saving will do.
+    """
     if candidate.is_fix:
         return LEAST_SHOWN_USD
     share = _NOTABLE_LOSSY_SHARE if _is_lossy(candidate) else NOTABLE_SHARE
@@ -105,7 +110,12 @@ class Search:
     def steps(
         self, safe: Sequence[Candidate], doubted: Sequence[Candidate], cost_usd: float
     ) -> list[Step]:
-        """The plan's first, then the others. Each is replayed on top of those before it."""
+        """Returns the plan's steps, then the others. Each is replayed on top of those before it.
+
+        A step is dropped if the earlier ones have done most of its work. A step that adds too small
+        a share of the bill is listed outside the plan. Either changes what the later steps add, so
+        this repeats until the order is stable.
+        """
         picks = [*safe, *doubted]
         alone_usd = {each: self._replayer.effect(each.change).evidence_usd for each in picks}
         planned, rest = list(safe), list(doubted)
@@ -130,6 +140,11 @@ class Search:
         return self._replayer.effect(candidate.judged)
 
     def _doubt(self, changes: Sequence[Change]) -> Doubt | None:
+        """Returns why a change is not safe under these outlooks, or None if it is safe.
+
+        A safe change saves under each outlook, even without the session that gains most, and has
+        not lost over the recent weeks.
+        """
         effects = [*map(self._replayer.effect, changes)]
         if any(each.evidence_usd < LEAST_SHOWN_USD for each in effects):
             return Doubt.MAY_LOSE
@@ -139,6 +154,11 @@ class Search:
         return Doubt.LOST_LATELY if is_lost else None
 
     def _chosen(self, fit: Sequence[Candidate], options: Sequence[Candidate]) -> Candidate:
+        """Picks one of a lever's values: the best, unless the lever drops context.
+
+        Cost does not show what dropped context does to the replies. So such a lever takes a milder
+        value: the size that earlier weeks settled on, or else the knee.
+        """
         if not _is_lossy(fit[0]):
             return max(fit, key=lambda each: self._effect(each).evidence_usd)
         settled = self._settled(options) if fit[0].lever == "compact" else None

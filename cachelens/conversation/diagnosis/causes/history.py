@@ -74,7 +74,7 @@ def _resized(position: int, length: int, role: str, before_chars: int, after_cha
 
 
 def _perhaps_edited(pair: Pair) -> list[Found]:
-    """Two signals in a coding agent's log. docs/sources.md has the miss rates with and without."""
+    """Looks for two signals in a coding agent's log. benchmarks/README.md has their miss rates."""
     current, earlier = pair.current, pair.earlier
     if current.vantage != "client" or pair.is_fully_logged or not current.read_tokens:
         return []
