@@ -1,4 +1,9 @@
-"""Whether a day's cost or hit rate is far from usual. The method is in docs/usage.md."""
+"""Whether a day's cost or hit rate is far from usual.
+
+A day must differ by a fixed amount that matters, and by more than the spread of earlier days
+allows. Only a rise in cost or a fall in hit rate counts. benchmarks/alert_rates.py measures how
+often that catches a fault, and how often it raises a false alarm.
+"""
 
 from collections.abc import Callable, Sequence
 from datetime import date

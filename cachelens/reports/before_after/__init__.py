@@ -1,4 +1,8 @@
-"""Everything that `cachelens compare` reports. The method is in docs/costs.md."""
+"""Everything that `cachelens compare` reports.
+
+measures.sql estimates the error of each measure by the jackknife. A difference counts if it exceeds
+Student's 95% margin. A session that spans the date counts on both sides.
+"""
 
 from datetime import date, datetime, time
 from math import hypot, inf, isclose

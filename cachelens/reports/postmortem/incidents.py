@@ -1,4 +1,9 @@
-"""Finds the most unusual stretch of days. The method is in docs/costs.md."""
+"""Finds the most unusual stretch of days.
+
+A stretch is a run of days that all lie over `_EDGE_SCORE` deviations above a usual day, with one
+over `PEAK_SCORE`. The deviation comes from the working days' median absolute deviation, so that an
+earlier incident does not hide a later one. The stretch with the largest excess is reported.
+"""
 
 from collections.abc import Collection, Iterator
 from datetime import date

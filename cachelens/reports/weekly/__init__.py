@@ -29,6 +29,7 @@ class Weekly(Comparison, kw_only=True):
 
 
 def weekly(calls: Calls, week: str | None) -> Weekly:
+    """With no `week`, takes the last ISO week with calls that the logs cover to its Sunday."""
     zone = calls.period.zone
     first, last = logged_days(calls)
     # Logs that are in use cover all of last week, even if nobody worked on its last days.

@@ -1,7 +1,12 @@
-"""Splits a change in cost into dollars by driver. The method is in docs/costs.md.
+"""Splits a change in cost into dollars by driver.
 
 A workload's cost is a sum of products, such as calls × output per call × price of output. Each
-factor gets its part by the logarithmic mean Divisia index (LMDI), which needs no order.
+factor gets its part by the logarithmic mean Divisia index (LMDI): (new − old) × ln(the factor's own
+ratio) ÷ ln(new ÷ old). The parts sum exactly, and depend on no order.
+
+Shapley values would do that too. But under LMDI a product that starts at zero goes wholly to its
+zero factor, so a new cause gets just what it cost, and a new workload counts as volume, plus its
+misses. Models are pooled within a workload, so one that appears or vanishes shows as a price.
 """
 
 from collections import defaultdict

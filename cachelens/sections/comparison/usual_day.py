@@ -1,4 +1,4 @@
-"""What a usual day costs. Post-mortems and alerts both go by this: see docs/costs.md."""
+"""What a usual day costs: the median recent working day. Post-mortems and alerts both go by it."""
 
 from collections.abc import Collection, Mapping
 from datetime import date

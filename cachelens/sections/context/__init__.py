@@ -1,4 +1,10 @@
-"""What fills the context, and what it costs to carry. The method is in docs/costs.md."""
+"""Estimates what fills the context, and what it costs to carry.
+
+Each call's prompt grows by a known number of tokens. Less the model's last reply, carried.sql
+splits that growth among the tool results and messages that arrived, by their characters. Each is
+carried until a compaction or a cut. The conversation is what the base prompt and the tools leave,
+so that the parts sum to the input cost.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence

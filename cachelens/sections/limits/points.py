@@ -1,4 +1,12 @@
-"""How many points of a window its logged calls used. An estimate: see docs/usage.md."""
+"""Estimates how many percentage points of a limit's window its logged calls used.
+
+No provider says how tokens count against a limit, so the rise between readings is split among the
+calls by their cost. If cached tokens count for less than their price, misses took more.
+
+The account may also be in use elsewhere. So a rise across a long pause goes to the logged calls
+only as far as their cost explains it, at the rate seen during steady work in that window. Readings
+come in whole points.
+"""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence

@@ -42,7 +42,11 @@ class Window(Struct):
 def windows(
     readings: Iterable[Reading], uses: Sequence[Use], shared_route: str | None
 ) -> list[Window]:
-    """Of one client. `uses` are in order."""
+    """Returns the windows of one client. `uses` are in order.
+
+    A Claude Code session with no reading, such as a headless one, is taken to share the limits,
+    unless it ran on a cloud.
+    """
     found = []
     by_limit = sorted(
         (each for each in readings if each.window_minutes and each.resets_at),
