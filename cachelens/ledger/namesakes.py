@@ -60,6 +60,11 @@ def _own_keys(sightings: list[Named]) -> dict[int, int]:
 
 
 def _is_other(first: Named, later: Named) -> bool:
+    """Whether two sightings of one id are different calls.
+
+    They are if their prompts and their start times both differ. A short id may also come round
+    again with the same prompt, so it is another call if it comes much later.
+    """
     is_same_prompt, is_same_log = (
         first.prompt_tokens == later.prompt_tokens,
         first.vantage == later.vantage,

@@ -1,4 +1,9 @@
-"""Matches calls that an application, its SDK, a client and a gateway logged under their own id."""
+"""Matches calls that an application, its SDK, a client and a gateway logged under their own id.
+
+Two records are matched one to one on the prompt's size, and on whatever else both have: cache
+counts, output, model and time. An alias matches any model. The telemetry of Codex and Gemini CLI
+has no request ids, so it is matched in this way too.
+"""
 
 from bisect import bisect_left
 from collections import defaultdict
