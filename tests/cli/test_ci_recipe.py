@@ -70,7 +70,7 @@ def provider_url():
 def pipeline(opening, url):
     Path("support.py").write_text(APPLICATION.format(opening=opening))
     Path("test_support.py").write_text(block("py"))
-    record, gate = map(shlex.split, block("console").splitlines())
+    record, gate = map(shlex.split, block("shell").splitlines())
     environment = {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": sdk.KEY, "NO_PROXY": "127.0.0.1"}
     subprocess.run([sys.executable, "-B", "-m", *record], env=os.environ | environment, check=True)
     return run(*gate[1:])
