@@ -74,6 +74,19 @@ def agent_log_folders() -> list[Path]:
     return [path for agent in agents().values() for each in agent.logs for path in each.paths()]
 
 
+@cache
+def home_marks() -> frozenset[str]:
+    """The names of the files that may show a folder to be an agent's home."""
+    folders = (each for agent in agents().values() for each in agent.logs)
+    return frozenset(mark for each in folders for mark in each.marks)
+
+
+def logs_of_home(folder: Path) -> list[Path]:
+    """Returns none unless it is the home of an agent that keeps login tokens beside its logs."""
+    folders = (each for agent in agents().values() for each in agent.logs)
+    return [log for each in folders for log in each.logs_of_home(folder)]
+
+
 def listed_agents(conjunction: Literal["and", "or"]) -> str:
     """Their names, for a message."""
     return series([agent.name for agent in local_agents().values()], conjunction)

@@ -14,7 +14,10 @@ _CHOICE = re.compile(r"\{([^{}]*)\}")
 
 
 class Places(Struct, forbid_unknown_fields=True):
-    """A path may offer `{choices,of,names}`, and is left out if a `$VARIABLE` in it is not set."""
+    """A path may offer `{choices,of,names}`, and is left out if a `$VARIABLE` in it is not set.
+
+    The last name in a home may hold a `*`.
+    """
 
     homes: list[str]
     folders: list[str]  # in each home
@@ -31,17 +34,29 @@ class Places(Struct, forbid_unknown_fields=True):
     def _homes(self, variables: dict[str, object]) -> list[str]:
         if self.variable and (given := os.environ.get(self.variable)):
             return given.split(self.separator) if self.separator else [given]
-        return list(_spelled(self.homes, variables))
+        homes = _spelled(self.homes, variables)
+        return [str(path) for each in homes for path in _matching(Path(each))]
 
 
 class LogFolders(Places):
     # Patterns for the logs in a folder that also holds login tokens, or much else.
     only: list[str] = field(default_factory=list)
+    without: list[str] = field(default_factory=list)  # patterns for what `only` fits by mistake
+    # A file of one of these names shows that a folder is such a home, wherever it was copied to.
+    marks: list[str] = field(default_factory=list)
 
     def logs_in(self, root: Path) -> list[Path]:
         if not (self.only and root.is_dir()):
             return [root]
-        return [path for pattern in self.only for path in sorted(root.glob(pattern))]
+        found = (path for pattern in self.only for path in sorted(root.glob(pattern)))
+        return [path for path in found if not any(map(path.match, self.without))]
+
+    def logs_of_home(self, home: Path) -> list[Path]:
+        """Returns none unless the folder bears one of `marks`."""
+        if not any(os.path.lexists(home / each) for each in self.marks):
+            return []
+        roots = (home / each for each in _spelled(self.folders, {}))
+        return [log for root in roots if root.is_dir() for log in self.logs_in(root)]
 
 
 class SettingsPlaces(Places):
@@ -57,7 +72,11 @@ class SettingsPlaces(Places):
 
     def managed_files(self) -> list[Path]:
         patterns = self.managed.paths() if self.managed else []
-        return [path for each in patterns for path in sorted(each.parent.glob(each.name))]
+        return [path for each in patterns for path in _matching(each) if path.exists()]
+
+
+def _matching(path: Path) -> list[Path]:
+    return sorted(path.parent.glob(path.name)) if "*" in path.name else [path]
 
 
 def _variables() -> dict[str, object]:

@@ -2,11 +2,13 @@
 
 import os
 import stat
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
+
+from cachelens.clients import home_marks, logs_of_home
 
 PACKED_SUFFIXES = (".gz", ".zst", ".bz2", ".xz")
 SQLITE_MAGIC = b"SQLite format 3\0"
@@ -88,15 +90,32 @@ def _walk(
                 listing.unreadable[stored_name(path)] = _SEEN
             else:
                 visited.add((status.st_dev, status.st_ino))
-                with os.scandir(path) as entries:
-                    for entry in sorted(entries, key=lambda entry: entry.name):
-                        is_ignored = entry.name in _IGNORED_FOLDERS or entry.path in left_out
-                        if not (is_ignored or _is_sqlite_index(entry.path)):
-                            (links if entry.is_symlink() else paths).append(entry.path)
+                for entry in _entries(path, is_root=path == root):
+                    inner = os.fspath(entry)
+                    is_ignored = entry.name in _IGNORED_FOLDERS or inner in left_out
+                    if not (is_ignored or _is_sqlite_index(inner)):
+                        (links if entry.is_symlink() else paths).append(inner)
         except OSError as error:
             is_dangling = isinstance(error, FileNotFoundError) and Path(path).is_symlink()
             reason = "a link to nothing" if is_dangling else (error.strerror or "unreadable")
             listing.unreadable[stored_name(path)] = reason
+
+
+def _entries(folder: str, is_root: bool) -> Sequence[os.DirEntry[str] | Path]:
+    """In an agent's home these are its logs alone: the rest may hold login tokens or copies.
+
+    A folder in that home which holds none of them is the user's own, and is read as any other.
+    """
+    with os.scandir(folder) as found:
+        entries = sorted(found, key=lambda entry: entry.name)
+    homes = [*Path(folder).parents] if is_root else []
+    if not home_marks().isdisjoint(entry.name for entry in entries):
+        homes.append(Path(folder))
+    logs = (log for home in homes for log in logs_of_home(home))
+    inside = {log for log in logs if Path(folder) in log.parents}
+    # A database's new rows go to its write-ahead log, so a watcher must see that change.
+    wals = {wal for log in inside if (wal := Path(f"{log}-wal")).exists()}
+    return sorted(inside | wals) or entries
 
 
 def _is_sqlite_index(path: str) -> bool:
