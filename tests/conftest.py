@@ -50,6 +50,7 @@ def move_into(folder, monkeypatch):
     home.mkdir()
     own = ("XDG_", "CACHELENS_", "ANTHROPIC_", "PI_", "PG", "AWS_", "FSSPEC_", "DASK_")
     own += ("GEMINI_", "OPENCODE_", "CLINE_", "COPILOT_", "APPDATA", "CLAUDE_", "Program")
+    own += ("KILO_", "OPENCLAW_")
     for name in [name for name in os.environ if name.startswith(own)]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(home))

@@ -34,7 +34,7 @@ BUILT_IN = [
     Listed("pi", 4, "pi:Pi"),
     Listed("codex", 5, "codex:Codex"),
     Listed("gemini-cli", 2, "gemini_cli:GeminiCli"),
-    Listed("opencode", 2, "opencode:OpenCode"),
+    Listed("opencode", 3, "opencode:OpenCode"),
     Listed("cline-tasks", 2, "cline.tasks:Tasks"),
     Listed("cline-sessions", 2, "cline.sessions:Sessions"),
     Listed("copilot-cli", 2, "copilot_cli.events:CopilotCli"),

@@ -60,7 +60,8 @@ def test_no_sample_and_no_format_is_left_out():
 
 
 def test_every_local_agent_has_a_sample_of_its_own_calls():
-    for source in local_agents():
+    """The forks have the records of OpenCode and Pi, and their tests make their databases."""
+    for source in local_agents().keys() - {"kilo"}:
         with cachelens.load(SAMPLES / source) as logs:
             assert logs.sql("SELECT DISTINCT source FROM requests").rows() == [(source,)]
 

@@ -1,5 +1,9 @@
-"""OpenCode 0.5 to 2.2: its database, exports, and the older `storage/` files, one per record."""
+"""OpenCode 0.5 to 2.2, and Kilo: the database, exports, and the older `storage/` files.
 
+A call has one key in all of them, in a fork, and in a session that OpenCode 2 took over.
+"""
+
+from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -20,19 +24,20 @@ from cachelens.inputs.nesting import nested
 
 
 class SessionReader(Reader):
-    def __init__(self, checkpoint: bytes | None = None) -> None:
-        super().__init__()
-        self._session = Session(Info())
+    @cached_property
+    def _session(self) -> Session:
+        """Stands in until a record names one. It waits for `place`, which is set late."""
+        return Session(Info(), self.place)
 
     def add(self, record: Record, line: int, /) -> None:
         message = record.info or record
         if message.is_session:
-            self._session = Session(message)
+            self._session = Session(message, self.place)
         elif not message.role:
             self.repeats += bool(record.tokens)  # a part by itself
         elif record.info:
             if message.session_id not in (None, self._session.info.id):
-                self._session = Session(Info(id=message.session_id))
+                self._session = Session(Info(id=message.session_id), self.place)
             self._bill(message, record.parts, message.id or record.id, line)
         elif message.tokens:
             self._session = stored_session(self.place, message)

@@ -12,7 +12,9 @@ from cachelens.core.names import version_numbers
 from cachelens.core.records import Call, digest
 from cachelens.core.timestamps import epoch_seconds, seconds_between
 from cachelens.formats.findings import CLEARED, SUMMARIZING
+from cachelens.formats.opencode import kilo
 from cachelens.formats.opencode.records import Info, Part, Tokens, ToolState
+from cachelens.formats.place import Place
 from cachelens.formats.projects import project_name
 from cachelens.formats.threads import Thread
 
@@ -23,9 +25,11 @@ _LAUNCHED = re.compile(rb'"session(?:Id|ID)":\s*"([\w-]+)"')
 class Session:
     """Turns the messages of one session into calls."""
 
-    def __init__(self, info: Info) -> None:
+    def __init__(self, info: Info, place: Place) -> None:
         self.info, self.thread = info, Thread()
-        self._version = version_numbers(info.version)
+        self._source, self._version = SOURCE, version_numbers(info.version)
+        if kilo.is_kilos(self._version, place):
+            self._source, self._version = kilo.SOURCE, kilo.counting_version(self._version)
         self._created_at = epoch_seconds(info.time.created)
         self._model: str | None = None
         self._pruned_at: set[float] = set()
@@ -44,7 +48,9 @@ class Session:
             call = None
             if step.tokens and step.tokens.is_billed:
                 call = self._call(message, step.tokens, started_at)
-                call.logged_cost_usd, is_last = step.cost, number == len(steps)
+                # Kilo adds a subagent's cost to the message that started it, but not to the step.
+                call.logged_cost_usd = (parts[ends[number - 1]] if ends else step).cost
+                is_last = number == len(steps)
                 call.request_id = request_id if is_last else f"{request_id}.{number}"
                 self._link(call, message)
             for part in parts[begin:end]:
@@ -62,9 +68,10 @@ class Session:
         uncached, output = _counts(tokens, message.provider_id or "", version)
         logged = tokens.input, tokens.cache.read, tokens.cache.write, tokens.output
         return Call(
-            # A fork copies messages under new ids.
+            # A fork copies messages under new ids. Kilo's calls have the same keys as OpenCode's,
+            # because a ledger may hold them under that name.
             key=digest(SOURCE, message.time.created or message.id, message.model_id, logged),
-            source=SOURCE,
+            source=self._source,
             vantage="client",
             kind="call",
             is_copy=bool(started_at and self._created_at and started_at < self._created_at),

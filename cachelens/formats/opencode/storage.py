@@ -11,7 +11,7 @@ from cachelens.formats.place import Place
 def stored_session(place: Place, message: Info) -> Session:
     """As it was before this file's message. `storage/` has had two layouts."""
     stored = _stored_info(Place(place.path.parent / "any"))
-    session = Session(stored or Info(id=message.session_id))
+    session = Session(stored or Info(id=message.session_id), place)
     names, earlier = place.names_in("."), []
     for number in reversed(range(bisect_left(names, place.path.name))):
         info = place.json_of(names[number], Info)
