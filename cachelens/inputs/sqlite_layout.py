@@ -4,11 +4,12 @@ It is opened read-only, and SQLite itself refuses a read of any table that the f
 name: others may hold login tokens.
 """
 
+import io
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -16,11 +17,15 @@ from cachelens.inputs.discovery import SQLITE_MAGIC
 from cachelens.inputs.layouts import JsonLines
 from cachelens.inputs.streams import (
     BLOCK_BYTES,
+    CACHED_BLOCK_BYTES,
     MAX_RECORD_BYTES,
     TOO_LARGE,
     Block,
     RefusedFile,
     Stream,
+    archive_damage,
+    line_blocks,
+    unpacked,
 )
 
 _WAL_MODE = b"\2\2"  # the header's bytes 18 and 19
@@ -34,6 +39,7 @@ class Tables(NamedTuple):
     sessions: str  # gives each one's id, its number of rows, and a number that changes with them
     records: tuple[str, ...]  # each gives records of `:session`: as JSON, or as several columns
     telling_table: str | None = None  # no other program has it, so not to fit it is a fault
+    holds_files: bool = False  # each row of `records` is JSON Lines, and may be compressed
 
 
 class Session(NamedTuple):
@@ -54,24 +60,39 @@ class SqliteRows(JsonLines):
     def blocks(self, stream: Stream) -> Iterator[Block]:
         lines: list[bytes] = []
         size_bytes = 0
-        for record in self._records(Path(stream.name)):
-            is_too_large = len(record) > MAX_RECORD_BYTES
-            if not is_too_large:
-                lines.append(record.replace(b"\n", b" "))
-                size_bytes += len(record)
-            if is_too_large or size_bytes >= BLOCK_BYTES:
+        for piece in self._pieces(Path(stream.name)):
+            if not piece.refusal:
+                lines.append(piece.data.removesuffix(b"\n"))
+                size_bytes += piece.size_bytes
+            if piece.refusal or size_bytes >= BLOCK_BYTES:
                 yield Block(b"\n".join([*lines, b""]), size_bytes)
                 lines, size_bytes = [], 0
-            if is_too_large:
-                yield Block(b"", len(record), refusal=TOO_LARGE)
+            if piece.refusal:
+                yield piece._replace(is_final=False)
         yield Block(b"\n".join([*lines, b""]), size_bytes)
 
-    def _records(self, path: Path) -> Iterator[bytes]:
+    def _pieces(self, path: Path) -> Iterator[Block]:
         with _opened(path, self._tables) as db:
             own = self._session_id
             for session_id in [own] if own else [each.id for each in _sessions(db, self._tables)]:
-                for query in (each for tables in self._tables for each in tables.records):
-                    yield from _as_json(db.execute(query, {"session": session_id}))
+                for tables in self._tables:
+                    for query in tables.records:
+                        for row in _as_json(db.execute(query, {"session": session_id})):
+                            yield from _as_file(row) if tables.holds_files else [_as_line(row)]
+
+
+def _as_line(row: bytes) -> Block:
+    if len(row) > MAX_RECORD_BYTES:
+        return Block(b"", len(row), refusal=TOO_LARGE)
+    return Block(row.replace(b"\n", b" "), len(row))
+
+
+def _as_file(row: bytes) -> Iterator[Block]:
+    file: Any = io.BytesIO(row)
+    stream = unpacked(io.BufferedReader(file))
+    yield from line_blocks(stream, CACHED_BLOCK_BYTES)
+    if damage := archive_damage(stream):
+        yield Block(b"", 0, refusal=damage)
 
 
 def _as_json(rows: sqlite3.Cursor) -> Iterator[bytes]:
@@ -82,10 +103,16 @@ def _as_json(rows: sqlite3.Cursor) -> Iterator[bytes]:
 
 
 def fitting_tables(path: Path, known: Iterable[Tables]) -> tuple[list[Tables], str | None]:
-    """Those whose tables and columns the database has, and why a part cannot be read."""
-    fitting, fault = [], None
+    """Those whose tables and columns the database has, and why a part cannot be read.
+
+    Of several versions of the same tables, the first that fits holds.
+    """
+    fitting: list[Tables] = []
+    fault = None
     with _opened(path) as db:
         for tables in known:
+            if any(each.columns.keys() == tables.columns.keys() for each in fitting):
+                continue
             if all(_columns(db, name) >= set(each) for name, each in tables.columns.items()):
                 fitting.append(tables)
             elif tables.telling_table and _columns(db, tables.telling_table):

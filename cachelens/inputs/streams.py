@@ -79,13 +79,18 @@ class Unpacked(io.RawIOBase):
 def open_log(path: Path) -> Iterator[Stream]:
     file: Stream = io.BufferedReader(path.open("rb", buffering=0), _BUFFER_BYTES)
     with file:
-        stream: Any = file
-        for magic, unpack in _UNPACKERS.items():
-            if stream is file and file.peek(8).startswith(magic):
-                stream = io.BufferedReader(Unpacked(file, unpack(stream)))
+        stream = unpacked(file)
         if stream.peek(3)[:3] == b"\xef\xbb\xbf":
             stream.read(3)
         yield stream
+
+
+def unpacked(file: Stream) -> Stream:
+    """Returns the file itself if it is no archive."""
+    for magic, unpack in _UNPACKERS.items():
+        if file.peek(8).startswith(magic):
+            return io.BufferedReader(Unpacked(file, unpack(file)))
+    return file
 
 
 def archive_damage(stream: Stream) -> str | None:
