@@ -31,8 +31,9 @@ class Listed(Format):
 
 BUILT_IN = [
     Listed("claude-code", 9, "claude_code:ClaudeCode"),
-    Listed("pi", 4, "pi:Pi"),
-    Listed("codex", 5, "codex:Codex"),
+    Listed("pi", 5, "pi:Pi"),
+    Listed("openclaw", 1, "pi.openclaw_store:OpenClawStore"),
+    Listed("codex", 6, "codex:Codex"),
     Listed("gemini-cli", 2, "gemini_cli:GeminiCli"),
     Listed("opencode", 3, "opencode:OpenCode"),
     Listed("cline-tasks", 2, "cline.tasks:Tasks"),
@@ -55,7 +56,7 @@ BUILT_IN = [
 # date each time. In any other log that is an edit.
 FORMATS_THAT_DROP_CALLS = (
     "gemini-cli", "opencode", "cline-tasks", "cline-sessions", "cachelens-export",
-    "agent-telemetry", "cursor",
+    "agent-telemetry", "cursor", "openclaw",
 )  # fmt: skip
 
 

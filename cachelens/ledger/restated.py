@@ -14,6 +14,8 @@ Twins = dict[int, int | None]
 
 # A metric counts a call when it ends, and a log may date it by its start or its first words.
 _METRIC_SLACK_SECONDS = 1800
+# OpenClaw dates a turn by its end, which comes this long at most after its last call began.
+_TURN_SLACK_SECONDS = 1800
 
 
 class Writer(Struct):
@@ -51,4 +53,7 @@ def restated_calls(db: Database, writers: Sequence[Writer]) -> Twins:
         twins |= {key: None for (key,) in db.tuples(sql("ledger/sql/restated_batches"))}
     if "copilot-cli" in sources:
         twins |= {key: None for (key,) in db.tuples(sql("ledger/sql/restated_sessions"))}
+    if any((each.source, each.vantage) == ("openclaw", "echo") for each in writers):
+        restated = db.tuples(sql("ledger/sql/restated_turns"), slack_seconds=_TURN_SLACK_SECONDS)
+        twins |= {key: None for (key,) in restated}
     return twins

@@ -48,6 +48,12 @@ def test_the_default_log_folders(scratch_home, monkeypatch):
         ("opencode", {"XDG_DATA_HOME": "{a,b}"}, ["{a,b}/opencode"]),
         ("opencode", {"XDG_DATA_HOME": "d", "OPENCODE_DB": "/x.db"}, ["d/opencode", "/x.db"]),
         ("kilo", {"XDG_DATA_HOME": "d", "KILO_DB": "x.db"}, ["d/kilo", "d/kilo/x.db"]),
+        ("openclaw", {"OPENCLAW_STATE_DIR": "/s"}, ["/s/agents"]),
+        (
+            "openclaw",
+            {"HOME": "/h", "OPENCLAW_HOME": "/o"},
+            [f"/{home}/.{name}/agents" for home in "ho" for name in ("openclaw", "clawdbot")],
+        ),
     ],
 )
 def test_the_environment_moves_log_folders(monkeypatch, source, environment, folders):
@@ -58,7 +64,8 @@ def test_the_environment_moves_log_folders(monkeypatch, source, environment, fol
 
 def test_messages_list_the_agents_and_no_gateway():
     assert listed_agents("or") == (
-        "Claude Code, Cline, Codex, Copilot CLI, Gemini CLI, Kilo, OpenCode, Pi or Roo Code"
+        "Claude Code, Cline, Codex, Copilot CLI, Gemini CLI, Kilo, OpenClaw, OpenCode, Pi "
+        "or Roo Code"
     )
 
 
@@ -129,6 +136,7 @@ def change_for(policy, source, is_subagent=False, ttl_seconds=None, model="claud
         ("limit:read=2k", "opencode", None),
         ("ttl:1h", "opencode", None),
         ("limit:bash=2k", "kilo", ['{"tool_output": {"max_bytes": 8000}}']),
+        ("keepalive:30", "openclaw", None),
         ("compact:100k", "cline", None),
         ("model:m", "roo-code", "Choose m in Roo Code's settings, under Providers."),
         ("none", "litellm", "Remove every cache_control marker from the requests."),

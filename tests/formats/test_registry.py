@@ -53,7 +53,7 @@ def test_a_sample_is_claimed_by_its_own_format_alone(pattern, name):
 def test_no_sample_and_no_format_is_left_out():
     swept = {path for pattern in FORMATS_BY_SAMPLE for path in SAMPLES.glob(pattern)}
     assert swept == {path for path in SAMPLES.rglob("*") if path.is_file()}
-    made = "cachelens-export", "copilot-store"  # by their tests, since they are binary
+    made = "cachelens-export", "copilot-store", "openclaw"  # by their tests, since they are binary
     made += "agent-telemetry", "claude-code-bodies", "cursor"  # and since they are a team's
     names = [*FORMATS_BY_SAMPLE.values(), *made]
     assert sorted(each.name for each in FORMATS) == sorted(set(names))
@@ -61,7 +61,7 @@ def test_no_sample_and_no_format_is_left_out():
 
 def test_every_local_agent_has_a_sample_of_its_own_calls():
     """The forks have the records of OpenCode and Pi, and their tests make their databases."""
-    for source in local_agents().keys() - {"kilo"}:
+    for source in local_agents().keys() - {"kilo", "openclaw"}:
         with cachelens.load(SAMPLES / source) as logs:
             assert logs.sql("SELECT DISTINCT source FROM requests").rows() == [(source,)]
 

@@ -1,4 +1,4 @@
-"""Writes simulated calls as OpenCode 2 and Copilot CLI keep them in their databases."""
+"""Writes simulated calls as OpenCode 2, Copilot CLI and OpenClaw keep them in their databases."""
 
 import json
 import sqlite3
@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from cachelens.inputs.streams import zstd
 from tools.simulated.agents import millis, opencode_tokens
 from tools.simulated.clients import Record
 from tools.simulated.provider import Usage, iso
@@ -21,6 +22,14 @@ CREATE TABLE assistant_usage_events (
     id INTEGER PRIMARY KEY, session_id, agent_id, initiator, model, input_tokens, output_tokens,
     cache_read_tokens, cache_write_tokens, duration_ms, created_at
 );
+"""
+_OPENCLAW = """
+PRAGMA journal_mode = WAL;
+CREATE TABLE IF NOT EXISTS transcript_events (
+    session_id, seq, event_json, created_at, event_zstd, PRIMARY KEY (session_id, seq)
+);
+CREATE TABLE IF NOT EXISTS session_transcript_archives (session_id, archive_blob);
+CREATE TABLE IF NOT EXISTS session_transcript_cold_archives (session_id, archive_blob);
 """
 
 
@@ -70,4 +79,18 @@ def write_copilot_store(path: Path, calls: Iterable[tuple[str, str | None, str, 
             "INSERT INTO sessions SELECT DISTINCT session_id, '/srv/infra', '' "
             "FROM assistant_usage_events"
         )
+    return path
+
+
+def write_openclaw_database(path: Path, sessions: Iterable[list[Record]]) -> Path:
+    """Each session is Pi's lines. Replies are compressed, as long lines are in OpenClaw."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with closing(sqlite3.connect(path)) as db, db:
+        db.executescript(_OPENCLAW)
+        for records in sessions:
+            for number, record in enumerate(records):
+                text = json.dumps(record, separators=(",", ":"))
+                packed = zstd.compress(text.encode()) if '"usage"' in text else None
+                row = records[0]["id"], number, None if packed else text, millis(number), packed
+                db.execute("REPLACE INTO transcript_events VALUES (?, ?, ?, ?, ?)", row)
     return path

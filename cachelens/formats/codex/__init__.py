@@ -19,6 +19,7 @@ from cachelens.formats.dialogue import Origin, Utterance, origin, spoken
 from cachelens.formats.findings import SUMMARIZED
 from cachelens.formats.headings import Heading
 from cachelens.formats.limits import Reading, limit_total
+from cachelens.formats.pi import openclaw
 from cachelens.formats.projects import project_name
 from cachelens.formats.wire import openai_usage
 from cachelens.formats.wire.totals import adding_up
@@ -70,6 +71,7 @@ class Payload(Struct, gc=False):
     id: str | None = None
     forked_from_id: str | None = None
     cwd: str | None = None
+    originator: str | None = None
     cli_version: str | None = None
     model_provider: str | None = None
     git: dict[str, Any] | None = None
@@ -114,6 +116,12 @@ class State(Struct):
     input_at: float | None = None
     added: Additions = field(default_factory=Additions)
     response: tuple[float | None, float | None, Additions] | None = None
+
+    @property
+    def source(self) -> str:
+        """OpenClaw runs Codex with settings of its own, so advice for Codex would not reach it."""
+        is_openclaws = self.session and self.session.originator == openclaw.SOURCE
+        return openclaw.SOURCE if is_openclaws else SOURCE
 
 
 class RolloutReader(Reader):
@@ -163,7 +171,7 @@ class RolloutReader(Reader):
         state, seen = self._state, digest(bytes(logged))
         if seen != state.last_limits and state.session and state.session.id:
             state.last_limits = seen
-            found = readings(logged, Reading(SOURCE, state.session.id, at))
+            found = readings(logged, Reading(state.source, state.session.id, at))
             self.calls += (limit_total(each, number) for each in found)
 
     def _add_header(self, header: Payload, at: float | None) -> None:
@@ -246,7 +254,7 @@ class RolloutReader(Reader):
         call = Call(
             key=key,
             line=number,
-            source=SOURCE,
+            source=state.source,
             # Without the session's id, the key is not the one that a whole copy gives.
             vantage="client" if state.session else "echo",
             kind="call",

@@ -1,4 +1,4 @@
-"""Pi sessions, legacy (a list) and version 3 (a tree).
+"""Pi sessions, legacy (a list) and version 3 (a tree), and OpenClaw's, which have the same lines.
 
 Token semantics (Pi 1.10, December 2026): `input` excludes cache reads and writes, for every
 provider.
@@ -14,12 +14,14 @@ from msgspec import Raw, Struct, field
 from msgspec.structs import replace
 
 from cachelens.core.additions import PERSON, Additions
-from cachelens.core.records import Call, Dollars, Finding, Needed, TokenCount, TotalTokens, digest
+from cachelens.core.records import Call, Finding, digest
 from cachelens.core.timestamps import epoch_seconds
 from cachelens.formats.base import Format, NeedsFullRead, Reader
 from cachelens.formats.dialogue import Origin, Utterance, origin, spoken
 from cachelens.formats.findings import REWOUND, SUMMARIZED
 from cachelens.formats.headings import Heading
+from cachelens.formats.pi import openclaw
+from cachelens.formats.pi.entries import Entry, Message, Usage
 from cachelens.formats.projects import project_name
 from cachelens.formats.wire.totals import adding_up
 from cachelens.inputs.json_scan import Fields, text_field
@@ -29,61 +31,6 @@ SOURCE = "pi"
 _CHECKPOINT_ENTRIES = 16
 _LEGACY_KINDS = ("session", "message", "compaction", "model_change", "thinking_level_change")
 _CONTEXT_EDITED = Finding("history_edit", "likely", "an extension edited the history")
-
-
-class Cost(Struct, gc=False):
-    total: Dollars | None = None
-    cache_write: Dollars | None = field(default=None, name="cacheWrite")
-
-
-class Usage(Struct, gc=False, rename="camel", forbid_unknown_fields=True):
-    input: TokenCount | None = 0
-    output: TokenCount | None = 0
-    cache_read: TokenCount | None = 0
-    cache_write: TokenCount | None = 0
-    reasoning: TokenCount | None = None
-    long_write: TokenCount | None = field(default=None, name="cacheWrite1h")
-    total_tokens: TotalTokens | None = None
-    cost: Cost | None = None
-
-
-class Tool(Struct, gc=False):
-    name: str = ""
-
-
-class Message(Struct, gc=False, rename="camel"):
-    role: Needed[str] = ""
-    content: Raw = Raw()
-    timestamp: Needed[float | str | None] = (
-        None  # of an assistant message: when the request started
-    )
-    provider: str | None = None
-    model: Needed[str | None] = None
-    usage: Needed[Usage | None] = None
-    response_id: Needed[str | None] = None
-    thinking_level: str | None = None
-    tool_name: str | None = None
-    # A system message is a patch to the prompt.
-    sections: dict[str, Raw] | None = None
-    tools_added: list[Tool] | None = None
-    tools_removed: list[Tool] | None = None
-
-
-class Entry(Struct, gc=False, rename="camel"):
-    type: Needed[str] = ""
-    id: str | None = None
-    parent_id: str | None = ""  # absent in legacy files
-    timestamp: Needed[str | None] = None
-    cwd: str | None = None
-    parent_session: str | None = None
-    branched_from: str | None = None
-    thinking_level: str | None = None
-    message: Needed[Message | None] = None
-    kind: str | None = None
-    provider: str | None = None
-    model: Needed[str | None] = None
-    model_id: str | None = None
-    usage: Needed[Usage | None] = None
 
 
 class Context(Struct, gc=False):
@@ -105,6 +52,8 @@ class State(Struct):
     contexts: dict[str, Context] = field(default_factory=dict)
     last_key: int | None = None
     is_partial: bool = False
+    is_openclaws: bool = False  # a line has shown it
+    is_subagent: bool = False
 
 
 class SessionReader(Reader):
@@ -123,6 +72,8 @@ class SessionReader(Reader):
             )
             return
         state = self._state
+        state.is_openclaws = state.is_openclaws or openclaw.is_marked(entry)
+        state.is_subagent = state.is_subagent or openclaw.briefs_subagent(entry.message)
         state.last = self._after(entry, line, self._parent(entry))
         if entry.id:
             state.contexts[entry.id] = state.last
@@ -133,6 +84,10 @@ class SessionReader(Reader):
         is_partial = state.is_partial or len(recent) < len(state.contexts)
         kept = replace(state, contexts=dict(reversed(recent)), is_partial=is_partial)
         return msgspec.msgpack.encode(kept), []
+
+    def _source(self) -> str:
+        is_openclaws = self._state.is_openclaws or openclaw.is_own_place(self.place)
+        return openclaw.SOURCE if is_openclaws else SOURCE
 
     def _parent(self, entry: Entry) -> Context:
         state = self._state
@@ -152,6 +107,9 @@ class SessionReader(Reader):
                 return replace(context, provider=entry.provider, model=entry.model_id)
             case "context_edit":
                 return _noting(context, _CONTEXT_EDITED)
+            case "reset":  # OpenClaw begins a new conversation in the same session
+                return Context(None, context.provider, context.model, context.thinking)
+        # Pi logs the calls of a compaction as one sum, which is billed and not diagnosed.
         call = entry.usage and self._bill(entry, entry.usage, line, context)
         if call and entry.kind == "cache_warm":
             call.kind = "keepalive"
@@ -175,6 +133,9 @@ class SessionReader(Reader):
             return replace(context, added=added)
         if not call:
             return context
+        if openclaw.is_mirrored(message):
+            openclaw.make_sum_of_turn(call, message)
+            return Context(None, call.provider, call.model, context.thinking)
         thinking = message.thinking_level or context.thinking
         is_rewind = context.previous_key not in (None, self._state.last_key)
         call.kind = "call"
@@ -203,12 +164,14 @@ class SessionReader(Reader):
         call = Call(
             key=digest(message.response_id or (started_at or line, message.model, counts)),
             line=line,
-            source=SOURCE,
+            source=self._source(),
             vantage="client",
             kind="summary",
             is_copy=bool(state.forked_at and ended_at and ended_at < state.forked_at),
             request_id=message.response_id,
             session_id=state.session_id,
+            # A subagent's transcript does not name its parent, so it is a session of its own.
+            agent_id=state.session_id if state.is_subagent else None,
             thread=str(state.session_id),
             started_at=started_at,
             answered_at=ended_at,
@@ -220,7 +183,7 @@ class SessionReader(Reader):
             cache_write_tokens=usage.cache_write,
             long_write_tokens=usage.long_write and min(usage.long_write, usage.cache_write or 0),
             output_tokens=output_tokens,
-            thinking_tokens=usage.reasoning or None,
+            thinking_tokens=usage.reasoning or usage.reasoning_tokens or None,
             logged_cost_usd=usage.cost.total if usage.cost else None,
             logged_write_usd=usage.cost.cache_write if usage.cost else None,
             project=state.project,
