@@ -2,6 +2,7 @@
 
 Token semantics (0.27 to 0.72): `input` includes `cached`, and `output` leaves out `thoughts`.
 The lines are not replayed, since a rewind or a compression discards billed messages.
+A subagent's session, and the project, are known only from the folders.
 """
 
 import re

@@ -199,6 +199,7 @@ class TranscriptReader(Reader):
                 response.later_findings += (signals.TOOL_LOADED,)
         name = response.tool_names.get(result.tool_use_id or "", "unknown tool")
         response.results.add_result(name, chars)
+        # The subagents that a workflow starts are not noted, so no warning tells of their absence.
         if name in contents.AGENT_TOOLS and (agent_id := contents.launched_agent(line)):
             call = response.call
             call.launched_agents = call.launched_agents or []

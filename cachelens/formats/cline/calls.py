@@ -110,7 +110,11 @@ class Task:
         return entry.model_info and entry.model_info.provider_id, protocol, is_late
 
     def _holds_cache(self, request: Event) -> bool:
-        """People upgrade late, so a count below the cached tokens overrules the rest."""
+        """Whether `tokensIn` has the cache in it.
+
+        It does for Cline on OpenAI-compatible providers, and for Roo on OpenAI's protocol or from
+        31 October 2025. People upgrade late, so one count below its cached tokens overrules that.
+        """
         provider, protocol, is_late = handler = self._handler(request)
         if handler in self._excluding:
             return False

@@ -116,7 +116,11 @@ class EventReader(Reader):
         return self.take_settled()
 
     def _carries_on(self, stated: dict[str, Counts], at: float | None) -> bool:
-        """The log has only the version that began the session."""
+        """Whether the sums include those from before a resume.
+
+        The log has only the version that began the session. If that is an older one, the date and
+        the counts decide.
+        """
         version, released_at = _CARRIES_SUMS_FROM
         own = version_numbers(self._start.copilot_version)
         has_fallen = any(

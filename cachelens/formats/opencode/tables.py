@@ -1,5 +1,8 @@
 """The tables of OpenCode's database. Rows come out in the shape of an export.
 
+A session's first line is its own row, and the others are its messages. Tables that are not named
+here hold login tokens.
+
 A session that OpenCode 2 took over stands in both sets, and its calls have the same keys in each.
 """
 
