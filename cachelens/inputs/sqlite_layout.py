@@ -7,7 +7,7 @@ name: others may hold login tokens.
 import io
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -33,7 +33,10 @@ _BUSY_SECONDS = 5
 
 
 class Tables(NamedTuple):
-    """How a format reads a database."""
+    """How a format reads a database.
+
+    In a query, `file_beside(name)` gives the bytes of a file near it, or null if there is none.
+    """
 
     columns: dict[str, tuple[str, ...]]  # that it needs, by table. No other table can be read
     sessions: str  # gives each one's id, its number of rows, and a number that changes with them
@@ -149,6 +152,12 @@ def _opened(path: Path, tables: Sequence[Tables] = ()) -> Iterator[sqlite3.Conne
         is_barred = action == sqlite3.SQLITE_READ and allowed and table not in allowed
         return sqlite3.SQLITE_DENY if is_barred else sqlite3.SQLITE_OK
 
+    def file_beside(name: str) -> bytes | None:
+        with suppress(OSError, ValueError):
+            if (file := path.parent / name).is_file():
+                return file.read_bytes()
+        return None
+
     path = path.resolve()
     with path.open("rb") as file:
         header = file.read(20)
@@ -160,6 +169,7 @@ def _opened(path: Path, tables: Sequence[Tables] = ()) -> Iterator[sqlite3.Conne
     try:
         with closing(sqlite3.connect(address, _BUSY_SECONDS, uri=True)) as db:
             db.text_factory = bytes
+            db.create_function("file_beside", 1, file_beside)
             db.set_authorizer(authorize)
             yield db
     except (sqlite3.Error, UnicodeError) as error:

@@ -110,10 +110,23 @@ def test_the_database_of_2026_8_has_no_compressed_rows():
 def test_deleted_and_cold_sessions_are_read_from_their_blobs():
     write_openclaw_database(DATABASE, [one_call("a", 1)])
     change("INSERT INTO session_transcript_archives VALUES ('b', ?)", packed(one_call("b", 20)))
-    in_a_file = "INSERT INTO session_transcript_cold_archives VALUES ('c', ?), ('d', NULL)"
-    change(in_a_file, cold(one_call("c", 300)))
+    embedded = "INSERT INTO session_transcript_cold_archives VALUES ('c', ?, 'c.jsonl.zst', 1)"
+    change(embedded, cold(one_call("c", 300)))
     report = analyze(DATABASE)
     assert (counts(report)[:2], report["ingest"]["duplicates"]) == ((3, 321), 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "tokens"), [("c.jsonl.zst", 21), ("gone.jsonl.zst", 1), ("../cold/c.jsonl.zst", 1)]
+)
+def test_a_cold_file_is_read_with_its_database_or_named_as_absent(name, tokens):
+    write_openclaw_database(DATABASE, [one_call("a", 1)])
+    change("INSERT INTO session_transcript_cold_archives VALUES ('c', NULL, ?, 1)", name)
+    (folder := Path("state/agents/main/sessions/cold")).mkdir(parents=True)
+    (folder / "c.jsonl.zst").write_bytes(cold(one_call("c", 20)))
+    report = analyze(DATABASE)
+    assert counts(report)[1] == tokens
+    assert any("is in cold storage" in each for each in report["warnings"]) == (tokens == 1)
 
 
 @pytest.mark.parametrize("payload", ["substr(event_zstd, 1, 30)", "NULL", "7"])

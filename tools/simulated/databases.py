@@ -29,7 +29,9 @@ CREATE TABLE IF NOT EXISTS transcript_events (
     session_id, seq, event_json, created_at, event_zstd, PRIMARY KEY (session_id, seq)
 );
 CREATE TABLE IF NOT EXISTS session_transcript_archives (session_id, archive_blob);
-CREATE TABLE IF NOT EXISTS session_transcript_cold_archives (session_id, archive_blob);
+CREATE TABLE IF NOT EXISTS session_transcript_cold_archives (
+    session_id, archive_blob, archive_name, archive_bytes
+);
 """
 
 

@@ -5,6 +5,7 @@ Both hold Pi's lines. The database's other tables hold login tokens.
 
 from msgspec import Struct
 
+from cachelens.core.errors import BadRecord
 from cachelens.core.records import Needed
 from cachelens.formats.dialogue import Origin, Utterance
 from cachelens.formats.pi import Pi, SessionReader, openclaw
@@ -36,19 +37,33 @@ def _events(*payloads: str) -> Tables:
     )
 
 
-def _archives(table: str) -> Tables:
-    """Each row is a whole transcript. One with no blob lies in a file, and is read there."""
+def _archives(table: str, transcript: str, size: str, *columns: str) -> Tables:
+    """Each row is a whole transcript."""
     return Tables(
-        columns={table: ("session_id", "archive_blob")},
-        sessions=f"""SELECT session_id || '', count(*), CAST(total(length(archive_blob)) AS INTEGER)
-            FROM {table} WHERE session_id NOTNULL AND length(archive_blob) GROUP BY session_id""",
-        records=(
-            f"""SELECT CAST(archive_blob AS BLOB) FROM {table}
-            WHERE session_id = :session AND length(archive_blob)""",
-        ),
+        columns={table: ("session_id", "archive_blob", *columns)},
+        sessions=f"""SELECT session_id || '', count(*), CAST(total({size}) AS INTEGER)
+            FROM {table} WHERE session_id NOTNULL GROUP BY session_id""",
+        records=(f"SELECT CAST({transcript} AS BLOB) FROM {table} WHERE session_id = :session",),
         telling_table=table,
         holds_files=True,
     )
+
+
+_DELETED = _archives(
+    "session_transcript_archives", "coalesce(archive_blob, '?')", "length(archive_blob)"
+)
+# A cold transcript is a file, but for one in a backup. Its name must not lead out of its folder.
+_COLD = _archives(
+    "session_transcript_cold_archives",
+    """coalesce(
+        archive_blob,
+        CASE WHEN archive_name GLOB '*.jsonl.zst' AND archive_name NOT GLOB '*[/\\]*'
+            THEN file_beside('../sessions/cold/' || archive_name) END,
+        '{"kind":"absent"}'
+    )""",
+    "archive_bytes",
+    *("archive_name", "archive_bytes"),
+)
 
 
 class _Row(Struct):
@@ -56,7 +71,7 @@ class _Row(Struct):
 
 
 class _Cold(Struct):
-    """Its other kinds are the rows of indexes."""
+    """Its other kinds are the rows of indexes. `absent` is ours, for a file that is not there."""
 
     kind: str = ""
     row: Needed[_Row | None] = None
@@ -70,6 +85,8 @@ def _line_in(record: bytes) -> bytes:
     if not record.startswith(_COLD_OPENING):
         return record
     cold = _decode_cold(record)
+    if cold.kind == "absent":
+        raise BadRecord("its transcript is in cold storage, and not in ../sessions/cold")
     if cold.kind != "event":
         return record
     return without_lone_surrogates((cold.row or _Row()).event_json.encode())
@@ -84,8 +101,8 @@ class OpenClawStore(Pi):
     reader_class = _StoreReader
     can_be_joined = False
     tables = (
-        _archives("session_transcript_archives"),  # of deleted sessions
-        _archives("session_transcript_cold_archives"),
+        _DELETED,
+        _COLD,
         _events("event_json", "event_zstd"),
         _events("event_json")._replace(telling_table="transcript_events"),
     )
