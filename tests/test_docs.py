@@ -70,6 +70,8 @@ def test_a_console_block_can_prepare_a_file_and_continue_a_line():
 
 def test_every_commands_help_has_an_example_that_runs():
     with scratch_checkout():
+        shutil.copytree("sample_logs/litellm", "logs")
+        shutil.copy("docs/examples/bill.csv", ".")
         for name in main.commands:
             example = run(name, "--help").stdout.partition("Example:\n")[2].splitlines()[0]
             assert "$" in output_of(example) or "<" not in example

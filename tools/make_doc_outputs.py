@@ -2,8 +2,8 @@
 
 Usage: python -m tools.make_doc_outputs [PAGE...]
 
-In a `console` block, a line `$ cachelens ...` is followed by what the command prints on standard
-output at 80 columns. A line of just `…` stands for lines that are left out, and each stretch
+In a `console` block, a line `$ cachelens ...` is followed by what the command prints in a
+terminal of 80 columns. A line of just `…` stands for lines that are left out, and each stretch
 between such lines keeps its length when it is refreshed. A block may also run `cat`, `cp`, `echo`
 and `mkdir`, to prepare or show a file. tests/test_docs.py fails on a page that would change.
 """
@@ -43,13 +43,15 @@ def scratch_checkout() -> Iterator[None]:
     with tempfile.TemporaryDirectory() as folder:
         home, checkout = Path(folder, "home"), Path(folder, "checkout")
         home.mkdir()
-        for name in ("sample_logs", "docs/examples"):
+        for name in ("sample_logs", "docs/examples", "cachelens/demo"):
             shutil.copytree(ROOT / name, checkout / name)
         variables = s3_variables(port=1) | {
             "PATH": os.environ["PATH"],
             "HOME": str(home),
             "CLAUDE_CONFIG_DIR": str(home / ".claude"),
             "COLUMNS": "80",
+            "TTY_COMPATIBLE": "1",
+            "TERM": "dumb",  # It has no colours.
             "TZ": "UTC",
         }
         try:
@@ -61,7 +63,7 @@ def scratch_checkout() -> Iterator[None]:
 
 
 def output_of(command: str, statuses: tuple[int, ...] = (0,)) -> str:
-    """Runs one command of a page, and returns its standard output."""
+    """Runs one command of a page, and returns what it prints."""
     program, *arguments = shlex.split(command.replace("\\\n", ""), comments=True)
     if program in FILE_COMMANDS:
         return subprocess.check_output(command, shell=True, text=True)
@@ -75,7 +77,7 @@ def output_of(command: str, statuses: tuple[int, ...] = (0,)) -> str:
         stdin = Path(file).read_text()
     result = CliRunner().invoke(main, arguments, input=stdin, catch_exceptions=False)
     assert result.exit_code in statuses, f"{command}\n{result.output}"
-    return result.stdout
+    return result.output
 
 
 def refilled(shown: list[str], printed: list[str]) -> list[str]:

@@ -73,7 +73,11 @@ class Counts(Struct, gc=False):
 
     @property
     def leaves_out_cached(self) -> bool:
-        """Whether the figures show that `input` does."""
+        """Whether the figures show that `input` leaves out the cached tokens.
+
+        By the conventions it includes them. It does not if it is smaller than they are, or if the
+        total adds them to it. reader.py then assumes the same of that writer's later spans.
+        """
         if self.input is None or not self.cached:
             return False
         is_added = self.total == self.input + self.cached + (self.output or 0)

@@ -83,7 +83,10 @@ class SpanReader(SightingReader):
             _remember(self._state.inner, span.parent_id, within)
 
     def _complete_counts(self, call: Call, span: Traced) -> None:
-        """By what earlier spans of the same writer have shown."""
+        """Completes a span's counts from what earlier spans of the same writer have shown.
+
+        A missing cache count is zero only for a library that has been seen to log one.
+        """
         state = self._state
         if call.cache_read_tokens is not None:
             state.counting_scopes.add(span.scope)
