@@ -20,7 +20,8 @@ from cachelens.sections.context import (
 from cachelens.sections.cuts import CutPayoff, cut_payoffs
 from cachelens.sections.endpoints import EndpointFinding, endpoint_findings
 from cachelens.sections.intake import Intake, intake
-from cachelens.sections.intake.caveats import TOLERATED_COST_SHARE, caveats_on_total, notes_on_total
+from cachelens.sections.intake.caveats import caveats_on_total, notes_on_total
+from cachelens.sections.intake.doubts import TOLERATED_COST_SHARE
 from cachelens.sections.intake.silence import Silence, silences
 from cachelens.sections.sources import FoundAgent, SourceTotal, found_agents, source_totals
 from cachelens.sections.thresholds import Crossing, NeverCached, Threshold
