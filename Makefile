@@ -22,7 +22,7 @@ generated: .venv/installed
 	$(BIN)/python -m tools.make_price_list
 	$(BIN)/python -m tools.make_doc_outputs
 
-.venv/installed: pyproject.toml
+.venv/installed: pyproject.toml CHANGELOG.md
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@
