@@ -1,7 +1,7 @@
 """Writes simulated calls as the coding agents log them."""
 
-import gzip
 import json
+import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,11 +12,16 @@ from tools.simulated.provider import MONDAY, Usage, iso
 Record = dict[str, Any]
 
 
+def gzipped(data: bytes) -> bytes:
+    """Gives the same bytes on every Python, where `gzip` has changed its header and its level."""
+    return zlib.compress(data, level=9, wbits=31)
+
+
 def write_log(path: Path, records: Iterable[Record | str]) -> Path:
     lines = (r if isinstance(r, str) else json.dumps(r, separators=(",", ":")) for r in records)
     data = "".join(f"{line}\n" for line in lines).encode()
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(gzip.compress(data, mtime=0) if path.suffix == ".gz" else data)
+    path.write_bytes(gzipped(data) if path.suffix == ".gz" else data)
     return path
 
 

@@ -1,13 +1,12 @@
 """Writes simulated calls as they are recorded around a provider's SDK."""
 
-import gzip
 import json
 from email.utils import formatdate
 from typing import Any
 
 import yaml
 
-from tools.simulated.clients import Record
+from tools.simulated.clients import Record, gzipped
 from tools.simulated.provider import MONDAY, Usage, iso
 
 MARK = {"cache_control": {"type": "ephemeral"}}
@@ -129,7 +128,7 @@ def interaction(at: float, sent: Record, body: str | bytes, encoding: str = "gzi
 
 
 def cassette(calls: list[tuple[Usage, Record]]) -> str:
-    packed = (gzip.compress(json.dumps(message(usage)).encode(), mtime=0) for usage, _ in calls)
+    packed = (gzipped(json.dumps(message(usage)).encode()) for usage, _ in calls)
     listed = [
         interaction(usage.at, sent, body) for (usage, sent), body in zip(calls, packed, strict=True)
     ]
