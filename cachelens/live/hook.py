@@ -8,6 +8,7 @@ import os
 import re
 import time
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from cachelens.core.errors import CachelensError
@@ -57,7 +58,7 @@ def answer(given: Fields, options: Options, now_seconds: float) -> Answer | None
     if event not in _EVENTS or given.text("agent_id") or _CHEAPER_WAYS.match(given.text("prompt")):
         return None
     rewrite = _EVENTS[event](given, tail, options.prices, now_seconds)
-    if not rewrite or rewrite.usd <= options.min_usd:
+    if not rewrite or rewrite.usd <= options.min_usd or _is_left_to_settings(event):
         return None
     may_stop = options.blocks and _has_person(given)
     if may_stop and event == "PreModelSwitch":
@@ -69,6 +70,18 @@ def answer(given: Fields, options: Options, now_seconds: float) -> Answer | None
         if may_stop and _can_be_shown(given):
             return _block(given, rewrite.message()) if _mark_pause(given, tail) else None
     return {"systemMessage": rewrite.message(is_too_late=True)}
+
+
+def _is_left_to_settings(event: str) -> bool:
+    """The client runs both the plugin's hook and one in its settings, and would show two warnings.
+
+    The plugin's gives way, because the other has the user's own options, such as `--block`.
+    """
+    if not os.environ.get("CACHELENS_FROM_PLUGIN"):  # plugin/hooks/run.sh sets it
+        return False
+    from cachelens.settings_files.live import has_hook
+
+    return has_hook(event, Path(os.environ.get("CLAUDE_PROJECT_DIR", ".")))
 
 
 def _has_person(given: Fields) -> bool:
