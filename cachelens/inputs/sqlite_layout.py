@@ -167,7 +167,7 @@ def _opened(path: Path, tables: Sequence[Tables] = ()) -> Iterator[sqlite3.Conne
     is_closed = header.endswith(_WAL_MODE) and not Path(f"{path}-wal").exists()
     address = f"{path.as_uri()}?mode=ro{'&immutable=1' * is_closed}"
     try:
-        with closing(sqlite3.connect(address, _BUSY_SECONDS, uri=True)) as db:
+        with closing(sqlite3.connect(address, timeout=_BUSY_SECONDS, uri=True)) as db:
             db.text_factory = bytes
             db.create_function("file_beside", 1, file_beside)
             db.set_authorizer(authorize)
