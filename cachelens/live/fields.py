@@ -1,4 +1,7 @@
-"""A client's JSON. Fields come and go with its versions, so one that is odd counts as absent."""
+"""A client's JSON. Fields come and go with its versions, so one that is odd counts as absent.
+
+The fields that this package reads follow the types of Claude Code's Agent SDK 0.3.358.
+"""
 
 import json
 import sys

@@ -61,6 +61,8 @@ def answer(given: Fields, options: Options, now_seconds: float) -> Answer | None
     if not rewrite or rewrite.usd <= options.min_usd or _is_left_to_settings(event):
         return None
     may_stop = options.blocks and _has_person(given)
+    # The client asks about such a switch in any case. It shows a plain warning only afterwards,
+    # and adds it to the output of /model, which is the one way that our words reach the model.
     if may_stop and event == "PreModelSwitch":
         decision = {"permissionDecision": "ask", "permissionDecisionReason": rewrite.message()}
         return {"hookSpecificOutput": {"hookEventName": event, **decision}}

@@ -26,7 +26,10 @@ class Rewrite(NamedTuple):
 
 
 def on_prompt(given: Fields, tail: Tail, prices: str | None, now_seconds: float) -> Rewrite | None:
-    """This event says nothing of the cache, so the transcript must."""
+    """This event says nothing of the cache, so the transcript must.
+
+    After a rewind, the transcript ends with the longer conversation until the next reply.
+    """
     last = tail.last()
     if not (last and last.is_cached and last.started_at) or last.is_summarized:
         return None

@@ -69,7 +69,7 @@ def status_line(given: Fields, db: str | None, prices: str | None, now_seconds: 
 
 
 def _cache(given: Fields, tail: Tail, now_seconds: float) -> Cache:
-    """What the client says, and for the rest what the transcript shows."""
+    """Takes the client's word on its cache. Older clients give none, so the transcript must."""
     stated, window, last = given["prompt_cache"], given["context_window"], tail.last()
     ttl_seconds = TTL_SECONDS.get(stated.text("ttl")) or tail.ttl_seconds()
     usage = window["current_usage"]
