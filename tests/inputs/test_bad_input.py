@@ -38,7 +38,8 @@ DAMAGE = [
     (lambda line: line.replace(b'"output_tokens": 100', b'"output_tokens": -1'), 2, 1),
     (lambda line: line.replace(b'"output_tokens": 100', b'"output_tokens": "x"'), 2, 1),
     (lambda line: line.replace(b'"output_tokens": 100', b'"output_tokens": 1e30'), 2, 1),
-    (lambda line: line.replace(b'"Done."', b"[" * 50_000 + b"]" * 50_000), 2, 1),
+    # Newer Pythons nest as deep as the stack allows, which may be over 50,000 levels.
+    (lambda line: line.replace(b'"Done."', b"[" * 10**6 + b"]" * 10**6), 2, 1),
 ]
 
 
