@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import threading
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
@@ -35,7 +36,11 @@ class _Workers(ProcessPoolExecutor):
         """This may start a worker, which would run the user's script again if it saw one."""
         script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
         try:
-            return super().submit(fn, *args, **kwargs)
+            with warnings.catch_warnings():
+                # Python warns of any fork beside threads, and an open DuckDB has some.
+                # A worker must not call DuckDB, and so never waits for a lock that they held.
+                warnings.filterwarnings("ignore", ".* use of fork", DeprecationWarning)
+                return super().submit(fn, *args, **kwargs)
         finally:
             sys.modules["__main__"] = script
 
