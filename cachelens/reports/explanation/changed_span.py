@@ -2,7 +2,6 @@
 
 import re
 from itertools import product
-from os.path import commonprefix
 from typing import NamedTuple
 
 from cachelens.core.masking import MASK, split_at_secrets
@@ -29,7 +28,7 @@ class _Word(NamedTuple):
 
 
 def changed_span(old_text: str, new_text: str) -> Span:
-    same_chars = len(commonprefix([old_text, new_text]))  # noqa: RUF071 (these are not paths)
+    same_chars = len(_shared_start(old_text, new_text))
     window = slice(max(0, same_chars - _SEARCHED_CHARS), same_chars + _SEARCHED_CHARS)
     old, new = _words(old_text[window]), _words(new_text[window])
     pairs = enumerate(zip(old, new, strict=False))
@@ -40,14 +39,19 @@ def changed_span(old_text: str, new_text: str) -> Span:
         "".join(_shown(side, _MAX_SPAN_CHARS)) for side in (old[:old_words], new[:new_words])
     )
     is_plain = not (before.startswith(MASK) or after.startswith(MASK))
-    stem = commonprefix([before, after]) if is_plain else ""  # noqa: RUF071
+    stem = _shared_start(before, after) if is_plain else ""
     before, after = before[len(stem) :], after[len(stem) :]
     is_whole = not (before.endswith((MASK, _CUT)) or after.endswith((MASK, _CUT)))
-    ending = commonprefix([before[::-1], after[::-1]])[::-1] if is_whole else ""  # noqa: RUF071
+    ending = _shared_start(before[::-1], after[::-1])[::-1] if is_whole else ""
     following = ending + "".join(_shown(old[old_words:], _CONTEXT_CHARS))
     return Span(
         "".join(shared) + stem, before.removesuffix(ending), after.removesuffix(ending), following
     )
+
+
+def _shared_start(one: str, other: str) -> str:
+    pairs = enumerate(zip(one, other, strict=False))
+    return one[: next((n for n, (a, b) in pairs if a != b), len(other))]
 
 
 def _words(text: str) -> list[_Word]:
