@@ -50,8 +50,8 @@ def apply(only: str, dry_run: bool, yes: bool, undo: bool, live: bool, **setting
         with load_logs(**settings) as logs:
             screen = Screen(complete=Completion(logs._arguments))
             proposal = applying.propose_plan(screen, logs._calls, chosen)
-    if settings["demo"] and not (undo or live):
-        screen.say("No file was changed: this plan is for simulated logs.")
+    if settings["demo"]:
+        screen.say("No file was changed: this is a demo.")
         return
     if dry_run or not (proposal.rewrites or (undo and proposal.edits)):
         screen.say("No file was changed.")
