@@ -102,7 +102,8 @@ class Output:
 
     def _deliver(self, report: "Report") -> None:
         if self._is_piped:  # a program gets its answer only if the page that it asked for is there
-            for warning in report.warnings:
+            # An agent reads both streams, and the brief form has the report's own warnings.
+            for warning in report._withheld if self._form == "brief" else report.warnings:
                 tell(warning)
             has_page = self._write_page(report)
             self._print(report)

@@ -54,6 +54,8 @@ def _shortened(fields: Mapping[str, Any]) -> dict[str, Any]:
         # An unknown cost stays, as null: a reader would take its absence for zero.
         if value in (None, "", [], {}) and name != "cost_usd":
             continue
+        if isinstance(value, list) and len(value) == 1 and getattr(value[0], "name", "") is None:
+            continue  # A split by team, say, only repeats the totals where the logs name none.
         if isinstance(value, list | tuple):
             shown = _foremost(name, value)
             kept[name] = [_cut(each) for each in shown]

@@ -19,7 +19,9 @@ _BYTE_ORDER_MARK = "\ufeff"
 class Document:
     path: Path
     text: str  # empty if there is no such file
-    has_comments: bool = False  # if it is JSON
+    # For JSON. Claude Code ignores a whole file that has a comment or a trailing comma. So a file
+    # that its client could not parse is refused, since an edit to it would have no effect.
+    has_comments: bool = False
     changed_at: float = 0
 
     @classmethod

@@ -45,6 +45,7 @@ def expiries(days):
 def test_every_report_has_a_short_form_and_writes_no_page(command):
     printed = brief(*command)
     assert len(printed) < 10_000 and json.loads(printed)["schema_version"] == 1
+    assert ("headline" in printed) == (command[0] not in ("prices", "alerts"))
     assert list(Path().glob("*.html")) == []
 
 
@@ -57,7 +58,7 @@ def test_ten_times_the_misses_leave_its_size_and_are_counted():
     assert found["misses"][0]["rebilled_tokens"] == 24_000  # the last miss of a session
     whole = run_json("analyze", "logs")["totals"]["cost_usd"]
     assert found["totals"]["cost_usd"] == round(whole, 2)
-    assert f"${whole:,.2f}" in found["headline"]
+    assert f"${whole:,.2f}" in found["headline"] and "teams" not in found
 
 
 def test_a_table_keeps_its_latest_rows():

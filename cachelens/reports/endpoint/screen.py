@@ -13,10 +13,14 @@ from cachelens.sections.waste.wording import conclusion
 _SHOWN_MISSES = 3
 
 
+def headline(report: EndpointReport) -> str:
+    return f"Endpoint {report.endpoint.name}: {conclusion(report.totals, report.causes)[0]}"
+
+
 def show(screen: Screen, report: EndpointReport) -> None:
     found, totals = report.endpoint, report.totals
     screen.keep_narrow()
-    screen.say(f"Endpoint {found.name}: {conclusion(totals, report.causes)[0]}", "bold")
+    screen.say(headline(report), "bold")
     screen.say(f"{wording.traffic(found)} {wording.flaws(found)}")
     if report.excerpt:
         screen.say()

@@ -11,11 +11,15 @@ from cachelens.sections.spend.wording import cost
 from cachelens.sections.waste.wording import conclusion
 
 
+def headline(report: Session) -> str:
+    return conclusion(report.totals, report.causes)[0]
+
+
 def show(screen: Screen, report: Session) -> None:
     totals = report.totals
     screen.keep_narrow()
     screen.say(f"Session {report.session_id}" + (f", {report.project}" if report.project else ""))
-    screen.say(conclusion(totals, report.causes)[0], "bold")
+    screen.say(headline(report), "bold")
     screen.say(wording.session_summary(totals))
     screen.table(
         ("What filled the context (estimated)", ">Cost", ">Share"),
