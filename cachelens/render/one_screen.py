@@ -11,6 +11,8 @@ ROWS = 23  # The shell's next prompt takes the last one.
 ALWAYS = 0
 _GUTTER = "    "
 
+Table = Sequence[Sequence[str]]  # Each row has a name and a figure.
+
 
 class Part(NamedTuple):
     """Lines that are shown together, or not at all."""
@@ -41,18 +43,15 @@ def show_fitting(screen: Screen, parts: Sequence[Part]) -> None:
             screen.say(line, part.style)
 
 
-def columns(rows: Sequence[Sequence[str]]) -> list[str]:
-    """Returns a table's lines, with its first column set left and the others right."""
-    texts = [[*map(str, row)] for row in rounded_alike(rows)]
-    widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
-    return [
-        "  ".join([name.ljust(widths[0]), *map(str.rjust, figures, widths[1:])])
-        for name, *figures in texts
-    ]
+def side_by_side(left: Table, right: Table, width: int) -> list[str]:
+    """Returns the lines of two small tables. Where they are too wide, one is above the other."""
+    rows = [[*map(str, row)] for row in rounded_alike([*left, *right])]
+    first, second = _aligned(rows[: len(left)]), _aligned(rows[len(left) :])
+    pairs = zip_longest(first, second, fillvalue="")
+    lines = [f"{start:{len(first[0])}}{_GUTTER}{end}".rstrip() for start, end in pairs]
+    return lines if max(map(len, lines)) <= width else [*first, *second]
 
 
-def side_by_side(left: Sequence[str], right: Sequence[str], width: int) -> list[str]:
-    """Joins two tables from `columns`. Where that is too wide, one stands above the other."""
-    pairs = zip_longest(left, right, fillvalue="")
-    lines = [f"{first:{len(left[0])}}{_GUTTER}{second}".rstrip() for first, second in pairs]
-    return lines if max(map(len, lines)) <= width else [*left, *right]
+def _aligned(rows: Table) -> list[str]:
+    name_width, figure_width = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return [f"{name:{name_width}}  {figure:>{figure_width}}" for name, figure in rows]

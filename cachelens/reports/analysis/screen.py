@@ -9,7 +9,6 @@ from cachelens.render.labels import day_range, first_few
 from cachelens.render.one_screen import (
     ALWAYS,
     Part,
-    columns,
     show_fitting,
     side_by_side,
     spare_rows,
@@ -71,7 +70,7 @@ def _bill(screen: Screen, report: Analysis) -> Iterator[Part]:
         (TOKEN_CLASSES[each.token_class][0], cost(totals, each.cost_usd, each.input_equivalents))
         for each in report.bill
     ]
-    left, right = columns([("Bill", price), *bill]), columns(_waste(report, len(bill)))
+    left, right = [("Bill", price), *bill], _waste(report, len(bill))
     heading, *rows = side_by_side(left, right, screen.console.width)
     yield from (Part([heading], style="bold"), Part(rows))
     if not totals.is_priced:
