@@ -68,6 +68,12 @@ def test_a_doubt_about_a_small_part_of_the_bill_is_left_to_the_page(other_tokens
     assert len(run("analyze", logs, "--json").stderr.splitlines()) == 2
 
 
+def test_with_waste_and_no_plan_the_next_step_is_the_costliest_miss():
+    paused = [Usage(f"msg_01n{n}", 9000 * n, write=9000 + 1000 * n) for n in range(3)]
+    printed = run("analyze", logs_of(Transcript().turns(*paused).records)).stdout
+    assert "evidence of a miss: `cachelens explain msg_01n2 logs`" in printed
+
+
 def test_the_plan_names_its_saving_its_price_and_its_setting():
     printed = run("analyze", SAMPLES / "claude-code").stdout
     assert re.match(r"\d+ calls cost \$19.54. One change would have saved about \$2.77 ", printed)

@@ -67,10 +67,17 @@ def next_step(report: Analysis) -> str:
         return f"Next, for the {'code and ' * has_code}evidence: {evidence}"
     if actions:
         return "Next, make the change. A week later, to see what it saved: `cachelens weekly PATH`"
-    ended = {each.cause for each in report.ended}
-    is_watched = any(each.saved_usd is not None for each in report.in_force)
-    for root in () if is_watched else (each for each in report.roots if each.cause not in ended):
-        return f"Next, for the evidence of a miss: {command('explain', root.example_request_id)}"
+    if miss := _telling_miss(report):
+        return f"Next, for the evidence of a miss: {command('explain', miss)}"
     if report.totals.first_day:
         return "Next, to follow the bill week by week: `cachelens weekly PATH`"
     return "Next, to try other cache policies: `cachelens whatif PATH`"
+
+
+def _telling_miss(report: Analysis) -> str | None:
+    """Returns the id of the costliest miss that is waste, unless its reader has acted already."""
+    if any(each.saved_usd is not None for each in report.in_force):
+        return None
+    lasting = {each.cause for each in report.causes if not each.is_expected}
+    lasting -= {each.cause for each in report.ended}
+    return next((each.request_id for each in report.misses if each.cause in lasting), None)
