@@ -1,5 +1,6 @@
 """Throwaway servers on loopback, for tests and benchmarks."""
 
+import json
 import os
 import shutil
 import socket
@@ -55,11 +56,20 @@ def _is_open(port: int) -> bool:
 
 @contextmanager
 def dask_scheduler() -> Iterator[tuple[str, subprocess.Popen]]:
-    """Gives its address, and its process."""
-    port = free_port()
-    options = "--host", LOOPBACK, "--port", port, "--no-dashboard", "--dashboard-address"
-    with python_process("dask", "scheduler", *options, f"{LOOPBACK}:0", port=port) as process:
-        yield f"tcp://{LOOPBACK}:{port}", process
+    """Gives its address, and its process.
+
+    It picks its own port: one that was free could be taken in the seconds that Dask needs to start.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "scheduler.json")
+        options = "--host", LOOPBACK, "--port", 0, "--scheduler-file", file, "--no-dashboard"
+        arguments = "dask", "scheduler", *options, "--dashboard-address", f"{LOOPBACK}:0"
+        with python_process(*arguments) as process:
+            while not (file.exists() and (text := file.read_text()).endswith("\n}")):
+                if process.poll() is not None:
+                    raise RuntimeError(f"dask ended with status {process.returncode}")
+                time.sleep(0.1)
+            yield json.loads(text)["address"], process
 
 
 def dask_worker(address: str) -> AbstractContextManager[subprocess.Popen]:
