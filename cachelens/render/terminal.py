@@ -15,7 +15,7 @@ from cachelens.core.units import printable, rounded_alike
 from cachelens.render.completion import AS_IT_IS, Completion
 
 MAX_WIDTH = 110
-NARROW_WIDTH = 80
+_NARROW_WIDTH = 80
 _COMMAND_SPAN = re.compile("`cachelens [^`]+`")
 _MARGIN = re.compile(r"^ *(\d\. )?")
 
@@ -36,16 +36,16 @@ class Screen:
 
     def keep_narrow(self) -> None:
         """In a pipe too, for what gets pasted into a ticket."""
-        self.console.width, self._wraps = min(self.console.width, NARROW_WIDTH), True
+        self.console.width, self._wraps = min(self.console.width, _NARROW_WIDTH), True
 
     def say(self, text: str = "", style: str = "") -> None:
         lines = self._lines(text, self.console.width if self._wraps else None)
         self.console.print(Text("\n".join(lines), style), soft_wrap=True)
 
     def rows_for(self, *texts: str) -> int:
-        """Returns the rows that `say` takes for them in a terminal of the usual width."""
-        lines = (line for text in texts for line in self._lines(text, NARROW_WIDTH))
-        return sum(max(1, ceil(cell_len(line) / NARROW_WIDTH)) for line in lines)
+        """Returns the rows that `say` takes for these texts in a terminal of the usual width."""
+        lines = (line for text in texts for line in self._lines(text, _NARROW_WIDTH))
+        return sum(max(1, ceil(cell_len(line) / _NARROW_WIDTH)) for line in lines)
 
     def _lines(self, text: str, width: int | None) -> list[str]:
         """A wrapped line goes on under its own text, past any indent or number."""

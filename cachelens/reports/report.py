@@ -213,7 +213,7 @@ class Report:
 
     @property
     def _footnotes(self) -> list[str]:
-        """These say what the dollars are."""
+        """The lines that say at whose prices the dollars are, and whether anyone paid them."""
         own_prices = self._prices_file and price_note(self._prices_file, self._has_charges)
         return [each for each in (own_prices, self._note) if each]
 

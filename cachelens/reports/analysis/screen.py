@@ -5,7 +5,7 @@ from enum import IntEnum, auto
 
 from cachelens.conversation.diagnosis.causes import CAUSES
 from cachelens.core.units import percent, plural
-from cachelens.render.labels import day_range, first_few
+from cachelens.render.labels import capitalized, day_range, first_few
 from cachelens.render.one_screen import (
     ALWAYS,
     Part,
@@ -43,13 +43,15 @@ class Rank(IntEnum):
 
 def show(screen: Screen, report: Analysis) -> None:
     screen.keep_narrow()
-    screen.say(headline(report), "bold")
     if not report.totals.requests:
+        screen.say(headline(report), "bold")
         return
-    screen.reserved_rows += screen.rows_for(headline(report))
-    bill, planned = list(_bill(screen, report)), len(plan_wording.planned(report))
+    above = [Part([headline(report)], style="bold"), *_bill(screen, report)]
+    below = [*_done(report), Part([""], Rank.MORE_SPACE)]
+    below.append(Part([wording.next_step(report)], style="bold"))
+    planned = len(plan_wording.planned(report))
     for shown_actions in range(planned, min(planned, 1) - 1, -1):
-        parts = [*bill, *_plan(screen, report, shown_actions), *_done(report), *_next_step(report)]
+        parts = [*above, *_plan(screen, report, shown_actions), *below]
         if spare_rows(screen, parts) >= 0:
             break
     show_fitting(screen, parts)
@@ -57,7 +59,7 @@ def show(screen: Screen, report: Analysis) -> None:
 
 def _bill(screen: Screen, report: Analysis) -> Iterator[Part]:
     totals = report.totals
-    period = day_range(totals.first_day, totals.last_day).replace("no time", "No time")
+    period = capitalized(day_range(totals.first_day, totals.last_day))
     yield Part([f"{period}. Hit rate {percent(totals.hit_rate)}. {intake_summary(report.ingest)}"])
     if report.found_agents:
         yield Part([found_in(report.found_agents)], Rank.FOLDERS)
@@ -109,8 +111,7 @@ def _plan(screen: Screen, report: Analysis, shown_actions: int) -> Iterator[Part
     if more := plan_wording.more_endpoints(report):
         yield Part([more])
     for action in plan_wording.telling_doubted(report):
-        said = f"Beside the plan: {action.title}: {plan_wording.worth(action)}."
-        yield Part([" ".join(filter(None, (said, action.tradeoff, action.doubt)))], Rank.RIVAL)
+        yield Part([f"Beside the plan: {plan_wording.claim_with_price(action)}"], Rank.RIVAL)
 
 
 def _done(report: Analysis) -> Iterator[Part]:
@@ -123,17 +124,12 @@ def _done(report: Analysis) -> Iterator[Part]:
 
 
 def _action(screen: Screen, number: str, action: Action, how_rank: int) -> Iterator[Part]:
-    claim = f"{number}{action.title}: {plan_wording.worth(action)}."
+    claim = f"{number}{plan_wording.claim(action)}"
     joined, apart = f"{claim} {action.tradeoff}".strip(), [claim, f"   {action.tradeoff}"]
     yield Part(apart if screen.rows_for(*apart) <= screen.rows_for(joined) else [joined])
     if whom := plan_wording.whom(action):  # A setting for some people must not be made for all.
         is_for_all = action.reach and action.reach.is_for_all
         yield Part([f"   {whom}"], Rank.WHOM if is_for_all else how_rank)
-    how = [f"In {each.file}:  {each.text}" for each in action.snippets] + [action.note]
+    how = [*map(plan_wording.in_file, action.snippets), action.note]
     how += ["The report has the code."] * bool(action.code and not action.endpoint)
     yield Part([f"   {line}" for line in how if line], how_rank, "green")
-
-
-def _next_step(report: Analysis) -> Iterator[Part]:
-    yield Part([""], Rank.MORE_SPACE)
-    yield Part([wording.next_step(report)], style="bold")

@@ -43,12 +43,11 @@ def show_people(screen: Screen, report: Advice) -> None:
 
 
 def show_action(screen: Screen, opening: str, action: Action) -> None:
-    parts = f"{opening}{action.title}: {wording.worth(action)}.", action.tradeoff, action.doubt
-    screen.say(" ".join(filter(None, parts)))
+    screen.say(f"{opening}{wording.claim_with_price(action)}")
     for sentence in filter(None, (action.finding, wording.whom(action))):
         screen.say(f"   {sentence}")
     for snippet in action.snippets:
-        screen.say(f"   In {snippet.file}:  {snippet.text}", "green")
+        screen.say(f"   {wording.in_file(snippet)}", "green")
     if action.note:
         screen.say(f"   {action.note}")
     if evidence := wording.evidence_command(action):

@@ -55,14 +55,14 @@ def plan_claim(report: Advice) -> str:
 
 
 def changes(report: Advice) -> str:
-    """Counts those of a plan in words, such as 'two changes'."""
+    """Counts the plan's actions in words, such as 'two changes'."""
     number = len(planned(report))
     return f"{_NUMBERS[number - 1]} change{'s' * (number > 1)}"
 
 
 def with_plan(report: Advice, *sentences: str) -> str:
-    claim = plan_claim(report)
-    return " ".join(filter(None, (*sentences, claim and f"{claim}.")))
+    saving = plan_claim(report)
+    return " ".join(filter(None, (*sentences, saving and f"{saving}.")))
 
 
 def merged_snippets(report: Advice) -> list[Snippet]:
@@ -104,11 +104,23 @@ def plan_note(report: Advice) -> str:
 def more_endpoints(report: Advice) -> str:
     """Sums the fixes that the plan has no room for, if they matter beside it."""
     more = [each for each in further(report) if each.endpoint]
-    if (
-        more_usd := sum(each.added_usd for each in more)
-    ) <= _TELLING_SHARE * report.plan.saving_usd:
+    more_usd = sum(each.added_usd for each in more)
+    if more_usd <= _TELLING_SHARE * report.plan.saving_usd:
         return ""
     return f"{plural(len(more), 'more change')} to endpoints would save {usd(more_usd)}."
+
+
+def claim(action: Action) -> str:
+    return f"{action.title}: {worth(action)}."
+
+
+def claim_with_price(action: Action) -> str:
+    """Adds what the action costs in other terms, and any doubt about its saving."""
+    return " ".join(filter(None, (claim(action), action.tradeoff, action.doubt)))
+
+
+def in_file(snippet: Snippet) -> str:
+    return f"In {snippet.file}:  {snippet.text}"
 
 
 def worth(action: Action) -> str:

@@ -18,7 +18,8 @@ _NAMED_COUNTS = 8
 
 def caveats(calls: Calls, is_period: bool = False) -> list[str]:
     """`is_period` says that calls with no time are left out, though the selection has no bounds."""
-    return [each.text for each in (_of_period if is_period else _of_selection)(calls)]
+    found = _found(calls, is_period=True) if is_period else _of_selection(calls)
+    return [each.text for each in found]
 
 
 def notes_on_total(calls: Calls) -> list[str]:
@@ -47,10 +48,6 @@ def all_caveats(calls: Calls) -> list[str]:
 @once
 def _of_selection(calls: Calls) -> list[Caveat]:
     return list(_found(calls, calls.period.is_bounded))
-
-
-def _of_period(calls: Calls) -> list[Caveat]:
-    return list(_found(calls, is_period=True))
 
 
 def _found(calls: Calls, is_period: bool) -> Iterator[Caveat]:

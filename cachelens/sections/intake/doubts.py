@@ -41,6 +41,7 @@ class _Doubts(Struct):
 
 
 def as_it_is(text: str) -> Caveat:
+    """Makes a caveat that always matters, and is short enough to be its own note."""
     return Caveat(text, text)
 
 
